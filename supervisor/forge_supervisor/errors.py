@@ -1,0 +1,48 @@
+"""Faults that a person can mend. Each names its cause, its fix and its exit code."""
+
+from enum import IntEnum
+
+
+class Exit(IntEnum):
+    OK = 0
+    TASKS_LEFT = 1
+    BAD_INPUT = 2
+    AGENT_UNUSABLE = 3
+    LOCKED = 4
+    INTERRUPTED = 130
+    TERMINATED = 143
+
+
+class ForgeError(Exception):
+    """Printed as one message, never as a traceback."""
+
+    exit_code = Exit.BAD_INPUT
+
+    def __init__(self, cause: str, fix: str = "") -> None:
+        super().__init__(f"{cause} {fix}".strip())
+        self.cause = cause
+        self.fix = fix
+
+
+class PlanError(ForgeError):
+    """The plan is missing, unreadable, broken, or cannot be written."""
+
+
+class ConfigError(ForgeError):
+    """A flag, a variable or the config file holds something unusable."""
+
+
+class GitError(ForgeError):
+    """The repository is not in a state that we can work in."""
+
+
+class StorageError(ForgeError):
+    """Our own state cannot be read or written."""
+
+
+class AgentUnusableError(ForgeError):
+    exit_code = Exit.AGENT_UNUSABLE
+
+
+class LockedError(ForgeError):
+    exit_code = Exit.LOCKED
