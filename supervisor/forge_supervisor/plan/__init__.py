@@ -1,0 +1,33 @@
+"""Read task files and edit them in place."""
+
+from forge_supervisor.plan.disk import candidates, check_writable, load, locate, parse, save
+from forge_supervisor.plan.edit import add_subtasks, restore_marks, tick
+from forge_supervisor.plan.ids import normalise_epic
+from forge_supervisor.plan.model import Check, Epic, PassedOver, Plan, Record, Task
+from forge_supervisor.plan.order import declared_prerequisites, prerequisites
+from forge_supervisor.plan.review import Finding, lint
+from forge_supervisor.plan.source import MAX_BYTES
+
+__all__ = [
+    "MAX_BYTES",
+    "Check",
+    "Epic",
+    "Finding",
+    "PassedOver",
+    "Plan",
+    "Record",
+    "Task",
+    "add_subtasks",
+    "candidates",
+    "check_writable",
+    "declared_prerequisites",
+    "lint",
+    "load",
+    "locate",
+    "normalise_epic",
+    "parse",
+    "prerequisites",
+    "restore_marks",
+    "save",
+    "tick",
+]

@@ -1,0 +1,144 @@
+"""Finding, loading and saving the plan file."""
+
+import errno
+import os
+import shlex
+import stat
+from pathlib import Path
+
+from forge_supervisor.errors import PlanError
+from forge_supervisor.files import write_atomic
+from forge_supervisor.plan import markdown, prd
+from forge_supervisor.plan.folders import listing
+from forge_supervisor.plan.model import Plan
+from forge_supervisor.plan.outline import looks_like_task
+from forge_supervisor.plan.source import MAX_BYTES, Source, refuse_if_too_big
+
+_DEFAULTS = (".forge/progress.md", "progress.md")
+_USUAL_PLACES = (
+    "specs/*/tasks.md",
+    ".specify/specs/*/tasks.md",
+    ".kiro/specs/*/tasks.md",
+    "openspec/changes/*/tasks.md",
+    ".forge/epics/*/TASKS.md",
+    ".ralph/*.md",
+    "scripts/ralph/prd.json",
+    "*/prd.json",
+    "docs/plans/*.md",
+    "docs/stories/*.md",
+    "_bmad-output/implementation-artifacts/*.md",
+    "docs/*.md",
+    "tasks/*.md",
+)
+_NEVER_PLANS = ("readme.md", "contributing.md", "changelog.md", "claude.md", "agents.md")
+_MAX_CANDIDATES = 8
+_WRITE_BITS = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
+
+
+def _holds_tasks(path: Path) -> bool:
+    try:
+        lines = Source(_read(path), path).lines
+    except PlanError:
+        return False
+    return any('"userStories"' in line if path.suffix == ".json" else looks_like_task(line) for line in lines)
+
+
+def candidates(root: Path) -> list[Path]:
+    """Files that look like plans, in the places where planning tools put them."""
+    paths = [path for path in listing(root) if path.suffix.lower() == ".md" or path.name == "prd.json"]
+    paths += [path for pattern in _USUAL_PLACES for path in sorted(root.glob(pattern))[:50]]
+    return [p for p in dict.fromkeys(paths) if p.name.lower() not in _NEVER_PLANS and _holds_tasks(p)]
+
+
+def _suggestion(root: Path) -> str:
+    found = [shlex.quote(str(path.relative_to(root))) for path in candidates(root)[:_MAX_CANDIDATES]]
+    if found:
+        return f"These look like plans: {', '.join(found)}. Name one, as in --plan {found[0]}."
+    return "Run `forge-supervisor init` to start one, or name yours with --plan FILE."
+
+
+def locate(root: Path, explicit: Path | None) -> Path:
+    """A relative `explicit` is taken from `root`."""
+    for path in [root / explicit] if explicit else [root / name for name in _DEFAULTS]:
+        if os.path.lexists(path):
+            return path
+    if explicit:
+        raise PlanError(f"The plan {root / explicit} does not exist.", _suggestion(root))
+    raise PlanError(f"There is no plan: {root} has neither {' nor '.join(_DEFAULTS)}.", _suggestion(root))
+
+
+def _read(path: Path) -> bytes:
+    try:
+        status = path.stat()
+        # Opening a named pipe would wait for ever.
+        if not stat.S_ISREG(status.st_mode):
+            raise PlanError(f"The plan {path} is not a file.", "Name the task file itself with --plan.")
+        refuse_if_too_big(status.st_size, path)
+        with path.open("rb") as stream:
+            return stream.read(MAX_BYTES + 1)
+    except FileNotFoundError as error:
+        raise PlanError(
+            f"The plan {path} does not exist.", "Restore it, or name another with --plan."
+        ) from error
+    except OSError as error:
+        raise PlanError(
+            f"Cannot read the plan {path}: {error.strerror}.", "Check its path and permissions."
+        ) from error
+
+
+def parse(raw: bytes, path: Path, root: Path, *, optional: bool = False) -> Plan:
+    """Read `raw` as the plan at `path`. The files around it (TASKS.md, specs) still come from the disk."""
+    source = Source(raw, path)
+    first = next(filter(None, map(str.strip, source.lines)), "")
+    if not first:
+        raise PlanError(f"The plan {path} is empty.", "Add a task, such as `- [ ] Add a login page`.")
+    if path.suffix.lower() == ".json" or first == "{" or first.startswith('{"'):
+        return prd.read(raw, source, root)
+    return markdown.read(raw, source, root, optional=optional)
+
+
+def load(path: Path, root: Path, *, optional: bool = False) -> Plan:
+    return parse(_read(path), path, root, optional=optional)
+
+
+def _cannot_write(path: Path, error: OSError) -> PlanError:
+    full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    fix = (
+        "Free some disk space." if full else "Check that it exists, and that it and its folder are writable."
+    )
+    return PlanError(f"Cannot write the plan {path}: {error.strerror}.", fix)
+
+
+def check_writable(path: Path) -> None:
+    """The mode bits are tested as well as access, since root may write what its owner marked read-only."""
+    target = Path(os.path.realpath(path))
+    try:
+        for each, what in ((target, f"The plan {path}"), (target.parent, f"The folder of the plan {path}")):
+            if not each.stat().st_mode & _WRITE_BITS or not os.access(each, os.W_OK):
+                raise PlanError(
+                    f"{what} is read-only, so tasks cannot be ticked.",
+                    f"Make it writable: chmod u+w {shlex.quote(str(each))}",
+                )
+        disk = os.statvfs(target)
+        # Some network and virtual file systems report no size at all.
+        free = disk.f_bfree if os.geteuid() == 0 else disk.f_bavail
+        if disk.f_blocks and free * disk.f_frsize < target.stat().st_size:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+    except OSError as error:
+        raise _cannot_write(path, error) from error
+
+
+def save(path: Path, data: bytes, *, expected: bytes) -> bool:
+    """Replace the plan atomically. False, with nothing written, if it no longer holds `expected`."""
+    try:
+        with path.open("rb") as stream:
+            if stream.read(len(expected) + 1) != expected:
+                return False
+        if data != expected:
+            check_writable(path)
+            write_atomic(path, data)
+    except FileNotFoundError:
+        return False
+    except OSError as error:
+        raise _cannot_write(path, error) from error
+    return True

@@ -1,0 +1,133 @@
+"""The edits that we make to a plan. Each returns the new bytes and writes nothing."""
+
+import itertools
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
+
+from forge_supervisor.errors import PlanError
+from forge_supervisor.plan import disk, progress
+from forge_supervisor.plan.model import Plan, Record, Task
+from forge_supervisor.plan.nodes import Mark, Node
+from forge_supervisor.plan.plain import plain
+from forge_supervisor.plan.source import Draft
+
+_NO_RECORD = Record()
+
+
+def _current(plan: Plan, task: Task) -> Task:
+    found = plan.find(task)
+    if found is None:
+        raise PlanError(
+            f"Task {task.id} ({task.title}) is no longer in {plan.path}.",
+            "Put it back, or run the plan as it is.",
+        )
+    return found
+
+
+def _unfinished(node: Node) -> bool:
+    """A box with an odd mark counts: ticking its parent would close it."""
+    if node.state != "open":
+        return False
+    return node.mark.odd or not node.children or any(map(_unfinished, node.children))
+
+
+def tick(plan: Plan, task: Task, record: Record = _NO_RECORD) -> bytes:
+    """Mark the task done. Ticking a task that is done changes nothing, so nothing is counted twice."""
+    task = _current(plan, task)
+    if task.state == "done":
+        return plan.raw
+    node = outermost = plan.layout.nodes[task.id]
+    marks = [step.mark for step in node.steps if step.state == "open"]
+    if node.mark.text or not node.steps:
+        marks.append(node.mark)
+    for parent in node.ancestors():
+        if parent.state == "done" or parent.mark.odd:
+            break
+        if parent.state != task.state or any(c is not outermost and _unfinished(c) for c in parent.children):
+            break
+        if parent.optional and any(c is not outermost and c.state != "done" for c in parent.children):
+            break
+        marks.append(parent.mark)
+        outermost = parent
+    draft = Draft(plan.layout.outline.source)
+    for mark in marks:
+        if not mark.odd:
+            draft.splice(mark.row, mark.start, mark.end, mark.ticked)
+    if plan.tracks_state:
+        progress.update(draft, plan, task, record, outermost)
+    return draft.render()
+
+
+def _annotated(plan: Plan, before: Plan, old: Task) -> Task | None:
+    """Agents tick a box and add a remark to its line, which costs an id-less task its identity. Reopening
+    a box is the safe mistake, so here a title that grew is taken for the same task."""
+    title = before.layout.nodes[old.id].title
+    grown = (t for t in plan.tasks if t.state == "done" and title in t.title and before.find(t) is None)
+    return next(grown, None)
+
+
+def _as_before(now: Sequence[Node], then: Sequence[Node]) -> Iterator[tuple[Mark, str]]:
+    """Pair boxes by text, or else by position. A ticked box that is new is opened."""
+    earlier: defaultdict[str, deque[Node]] = defaultdict(deque)
+    for node in then:
+        earlier[node.text].append(node)
+    for index, node in enumerate(now):
+        if earlier[node.text]:
+            yield node.mark, earlier[node.text].popleft().mark.text
+        elif len(now) == len(then) and then[index].kind == node.kind:
+            yield node.mark, then[index].mark.text
+        elif node.mark.done:
+            yield node.mark, " " if node.kind == "box" else ""
+
+
+def restore_marks(plan: Plan, before: Plan, ids: Iterable[str]) -> bytes:
+    """Put back the marks that `before` had for these tasks (ids as in `before`), keeping every other edit."""
+    changes: dict[Mark, str] = {}
+    for task_id in ids:
+        old = before.get(task_id)
+        new = old and (plan.find(old) or _annotated(plan, before, old))
+        if old is None or new is None:
+            continue
+        then, now = before.layout.nodes[old.id], plan.layout.nodes[new.id]
+        changes.update(_as_before([now], [then]))
+        changes.update(_as_before(now.steps, then.steps))
+        parents = _as_before(list(now.ancestors()), list(then.ancestors()))
+        changes.update((mark, text) for mark, text in parents if mark.done or old.state == "done")
+    draft = Draft(plan.layout.outline.source)
+    for mark in sorted(changes, key=lambda mark: -mark.start):
+        if changes[mark] != mark.text:
+            draft.splice(mark.row, mark.start, mark.end, changes[mark])
+    return draft.render()
+
+
+def add_subtasks(plan: Plan, task: Task, titles: Sequence[str]) -> bytes:
+    """Write `titles` as the task's children, numbered after it. They become the runnable units."""
+    task = _current(plan, task)
+    node, outline = plan.layout.nodes[task.id], plan.layout.outline
+    texts = list(filter(None, map(plain, titles)))
+    by_hand = f"Replace it with smaller tasks in {plan.path} by hand."
+    if not texts:
+        raise PlanError(f"No smaller tasks were given for {task.id}.", by_hand)
+    if task.state == "done":
+        raise PlanError(f"Task {task.id} is done, so there is nothing to split.", "Name an open task.")
+    if node.kind == "story":
+        raise PlanError(f"Story {task.id} cannot be split: a prd.json has no subtasks.", by_hand)
+    if node.steps:
+        raise PlanError(
+            f"Task {task.id} cannot be split: boxes under its heading are steps, not tasks.", by_hand
+        )
+    taken = plan.layout.nodes.keys() | plan.layout.families.keys()
+    free = (name for number in itertools.count(1) if (name := f"{task.id}.{number}") not in taken)
+    children = {next(free): text for text in texts}
+    draft = Draft(outline.source)
+    for name, text in children.items():
+        if node.kind == "box":
+            lines = [f"{progress.child_margin(outline, node)}- [ ] Task {name}: {text}"]
+        else:
+            lines = ["", f"{'#' * (outline.headings[node.row].level + 1)} Task {name}: {text}"]
+        draft.add_after(node.last_indented, lines)
+    data = draft.render()
+    after = disk.parse(data, plan.path, plan.root, optional=plan.layout.optional)
+    if len(after.tasks) != len(plan.tasks) + len(children) - 1 or not all(map(after.get, children)):
+        raise PlanError(f"Task {task.id} cannot be split: markdown cannot nest anything under it.", by_hand)
+    return data
