@@ -34,7 +34,7 @@ def without_comments(text: str) -> str:
 
 
 def is_optional(*texts: str) -> bool:
-    return any(_OPTIONAL.match(text) for text in texts)
+    return any(map(_OPTIONAL.match, texts))
 
 
 def _box(row: int, line: str, start: int, heading: Heading | None) -> Node | None:
@@ -88,7 +88,10 @@ class _Walk:
         self.root, self.in_body = None, False
 
     def _owner(self) -> Node | None:
-        return next((item.node for item in reversed(self.stack) if item.node), None)
+        for item in reversed(self.stack):
+            if item.node is not None:
+                return item.node
+        return None
 
     def _give(self, row: int, end: int) -> None:
         owner = self._owner()

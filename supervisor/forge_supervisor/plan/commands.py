@@ -22,15 +22,20 @@ _PROSE = _words(
     """the that sure is are was be been should must it its works looks shows returns prints exists manually
     to with by an of has have and or when if for in on passes"""
 )
+_GLUE = _words("run and then pass passes succeeds")
 _SHELLS = _words("bash sh shell zsh console shell-session terminal")
 _QUOTED = re.compile(r"'[^']*+'|\"[^\"]*+\"")
 _SHELL_SYNTAX = re.compile(r"\s--?[A-Za-z]|&&|\|\||\s\|\s|\$\(|; (?:do|then) ")
 _SUCCEEDS = re.compile(r" (?:(?:must|should) (?:pass|succeed)|passes|succeeds|is green|exits 0)\.?$")
 _NO_FAULTS = re.compile(r"(?i)\b(?:no|zero|0|without) (?:\w++ )?(?:error|warning|failure|issue|regression)s?")
 _EXPECTS_FAILURE = re.compile(
-    r"(?i)\b(?:fail\w*+|errors?|nothing|no|not|never|non-?zero|empty|rejects?|exits? (?:with )?(?:code )?[1-9])\b"
+    r"(?i)\b(?:fail\w*+|errors?|nothing|no|not|never|non-?zero|empty|rejects?"
+    r"|exits? (?:with )?(?:code )?[1-9])\b"
 )
-_SCRIPT = re.compile(r"(?:\.{0,2}/|~/|\$)\S++|\S*/(?:[\w-]++|[\w.-]+\.(?:sh|bash))|[A-Z_][A-Z0-9_]*+=\S*+")
+# Not any word with a slash: "/health responds" and "CI/CD is green" are prose.
+_SCRIPT = re.compile(
+    r"(?:\.\.?/|~/|\$)\S++|(?:\S*/)?(?:s?bin|scripts?)/\S++|\S+\.(?:sh|bash)|[A-Z_][A-Z0-9_]*+=\S*+"
+)
 _FILE_OR_CALL = re.compile(r"[\w./-]+\.(?!sh$)[A-Za-z]{1,5}|[\w.]++\(.*\)|\S*/")
 
 
@@ -51,7 +56,11 @@ def _bare_command(text: str) -> str | None:
     if _starts_with_program(text):
         sentence = prose > 0 or re.search(r"[a-z]\.$|[a-z], ", unquoted) is not None
         return text if not sentence or (shell_like and prose < 2) else None
-    if shell_like and text[:1].islower() and (prose == 0 or "; do " in text or "; then " in text):
+    if (
+        shell_like
+        and (text[0].islower() or text[0] == "/")
+        and (prose == 0 or "; do " in text or "; then " in text)
+    ):
         return text
     return None
 
@@ -66,10 +75,10 @@ def from_line(text: str) -> list[Check]:
     spans = [(match[1] or match[2]).strip().removeprefix("$ ") for match in CODE_SPAN.finditer(text)]
     around = CODE_SPAN.sub(" ", text)
     # "`grep TODO src` finds nothing" holds when its command fails, which a check cannot express.
-    if _EXPECTS_FAILURE.search(_NO_FAULTS.sub("", around)):
+    if around != " " and _EXPECTS_FAILURE.search(_NO_FAULTS.sub("", around)):
         return []
-    alone = not set(re.findall(r"\w+", around.lower())) - {"run", "and", "then", "passes", "pass", "succeeds"}
-    commands = []
+    alone = around == " " or _GLUE.issuperset(re.findall(r"\w+", around.lower()))
+    commands: list[Check] = []
     for span in filter(None, spans):
         if alone:
             runnable = span.startswith("./") or not _FILE_OR_CALL.fullmatch(span[:200])

@@ -1,5 +1,6 @@
 """The `Label: value` lines of a task or an epic."""
 
+import functools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -29,6 +30,7 @@ _LABEL = re.compile(r"([*_]{0,2})([A-Za-z][A-Za-z /()-]{0,40}+)(?:\1 ?:|:\1|:|(?
 _NEXT_FIELD = re.compile(r" [|·] (?=[*_]{0,2}[A-Za-z][A-Za-z ]{0,30}+[*_]{0,2}:)")
 _BOX = re.compile(r"\[[ xX~-]\](?:\\?\*)? ++")
 _PATH = re.compile(r"[\w@~./*\[\]{}+-]++")
+_URL = re.compile(r"://\S++")
 _EXTENSIONS = frozenset(
     """c cc cfg cjs conf cpp cs css csv dart env ex exs go gradle h hpp html ini java js json jsx kt lock lua
     md mjs mod php prisma proto py rb rs rst scss sh sql svelte swift tf toml ts tsx txt vue xml yaml yml
@@ -53,6 +55,7 @@ class Fields:
     """`Verify:` lines that read as prose."""
 
 
+@functools.lru_cache(maxsize=256)
 def _kind(label: str) -> str | None:
     label = label.strip().lower()
     return _LABELS.get(label) or ("targets" if _TARGET_LABEL.match(label) else None)
@@ -77,7 +80,7 @@ def is_field(text: str) -> bool:
 def paths(text: str) -> list[str]:
     """The words of `text` that name files."""
     found = []
-    for word in _PATH.findall(re.sub(r"://\S++", " ", text[:2000])) if "." in text or "file" in text else ():
+    for word in _PATH.findall(_URL.sub(" ", text[:2000])) if "." in text or "file" in text else ():
         word = word.rstrip(".").removeprefix("./")
         if word.startswith(("**", "[")) and "/" not in word[:3]:
             word = word.strip("*[]")
@@ -95,7 +98,7 @@ def _targets(text: str) -> list[str]:
     first = CODE_SPAN.match(text)
     lone = (first[1] or first[2]) if first else text
     if _PATH.fullmatch(lone) and not _NOTHING.fullmatch(lone) and (first or "/" in lone or "." in lone):
-        return [lone.removeprefix("./").rstrip("."), *paths(text[first.end() :] if first else "")]
+        return [lone.removeprefix("./").rstrip("."), *(paths(text[first.end() :]) if first else ())]
     return paths(text)
 
 
@@ -168,11 +171,12 @@ def read(outline: Outline, rows: Sequence[int], fields: Fields | None = None) ->
         label = None if box else split_label(text)
         if label and label[0] and not (item and kind == "acceptance" and indent > floor >= 0):
             kind, floor, bare = label[0], indent, not label[1]
+            # A bar between fields, as in "Time: 5 min | Tokens: 3K", is a pipe in a command.
             parts = [text] if kind in ("verify", "verification") else _NEXT_FIELD.split(text)
-            for part in filter(None, map(split_label, parts)):
+            for part in filter(None, map(split_label, parts) if len(parts) > 1 else [label]):
                 _take(fields, part[0] or "", part[1])
         elif label and not item:
-            # "Run:" or "Expected:" may stand between a Verification label and its block; a bold label ends it.
+            # "Run:" or "Expected:" may stand between a label and its block; a bold label ends it.
             kind = kind if bare and text[0] not in "*_" else None
             for part in filter(None, map(split_label, _NEXT_FIELD.split(text)[1:])):
                 _take(fields, part[0] or "", part[1])

@@ -68,7 +68,7 @@ def epic_folders(plan: Path, root: Path) -> dict[str, Path]:
 def _scan_past_stray_fences(source: Source) -> tuple[Outline, list[str]]:
     """These files quote whole READMEs, fences and all. We never write to them, so we warn and read on."""
     stray: set[int] = set()
-    warnings = []
+    warnings: list[str] = []
     while True:
         try:
             return scan(source, ignoring=frozenset(stray)), warnings

@@ -19,6 +19,7 @@ from forge_supervisor.plan.source import Source
 T = TypeVar("T")
 
 _PARALLEL = re.compile(r"((?:\[[^\]]{1,20}\] *+){0,5}?)\[P\](?!\() *+")
+_ANY_MARK = re.compile(r" ?\[[ xX~-]\]")
 _FILLER = frozenset(["a", "an", "the", "and", "for", "to", "of", "in", "with", "add", "create", "implement"])
 
 
@@ -122,16 +123,16 @@ class _Reader:
 
     def task(self, node: Node, who: identity.Identity) -> Task:
         own = self.text(node)
-        ancestors = list(node.ancestors())
-        outer = [self.text(parent) for parent in ancestors]
-        gating = [f for p in ancestors if self.last_leaf[p] is node for f in self.text(p).said]
-        leading = [f for p in ancestors if self.first_leaf[p] is node for f in self.text(p).said]
-        family = [*own.said, *(f for text in outer for f in text.said)]
-        stated = [f.depends for f in (*own.said, *leading) if f.depends is not None]
-        section = own.section or next((text.section for text in outer if text.section), "")
-        parents = list(node.labels)
-        for parent, text in zip(ancestors, outer, strict=True):
+        gating, leading, family = list(own.said), list(own.said), list(own.said)
+        section, parents = own.section, list(node.labels)
+        for parent in node.ancestors():
+            text = self.text(parent)
+            gating += text.said if self.last_leaf[parent] is node else ()
+            leading += text.said if self.first_leaf[parent] is node else ()
+            family += text.said
+            section = section or text.section
             parents[:0] = [*parent.labels, text.block]
+        stated = [f.depends for f in leading if f.depends is not None]
         title = self._title(node)
         if tag := _PARALLEL.match(title):
             title = tag[1] + title[tag.end() :]
@@ -144,10 +145,10 @@ class _Reader:
             block=own.block,
             parents=tuple(parents),
             section=section,
-            checks=tuple(dict.fromkeys([check for f in (*own.said, *gating) for check in f.checks])),
+            checks=tuple(dict.fromkeys([check for f in gating for check in f.checks])),
             targets=tuple(dict.fromkeys([path for f in own.said for path in f.targets])),
             mentions=tuple(fields.paths(title)),
-            acceptance=tuple([text for f in (*own.said, *gating) for text in f.acceptance]),
+            acceptance=tuple([text for f in gating for text in f.acceptance]),
             depends=tuple(dict.fromkeys(name for names in stated for name in names)) if stated else None,
             parallel=tag is not None or node.text.startswith("[P] "),
             heading_line=node.heading.row + 1 if node.heading else 0,
@@ -156,7 +157,7 @@ class _Reader:
             minutes=_first([f.minutes for f in own.said]),
             agent=_first([f.agent for f in family]),
             model=_first([f.model for f in family]),
-            fingerprint=ids.digest(own.unmarked, " ".join(re.sub(r" ?\[[ xX~-]\]", "", section).split())),
+            fingerprint=ids.digest(own.unmarked, " ".join(_ANY_MARK.sub("", section).split())),
             key=who.key,
             twins=who.twins,
             landmarks=who.landmarks,

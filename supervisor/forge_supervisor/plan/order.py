@@ -46,27 +46,33 @@ def _side_by_side(one: Task, other: Task) -> bool:
 def prerequisites(plan: Plan) -> Edges:
     references = References(plan)
     edges: dict[str, tuple[str, ...]] = {}
-    # The tasks so far that nothing in their epic waits for yet. The next task in plain order waits for them all.
+    # The tasks that nothing waits for yet, by epic and in all. A task in plain order waits for every one.
     loose: defaultdict[str | None, dict[str, None]] = defaultdict(dict)
-    gates: dict[str | None, tuple[str, ...]] = {}
+    gates: dict[str | None, tuple[str, ...] | None] = {}
     waiting: dict[str, None] = {}
-    shared: tuple[str, ...] = ()
+    group: set[str] = set()  # the run of `[P]` neighbours so far
+    shared: tuple[str, ...] | None = None
     previous: Task | None = None
     for task in plan.tasks:
         if task.epic not in gates:
             stated = references.of_epic(task.epic)
-            gates[task.epic] = tuple(stated or ())
-            entering = stated is not None
-        else:
-            entering = False
+            gates[task.epic] = None if stated is None else tuple(stated)
+        gate = gates[task.epic]
         if previous is None or not _side_by_side(previous, task):
-            own_order = task.epic is not None and plan.epics[task.epic].depends is not None
-            shared = gates[task.epic] if entering else tuple(loose[task.epic] if own_order else waiting)
-        if task.depends is None:
-            edges[task.id] = shared
+            shared, group = None, set()
+        if task.depends is not None:
+            # With a name that we cannot place ("Dependencies: zod"), file order is the only safe guess.
+            unsure = any(references.resolve(name) is None for name in task.depends)
+            named = [*references.tasks(task.depends), *(gate or ()), *(waiting if unsure else ())]
+            edges[task.id] = newly = tuple(dict.fromkeys(named))
+        elif shared is not None:
+            edges[task.id], newly = shared, ()
         else:
-            edges[task.id] = tuple(dict.fromkeys([*references.tasks(task.depends), *gates[task.epic]]))
-        for earlier in edges[task.id]:
+            before = waiting if gate is None else loose[task.epic]
+            shared = tuple(name for name in before if name not in group) or gate or ()
+            edges[task.id] = newly = shared
+        group.add(task.id)
+        for earlier in newly:
             waiting.pop(earlier, None)
             loose[task.epic].pop(earlier, None)
         waiting[task.id] = loose[task.epic][task.id] = None
@@ -76,17 +82,27 @@ def prerequisites(plan: Plan) -> Edges:
 
 def _without_forced_cycles(plan: Plan, edges: dict[str, tuple[str, ...]]) -> Edges:
     """A task may depend on a later one, which by file order would wait for it. What is stated wins."""
-    position = {task.id: index for index, task in enumerate(plan.tasks)}
-    if all(position[earlier] < position[task_id] for task_id, names in edges.items() for earlier in names):
+    found = cycles(edges)
+    if not found:
         return edges
+    position = {task.id: index for index, task in enumerate(plan.tasks)}
     declared = declared_prerequisites(plan)
-    for cycle in cycles(edges):
-        members = set(cycle)
-        outside = {name: None for task_id in cycle for name in edges[task_id] if name not in members}
-        before = [name for name in outside if position[name] < min(map(position.__getitem__, cycle))]
+    knots: dict[str, list[str]] = {}
+    for cycle in found:
+        cycle.sort(key=position.__getitem__)
+        before = [name for task_id in cycle for name in edges[task_id] if position[name] < position[cycle[0]]]
+        # File order no longer waits for a task that is held back until a later one is done.
+        held: set[str] = set()
         for task_id in cycle:
-            kept = [name for name in edges[task_id] if name not in members]
+            if any(name in held or position[name] > position[task_id] for name in declared[task_id]):
+                held.add(task_id)
+            kept = [name for name in edges[task_id] if name not in held]
             edges[task_id] = tuple(dict.fromkeys([*kept, *declared[task_id], *before]))
+            knots[task_id] = cycle
+    for task in plan.tasks:
+        if task.depends is None and task.id not in knots:
+            whole = (member for name in edges[task.id] for member in knots.get(name, [name]))
+            edges[task.id] = tuple(dict.fromkeys(whole))
     return edges
 
 
@@ -101,8 +117,22 @@ def declared_prerequisites(plan: Plan) -> Edges:
     return edges
 
 
+def _only_look_back(edges: Edges) -> bool:
+    """True of nearly every plan. A tuple that many tasks share is read once, which keeps this linear."""
+    passed: set[str] = set()
+    read: set[int] = set()
+    for task_id, names in edges.items():
+        if id(names) not in read and not passed.issuperset(names):
+            return False
+        read.add(id(names))
+        passed.add(task_id)
+    return True
+
+
 def cycles(edges: Edges) -> list[list[str]]:
     """The groups of tasks that wait for each other (Tarjan's algorithm, without recursion)."""
+    if _only_look_back(edges):
+        return []
     index: dict[str, int] = {}
     low: dict[str, int] = {}
     trail: list[str] = []

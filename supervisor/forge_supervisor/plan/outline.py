@@ -25,8 +25,12 @@ _LOOKS_LIKE_TASK = re.compile(
     r"[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)])[ \t]++\[[ xX~-]\]|#{1,6} ++Task ++[^\s:]++:)"
 )
 _FENCE = re.compile(r"[ \t>]*+(`{3,}+|~{3,}+)[ \t]*+([^`]*+)$")
-_STRUCTURAL = re.compile(r"```|~~~|<!--|-->|^[ \t>]*+(?:#|[-=]++[ \t]*+$)")
-_TOP_ITEM = re.compile(r"(?:[-*+]|\d{1,9}[.)]) [^\s*-]")
+_HEADING = re.compile(r"(#{1,6})(?:[ \t]|$)")
+_INDENTED_HEADING = re.compile(r" {1,3}#")
+_UNDERLINE = re.compile(r" {0,3}[-=]++[ \t]*+$")
+_FRESH_START = re.compile(r"(?:[-*+]|\d{1,9}[.)]) [^\s_-]|#{1,6} ")
+_WORD = re.compile(r"[^\W\d_]+")
+_REMARK = re.compile(r"\([^()]*+\)")
 _YAML_KEY = re.compile(r"[\w\"'-][\w\"' .-]{0,80}[:=]")
 
 
@@ -52,11 +56,11 @@ class Heading:
     end: int = 0
     """The row of the next heading that is not beneath this one."""
     parent: "Heading | None" = None
+    name: str = field(init=False)
+    """The words alone, in lower case: no emphasis, emoji, numbering or remarks in brackets."""
 
-    @property
-    def name(self) -> str:
-        """The words alone, in lower case: no emphasis, emoji, numbering or remarks in brackets."""
-        return " ".join(re.findall(r"[^\W\d_]+", re.sub(r"\([^()]*+\)", "", self.text[:300]).lower()))
+    def __post_init__(self) -> None:
+        self.name = " ".join(_WORD.findall(_REMARK.sub("", self.text[:300]).lower()))
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,19 +129,19 @@ def _front_matter_end(lines: list[str]) -> int:
 
 
 def _rows_that_matter(lines: list[str], start: int) -> list[int]:
-    """Leave out plain list items that another item follows: they cannot change the structure around them,
-    and they are most of a long plan and of the parser's time."""
+    """An unindented heading or list item closes every block but a fence or a comment. So the plain text from
+    one such line to the next cannot affect anything else, and the parser is spared most of a long plan."""
     rows: list[int] = []
     plain_from: int | None = None
     for row in range(start, len(lines)):
         line = lines[row]
-        if _TOP_ITEM.match(line):
+        if _FRESH_START.match(line):
             if plain_from is not None:
                 del rows[plain_from:]
             plain_from = len(rows)
-        elif line[:1] not in ("", " ", "\t"):
+        elif _INDENTED_HEADING.match(line) or (_UNDERLINE.match(line) and lines[row - 1].strip()):
             plain_from = None
-        if _STRUCTURAL.search(line):
+        if "```" in line or "~~~" in line or "<!--" in line or "-->" in line:
             plain_from = None
         rows.append(row)
     return rows
@@ -239,7 +243,11 @@ def scan(source: Source, *, ignoring: frozenset[int] = frozenset()) -> Outline:
     outline.hide(0, start, "front matter")
     rows = [row for row in _rows_that_matter(lines, start) if row not in ignoring]
     whole = [lines[row] for row in rows]
-    headings: list[Heading] = []
+    headings = {
+        row: Heading(row, len(match[1]), _heading_text(line), row + 1)
+        for row, line in enumerate(lines)
+        if (match := _HEADING.match(line))
+    }
     # Only the start of a line decides its block, and the parser walks every character it is given.
     for token in _parser().parse("\n".join([line[:240] for line in whole]), {"lines": whole}):
         if token.map is None:
@@ -252,10 +260,12 @@ def scan(source: Source, *, ignoring: frozenset[int] = frozenset()) -> Outline:
         elif token.type == "comment":
             _add_comment(outline, first, end)
         elif token.type == "heading_open" and token.level == 0 and end - first <= 2:
-            if not ITEM.match(lines[first]) or not looks_like_task(lines[first]):
-                headings.append(Heading(first, int(token.tag[1]), _heading_text(lines[first]), end))
+            # An underline can make a heading of a box that CommonMark does not see as a list item.
+            boxed = ITEM.match(lines[first]) and looks_like_task(lines[first])
+            if not boxed:
+                headings[first] = Heading(first, int(token.tag[1]), _heading_text(lines[first]), end)
     _add_loose_blocks(outline, rows)
-    _link_headings(outline, headings)
+    _link_headings(outline, [headings[row] for row in sorted(headings)])
     return outline
 
 

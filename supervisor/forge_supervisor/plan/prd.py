@@ -127,6 +127,11 @@ def read(raw: bytes, source: Source, root: Path) -> Plan:
         raise PlanError(f"{source.path} holds no task.", _SHAPE)
     stories.sort(key=lambda pair: _priority(pair[0]))
     warnings = [f"line {each.line}: not run, because {each.reason}" for each in passed_over]
+    warnings += [
+        f"line {node.row + 1}: the priority of this story is not a number, so it runs last"
+        for story, node in stories
+        if "priority" in story and _priority(story) == math.inf
+    ]
     identities = identity.assign([node for _, node in stories], warnings)
     pairs = list(zip(stories, identities, strict=True))
     return Plan(

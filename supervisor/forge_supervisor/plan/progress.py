@@ -116,6 +116,11 @@ def _add_to_figure(value: str, label: str, record: Record) -> tuple[int, int, st
     return *match.span(), text.replace(".", ",") if comma else text
 
 
+def _in_cell(text: str) -> str:
+    """A Current State value ends at a bar, since some plans keep these lines in a table."""
+    return plain(text).replace("|", "/")
+
+
 def _update_state(draft: Draft, plan: Plan, task: Task, record: Record) -> None:
     outline = plan.layout.outline
     heading = sections.state_heading(outline)
@@ -128,14 +133,16 @@ def _update_state(draft: Draft, plan: Plan, task: Task, record: Record) -> None:
         label, value = match[1].lower(), line[match.end() :].partition("|")[0].rstrip()
         change: tuple[int, int, str] | None = None
         if label == "task":
-            text = f"{following.id} ({plain(following.title)})" if following else "none (all tasks are done)"
+            text = (
+                f"{following.id} ({_in_cell(following.title)})" if following else "none (all tasks are done)"
+            )
             change = 0, len(value), text
         elif label != "epic":
             change = _add_to_figure(value, label, record)
         elif following and following.epic and "next" not in match[0].lower():
             stated = ids.epic_of_heading("Epic " + re.sub(r"(?i)^epic\W*", "", value))
             if stated is None or stated[0] != following.epic:
-                title = plain(plan.epics[following.epic].title)
+                title = _in_cell(plan.epics[following.epic].title)
                 change = 0, len(value), following.epic + (f" ({title})" if title else "")
         if change is not None:
             gap = " " if not value and not line.endswith(" ") else ""
