@@ -1,0 +1,135 @@
+"""Every setting, with its default. docs/settings.md is checked against this file by a test."""
+
+from typing import Literal, Self
+
+from pydantic import model_validator
+
+from forge_supervisor.config.values import (
+    Ceiling,
+    Count,
+    Dollars,
+    Duration,
+    Pattern,
+    Patterns,
+    Section,
+    Text,
+    Texts,
+    Timeout,
+    Tokens,
+    Words,
+)
+
+DEFAULT_CEILING = 15_000
+DEFAULT_LINES = {"warning": 12_000, "critical": 14_000, "target": 8_000}
+
+
+class SessionSettings(Section):
+    ceiling: Ceiling = DEFAULT_CEILING
+    warning: Tokens | None = None
+    critical: Tokens | None = None
+    target: Tokens | None = None
+    count: Literal["task", "context"] = "task"
+    max_context: Tokens | None = None
+    guard: bool = True
+    images: bool = False
+
+    def lines(self, window: int) -> dict[str, int]:
+        """The thresholds in tokens. Those that are not set scale with the ceiling."""
+        share = self.ceiling
+        ceiling = share if isinstance(share, int) else round(window * float(share[:-1]) / 100)
+        scaled = {name: ceiling * tokens // DEFAULT_CEILING for name, tokens in DEFAULT_LINES.items()}
+        critical = self.critical or max(scaled["critical"], ((self.warning or 0) + ceiling) // 2)
+        warning = self.warning or min(scaled["warning"], critical * 6 // 7 + 1)
+        target = self.target or min(scaled["target"], warning)
+        return {"ceiling": ceiling, "critical": critical, "warning": warning, "target": target}
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if isinstance(self.ceiling, str):
+            if self.warning or self.critical:
+                raise ValueError("remove warning and critical, which follow a ceiling given as a share")
+            return self
+        lines = self.lines(0)
+        if not lines["warning"] < lines["critical"] <= lines["ceiling"]:
+            raise ValueError(
+                "warning ({warning}) must be below critical ({critical}), and critical at most the ceiling "
+                "({ceiling}); set only the ceiling to have the others follow it".format(**lines)
+            )
+        return self
+
+
+class Timeouts(Section):
+    idle: Timeout = 600
+    session: Timeout = 2700
+    check: Timeout = 900
+    stop: Timeout = 5
+
+
+class Backoff(Section):
+    first: Timeout = 30
+    max: Timeout = 1800
+
+
+class Constraint(Section):
+    rule: Text
+    forbid: Pattern | None = None
+    paths: Texts = ()
+
+
+class CommitSettings(Section):
+    enabled: bool = True
+    message: Text = "{{ label }}"
+
+
+class Budgets(Section):
+    enforce: bool = False
+    epics: dict[str, Tokens] = {}
+    max_cost: Dollars | None = None
+    daily_cost: Dollars | None = None
+    total_tokens: Tokens | None = None
+
+
+class AgentSettings(Section):
+    adapter: Text | None = None
+    command: Words = ()
+    args: Words = ()
+    env: dict[str, str] = {}
+    pty: bool = False
+    model: Text | None = None
+    tools: Texts | None = None
+    window: Tokens | None = None
+    safe_limit: Tokens | None = None
+    output_reserve: Tokens | None = None
+
+
+class Retention(Section):
+    days: Count = 30
+    sessions: Count = 500
+
+
+class Settings(Section):
+    plan: Text | None = None
+    optional: bool = False
+    bookkeeping: bool = True
+    agent: Text = "claude"
+    agent_command: Words = ()
+    pty: bool = False
+    model: Text | None = None
+    agents: dict[str, AgentSettings] = {}
+    drop_env: Texts = ()
+    verify: Texts = ()
+    session: SessionSettings = SessionSettings.model_construct()
+    attempts: Count = 3
+    max_sessions: Count = 12
+    max_tasks: Count | None = None
+    keep_going: bool = False
+    breaker: Count = 3
+    timeouts: Timeouts = Timeouts.model_construct()
+    backoff: Backoff = Backoff.model_construct()
+    limit_patterns: Patterns = ()
+    settle: Duration = 10
+    constraints: tuple[Constraint, ...] = ()
+    commit: CommitSettings = CommitSettings.model_construct()
+    budgets: Budgets = Budgets.model_construct()
+    retention: Retention = Retention.model_construct()
+    log_format: Literal["text", "json"] = "text"

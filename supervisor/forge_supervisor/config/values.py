@@ -1,0 +1,77 @@
+"""The kinds of value that settings hold, read as people write them."""
+
+import re
+import shlex
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
+
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_DURATION_PART = r"(\d+(?:\.\d+)?)\s*(ms|s|m|h|d)\s*"
+_SCALES = {"": 1, "k": 1000, "m": 1_000_000}
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True
+    )
+
+
+def _seconds(value: Any) -> Any:
+    text = str(value).strip().lower()
+    if re.fullmatch(r"\d+(\.\d+)?", text):
+        return float(text)
+    if not re.fullmatch(f"(?:{_DURATION_PART})+", text):
+        raise ValueError("write a duration such as 30s, 10m or 1h30m")
+    return sum(float(number) * _SECONDS[unit] for number, unit in re.findall(_DURATION_PART, text))
+
+
+def _tokens(value: Any) -> int:
+    found = re.fullmatch(r"(\d+(?:\.\d+)?)\s*([km])|(\d+)", re.sub(r"[,_]", "", str(value).strip().lower()))
+    if not found:
+        raise ValueError("write a number of tokens such as 15000 or 15K")
+    return round(float(found[1] or found[3]) * _SCALES[found[2] or ""])
+
+
+def _tokens_or_share(value: Any) -> int | str:
+    if share := re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*%\s*", str(value)):
+        if not 0 < float(share[1]) <= 100:
+            raise ValueError("a share of the window must be above 0% and at most 100%")
+        return f"{share[1]}%"
+    if (tokens := _tokens(value)) < 1000:
+        raise ValueError("a ceiling must be at least 1000 tokens, or a share of the window such as 80%")
+    return tokens
+
+
+def _listed(value: Any) -> Any:
+    """One value stands for a list of one. YAML reads the commands `true` and `false` as booleans."""
+    items = value if isinstance(value, list | tuple) else [value]
+    return [str(item).lower() if isinstance(item, bool) else item for item in items]
+
+
+def _words(value: Any) -> Any:
+    return shlex.split(value) if isinstance(value, str) else _listed(value)
+
+
+def _pattern(value: str) -> str:
+    try:
+        re.compile(value)
+    except re.error as error:
+        raise ValueError(f"write a valid regular expression ({error})") from None
+    return value
+
+
+_NUMBER_OR_TEXT = WithJsonSchema({"type": ["number", "string"]})
+_ONE_OR_MANY = WithJsonSchema({"type": ["string", "array"], "items": {"type": "string"}})
+
+Duration = Annotated[float, BeforeValidator(_seconds), _NUMBER_OR_TEXT]
+Timeout = Annotated[float, Field(gt=0), BeforeValidator(_seconds), _NUMBER_OR_TEXT]
+Tokens = Annotated[int, Field(gt=0), BeforeValidator(_tokens), _NUMBER_OR_TEXT]
+Ceiling = Annotated[int | str, BeforeValidator(_tokens_or_share), _NUMBER_OR_TEXT]
+Count = Annotated[int, Field(ge=1)]
+Dollars = Annotated[float, Field(ge=0)]
+Text = Annotated[str, Field(pattern=r"\S")]
+Texts = Annotated[tuple[Text, ...], BeforeValidator(_listed), _ONE_OR_MANY]
+Words = Annotated[tuple[str, ...], BeforeValidator(_words), _ONE_OR_MANY]
+Pattern = Annotated[str, AfterValidator(_pattern)]
+Patterns = Annotated[tuple[Pattern, ...], BeforeValidator(_listed), _ONE_OR_MANY]

@@ -1,0 +1,193 @@
+"""The one stream of typed events. Logs, the ledger, metrics, alerts and views all derive from it."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, dataclass_transform
+
+
+@dataclass_transform(kw_only_default=True, field_specifiers=(field,))
+@dataclass(kw_only=True)
+class Event:
+    """A subclass is a dataclass, and is logged under its own name in snake case."""
+
+    name: ClassVar[str]
+    level: ClassVar[str] = "info"
+
+    task: str | None = None
+    session: int | None = None
+
+    def __init_subclass__(cls, level: str = "info") -> None:
+        cls.name = re.sub(r"(?<!^)(?=[A-Z])", "_", cls.__name__).lower()
+        cls.level = level
+        dataclass(cls, kw_only=True, repr=False, eq=False)
+
+    def fields(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if value is not None}
+
+
+Emit = Callable[[Event], None]
+
+
+class Bus:
+    def __init__(self) -> None:
+        self._listeners: list[Emit] = []
+
+    def listen(self, listener: Emit) -> None:
+        self._listeners.append(listener)
+
+    def emit(self, event: Event) -> None:
+        for listener in self._listeners:
+            listener(event)
+
+
+class RunStarted(Event):
+    plan: str
+    epic: str | None
+    agent: str
+    ceiling: int
+    enforcement: str
+    counting: str
+
+
+class RunEnded(Event, level="debug"):
+    exit_code: int
+    message: str
+
+
+class Notice(Event):
+    message: str
+
+
+class Caution(Event, level="warning"):
+    message: str
+
+
+class Billing(Event):
+    account: str
+    notional: bool
+
+
+class TaskStarted(Event):
+    title: str
+    epic: str | None
+
+
+class SessionStarted(Event):
+    kind: str
+    agent: str
+    prompt_tokens: int
+    warning: int
+    critical: int
+    ceiling: int
+
+
+class Usage(Event, level="debug"):
+    """One model call. `tokens` is what the ceiling counts; `input_tokens` and `output_tokens` are spend."""
+
+    tokens: int
+    context: int
+    overhead: int
+    input_tokens: int
+    output_tokens: int
+    cost: float
+    estimated: bool
+
+
+class Activity(Event, level="debug"):
+    doing: str
+
+
+class ZoneChanged(Event):
+    zone: str
+    tokens: int
+
+
+class ResultTrimmed(Event):
+    tool: str
+    processor: str
+    saved: int
+    output: str | None
+
+
+class SessionEnded(Event):
+    outcome: str
+    tokens: int
+    calls: int
+    cost: float
+    cost_estimated: bool
+    detail: str | None
+
+
+class CheckpointSaved(Event):
+    checkpoint: str
+    reason: str
+
+
+class CheckPassed(Event):
+    command: str
+
+
+class CheckFailed(Event, level="warning"):
+    command: str
+    status: str
+    output: str
+
+
+class TickUndone(Event, level="warning"):
+    ticked: str
+
+
+class AttemptFailed(Event, level="warning"):
+    attempt: int
+    reason: str
+
+
+class Recovered(Event):
+    action: str
+
+
+class Waiting(Event, level="warning"):
+    reason: str
+    detail: str
+    until: str | None
+    seconds: float | None
+
+
+class WaitEnded(Event):
+    reason: str
+    seconds: float
+
+
+class TaskDone(Event):
+    title: str
+    epic: str | None
+    commit: str | None
+    tokens: int
+    sessions: int
+    note: str | None
+
+
+class TaskBlocked(Event, level="error"):
+    title: str
+    reason: str
+
+
+class EpicBudget(Event, level="debug"):
+    epic: str
+    remaining: int
+
+
+class EpicDone(Event):
+    epic: str
+    handoff: str
+
+
+class BudgetSpent(Event, level="warning"):
+    message: str
+
+
+class Alert(Event, level="warning"):
+    alert: str
+    severity: str
+    message: str

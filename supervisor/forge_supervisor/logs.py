@@ -1,0 +1,92 @@
+"""Writing events as structlog lines: text or JSON on standard error, and JSON in a rotating file."""
+
+import contextlib
+import json
+import logging
+import logging.handlers
+import os
+import sys
+from collections.abc import MutableMapping
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import structlog
+
+from forge_supervisor.events import Event
+from forge_supervisor.text import Redactor, one_line
+
+FILE_BYTES = 10_000_000
+OLD_FILES = 5
+_PRIORITIES = {"debug": 7, "info": 6, "warning": 4, "error": 3}
+_PROSE = ("message", "title", "reason", "action")
+
+
+def as_text(line: MutableMapping[str, Any]) -> str:
+    """One log line for people."""
+    rest = dict(line)
+    clock = datetime.fromisoformat(rest.pop("timestamp")).astimezone().strftime("%H:%M:%S")
+    level = rest.pop("level")
+    words = [clock, *([level.upper()] if level in ("warning", "error") else []), rest.pop("event")]
+    where = [str(rest.pop("task"))] if "task" in rest else []
+    where += [f"#{rest.pop('session')}"] if "session" in rest else []
+    words += [f"[{' '.join(where)}]"] if where else []
+    words += [one_line(str(rest.pop(key)), 1000) for key in _PROSE if key in rest]
+    output = rest.pop("output") if "\n" in str(rest.get("output")) else ""
+    words += [f"{key}={_value(value)}" for key, value in rest.items() if value != ""]
+    return "\n    ".join([" ".join(words), *(one_line(row) for row in output.strip().splitlines()[-8:])])
+
+
+def _value(value: object) -> str:
+    text = one_line(str(value), 400)
+    return f'"{text}"' if " " in text else text
+
+
+def _under_journald() -> bool:
+    with contextlib.suppress(OSError, ValueError):
+        stream = os.fstat(sys.stderr.fileno())
+        return os.environ.get("JOURNAL_STREAM") == f"{stream.st_dev}:{stream.st_ino}"
+    return False
+
+
+class _LogFile(logging.handlers.RotatingFileHandler):
+    def handleError(self, record: logging.LogRecord) -> None:
+        """A full disk is reported once, by the ledger, not by every log line."""
+
+
+class Log:
+    """A listener for the bus. `style` is `text`, `json`, or None while a live view has the terminal."""
+
+    def __init__(self, path: Path, style: str | None, redact: Redactor) -> None:
+        self.redact = redact
+        self._style = style
+        self._journald = _under_journald()
+        self._file = _LogFile(path, maxBytes=FILE_BYTES, backupCount=OLD_FILES, encoding="utf-8", delay=True)
+        self._logger = structlog.wrap_logger(
+            None,
+            wrapper_class=structlog.make_filtering_bound_logger(logging.DEBUG),
+            processors=[
+                structlog.processors.add_log_level,
+                structlog.processors.TimeStamper(fmt="iso", utc=True),
+                self._write,
+            ],
+        ).bind()
+
+    def __call__(self, event: Event) -> None:
+        getattr(self._logger, event.level)(event.name, **event.fields())
+
+    def close(self) -> None:
+        with contextlib.suppress(OSError):
+            self._file.close()
+
+    def _write(self, _logger: object, _method: str, line: MutableMapping[str, Any]) -> str:
+        line = {key: line[key] for key in ("timestamp", "level", "event")} | self.redact.scrub(line)
+        encoded = json.dumps(line, ensure_ascii=False)
+        self._file.handle(logging.makeLogRecord({"msg": encoded}))
+        if self._style == "json" or (self._style == "text" and line["level"] != "debug"):
+            prefix = f"<{_PRIORITIES[line['level']]}>" if self._journald else ""
+            shown = encoded if self._style == "json" else as_text(line)
+            # A closed terminal or pipe must not end the night's work.
+            with contextlib.suppress(OSError):
+                print(prefix + shown.replace("\n", "\n" + prefix), file=sys.stderr, flush=True)
+        raise structlog.DropEvent

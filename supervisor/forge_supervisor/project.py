@@ -1,0 +1,61 @@
+"""Finding the project: its folder, its repository, and where our state lives."""
+
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from forge_supervisor.errors import ConfigError, GitError
+
+REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+"""Set inside git hooks. Passed on, they would point our git and the agent's at the wrong place."""
+
+
+def own_environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in REPOSITORY_VARIABLES}
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+    """Where the plan and the config are looked for, and where agents and checks run."""
+    top: Path
+    """The top of the git work tree: `root`, or a folder above it."""
+    git_dir: Path
+    common_dir: Path
+
+    @property
+    def state(self) -> Path:
+        return self.common_dir / "forge"
+
+    def plan_key(self, plan: Path) -> str:
+        """How the ledger names a plan. It survives moving the repository."""
+        return os.path.relpath(plan.parent.resolve() / plan.name, self.common_dir.parent)
+
+    def plan_path(self, key: str) -> Path:
+        return Path(os.path.normpath(self.common_dir.parent / key))
+
+    def show(self, path: Path) -> str:
+        return str(path.relative_to(self.root)) if path.is_relative_to(self.root) else str(path)
+
+
+def find_project(start: Path) -> Project:
+    if not start.is_dir():
+        raise ConfigError(f"{start} is not a folder.", "Give -C the project's folder.")
+    start = start.resolve()
+    query = ["git", "rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir"]
+    try:
+        answer = subprocess.run(
+            query, cwd=start, env=own_environment() | {"LC_ALL": "C"}, capture_output=True
+        )
+    except FileNotFoundError:
+        raise GitError("git is not installed, or not on PATH.", "Install git.") from None
+    if answer.returncode:
+        said = answer.stderr.decode(errors="replace").strip()
+        if "not a git repository" in said:
+            raise GitError(f"{start} is not in a git repository.", "Run `git init` there, or use -C DIR.")
+        raise GitError(f"git cannot work in {start}: {said}")
+    top, git_dir, common_dir = ((start / os.fsdecode(line)).resolve() for line in answer.stdout.splitlines())
+    inside = [folder for folder in (start, *start.parents) if folder.is_relative_to(top)]
+    root = next((f for f in inside if (f / ".forge").is_dir() or (f / "progress.md").exists()), top)
+    return Project(root, top, git_dir, common_dir)

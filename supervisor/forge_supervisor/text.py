@@ -1,0 +1,74 @@
+"""Making other people's text safe to store and to show."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+_ESCAPES = re.compile(
+    r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]"  # colours and cursor moves
+    r"|\x1b[\]P^_X][^\x07\x1b\n]*(?:\x07|\x1b\\)?"  # titles, links, clipboard writes
+    r"|\x1b[ -/]*[0-~]"
+)
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIAL|AUTHORIZATION|HEADERS|_PAT$", re.I)
+_NOT_SECRET_NAME = re.compile(r"_(FILE|PATH|DIR|SOCK|TOKENS|THRESHOLD)$|KEYMAP|KEYRING|KEYBOARD", re.I)
+_URL_PASSWORD = re.compile(r"://[^/\s:@]*:([^/\s@]+)@")
+_SHORTEST_SECRET = 8
+
+
+def without_escapes(text: str) -> str:
+    return _ESCAPES.sub("", text) if "\x1b" in text or "\x9b" in text else text
+
+
+def printable(text: str) -> str:
+    """Text that cannot steer a terminal. Tabs and newlines stay."""
+    return _CONTROLS.sub("", without_escapes(text))
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    line = " ".join(printable(text[: limit * 8]).split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def clip(text: str, limit: int) -> str:
+    """At most about `limit` characters, taken from both ends."""
+    return text if len(text) <= limit else f"{text[: limit // 2]}\n[…]\n{text[-(limit // 2) :]}"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def some(names: list[str], limit: int = 5) -> str:
+    """A list for a sentence: the first few names, and how many more there are."""
+    rest = len(names) - limit
+    return ", ".join(names[:limit]) + (f" and {rest} more" if rest > 0 else "")
+
+
+class Redactor:
+    """Replaces the secrets of some environments with their variables' names."""
+
+    def __init__(self, *environments: Mapping[str, str]) -> None:
+        found: dict[str, str] = {}
+        for environment in environments:
+            for name, value in environment.items():
+                if _SECRET_NAME.search(name) and not _NOT_SECRET_NAME.search(name):
+                    found[value.strip()] = name
+                found.update(dict.fromkeys(_URL_PASSWORD.findall(value), name))
+        longest_first = sorted(found.items(), key=lambda item: -len(item[0]))
+        self._secrets = [(value, name) for value, name in longest_first if len(value) >= _SHORTEST_SECRET]
+
+    def __call__(self, text: str) -> str:
+        for value, name in self._secrets:
+            text = text.replace(value, f"[redacted {name}]")
+        return text
+
+    def scrub(self, value: Any) -> Any:
+        """A JSON-like value with every string in it redacted and printable."""
+        if isinstance(value, str):
+            return self(printable(value))
+        if isinstance(value, Mapping):
+            return {key: self.scrub(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [self.scrub(item) for item in value]
+        return value
