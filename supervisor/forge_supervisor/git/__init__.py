@@ -1,0 +1,32 @@
+"""Snapshots, commits and worktrees."""
+
+from forge_supervisor.git.baseline import Baseline, refresh_baseline, separate, take_baseline
+from forge_supervisor.git.commits import AGENT_ACTION, commit, find_commit, fold_point, rewind, settle_index
+from forge_supervisor.git.merge import Merged, replay
+from forge_supervisor.git.repo import Head, Repo
+from forge_supervisor.git.trees import Change, Entry, diff, drop_refs, keep, overlay, snapshot, write_out
+
+__all__ = [
+    "AGENT_ACTION",
+    "Baseline",
+    "Change",
+    "Entry",
+    "Head",
+    "Merged",
+    "Repo",
+    "commit",
+    "diff",
+    "drop_refs",
+    "find_commit",
+    "fold_point",
+    "keep",
+    "overlay",
+    "refresh_baseline",
+    "replay",
+    "rewind",
+    "separate",
+    "settle_index",
+    "snapshot",
+    "take_baseline",
+    "write_out",
+]

@@ -1,0 +1,76 @@
+"""Telling a task's changes from the user's, in a work tree that holds both."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+
+from forge_supervisor.git.merge import CONFLICT, Merged, merge_entry
+from forge_supervisor.git.repo import Head, Repo
+from forge_supervisor.git.trees import Change, Entry, diff, overlay, snapshot, staged
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """How things stood when a task began."""
+
+    branch: str | None
+    commit: str | None
+    tree: str
+    """The work tree, with the user's uncommitted work in it."""
+    dirty: dict[str, Entry] = field(default_factory=dict)
+    """The paths that hold uncommitted work, each with its committed state."""
+    staged: dict[str, list[Entry]] = field(default_factory=dict)
+    """The paths that the user had staged, each with its committed and its staged state."""
+
+
+async def take_baseline(repo: Repo, head: Head, byproducts: Mapping[str, Entry]) -> Baseline:
+    """`byproducts` is what checks left behind, which is nobody's work."""
+    tree = await snapshot(repo)
+    committed = await repo.tree_of(head.commit)
+    dirty = {c.path: c.old for c in await diff(repo, committed, tree) if byproducts.get(c.path, "") != c.new}
+    in_index = {change.path: [change.old, change.new] for change in await staged(repo, committed)}
+    return Baseline(head.branch, head.commit, tree, dirty, in_index)
+
+
+async def refresh_baseline(repo: Repo, old: Baseline, left_at: str, now: Baseline) -> Baseline:
+    """Account for what a person did since the task was left at the tree `left_at`.
+
+    Their edits to files that the task had not touched are theirs. Those to the task's own files are
+    help with the task.
+    """
+    touched = {change.path for change in await diff(repo, old.tree, left_at)}
+    edits = {change.path: change.new for change in await diff(repo, left_at, now.tree)}
+    before, after = await repo.tree_of(old.commit), await repo.tree_of(now.commit)
+    committed = {change.path for change in await diff(repo, before, after)}
+    dealt_with = edits.keys() | committed | (old.dirty.keys() - now.dirty.keys())
+    settled = old.dirty.keys() & touched & dealt_with
+    entries = {path: entry for path, entry in edits.items() if path not in touched}
+    entries |= {path: old.dirty[path] for path in settled}
+    still_shared = touched - settled
+    return replace(
+        old,
+        tree=await overlay(repo, old.tree, entries),
+        dirty={path: entry for path, entry in now.dirty.items() if path not in touched}
+        | {path: entry for path, entry in old.dirty.items() if path in still_shared},
+        staged={path: pair for path, pair in now.staged.items() if path not in touched}
+        | {path: pair for path, pair in old.staged.items() if path in still_shared},
+    )
+
+
+async def separate(repo: Repo, baseline: Baseline, changes: Collection[Change], parent: str | None) -> Merged:
+    """The entries that put the task's changes, and none of the user's, on top of `parent`."""
+    merged = Merged()
+    moved: dict[str, Entry] = {}
+    if parent != baseline.commit and any(change.path in baseline.dirty for change in changes):
+        since = await diff(repo, await repo.tree_of(baseline.commit), await repo.tree_of(parent))
+        moved = {change.path: change.new for change in since}
+    for change in changes:
+        entry = change.new
+        if change.path in baseline.dirty:
+            committed = moved.get(change.path, baseline.dirty[change.path])
+            entry = await merge_entry(repo, change.old, committed, change.new)
+            # A task that threw the user's lines away merges cleanly too. Adding them back shows it.
+            if entry != CONFLICT and change.path not in moved:
+                intact = await merge_entry(repo, committed, change.old, entry) == change.new
+                entry = entry if intact else CONFLICT
+        merged.take(change.path, entry)
+    return merged

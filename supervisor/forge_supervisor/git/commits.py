@@ -1,0 +1,104 @@
+"""Making a task's one commit, and leaving the index as the user had it."""
+
+from collections.abc import Mapping, Sequence
+
+from forge_supervisor.git.baseline import Baseline
+from forge_supervisor.git.merge import CONFLICT, merge_entry
+from forge_supervisor.git.repo import Head, Repo
+from forge_supervisor.git.trees import Entry, diff, scratch_index, set_entries, staged
+from forge_supervisor.process import Finished
+
+AGENT_ACTION = "forge-agent"
+"""Agents run with this as GIT_REFLOG_ACTION, which tells their commits from the user's."""
+HOOK_OUTPUT_BYTES = 1 << 18
+
+
+async def fold_point(repo: Repo, base: str | None, head: Head) -> str | None:
+    """The commit to build on: HEAD, less the agent's own unpushed commits at its tip."""
+    if head.commit is None or head.commit == base:
+        return head.commit
+    reflog = await repo.attempt("log", "--walk-reflogs", "--max-count=1000", "--format=%H %gs", "HEAD", "--")
+    # The oldest entry for a commit is the one that made it. Later ones only moved to it.
+    makers = dict(line.partition(" ")[::2] for line in reflog.stdout.decode(errors="replace").splitlines())
+    elsewhere = ("--remotes", "--tags", *([base] if base else []))
+    own = await repo.git("rev-list", "--first-parent", "--parents", head.commit, "--not", *elsewhere, "--")
+    point: str | None = head.commit
+    for commit, *parents in map(str.split, own.splitlines()):
+        if commit != point or len(parents) > 1 or not makers.get(commit, "").startswith(AGENT_ACTION):
+            break
+        point = parents[0] if parents else None
+    return point
+
+
+async def rewind(repo: Repo, head: Head, to: str | None) -> None:
+    """Move the branch back, touching no file. It fails if the branch has moved since `head` was read."""
+    if head.commit is not None and to != head.commit:
+        move = ("HEAD", to) if to else ("-d", "HEAD")
+        await repo.git("update-ref", "-m", "forge: fold the agent's commits", *move, head.commit)
+
+
+async def commit(
+    repo: Repo,
+    parent: str | None,
+    entries: Mapping[str, Entry],
+    whole: Sequence[str],
+    message: str,
+    *,
+    env: Mapping[str, str],
+    timeout: float,
+) -> Finished | None:
+    """Commit `entries`, and the files `whole` as they stand, through the user's hooks.
+
+    Returns git's answer if it refused.
+    """
+    with scratch_index(repo) as index:
+        await repo.git("read-tree", *(("--reset", parent) if parent else ("--empty",)), index=index)
+        await set_entries(repo, entries, index)
+        for path in whole:
+            # This fails for a path that git ignores, which then stays out of the commit.
+            await repo.attempt("--literal-pathspecs", "add", "--all", "--", path, index=index)
+        if (await repo.head()).commit != parent:
+            return Finished(1, b"", b"Another commit was made at the same moment.", timed_out=False)
+        options = ("--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-")
+        done = await repo.attempt(
+            "commit",
+            *options,
+            index=index,
+            feed=message.encode(),
+            env=env,
+            timeout=timeout,
+            keep=HOOK_OUTPUT_BYTES,
+        )
+    return done if done.status else None
+
+
+async def find_commit(repo: Repo, parent: str | None, branch: str | None, trailer: str) -> str | None:
+    """The commit after `parent` whose message holds the line `trailer`."""
+    tip = f"refs/heads/{branch}" if branch else "HEAD"
+    span = f"{parent}..{tip}" if parent else tip
+    found = await repo.attempt(
+        "log",
+        "--no-show-signature",
+        "--format=%H%n%B%x00",
+        "--fixed-strings",
+        f"--grep={trailer}",
+        span,
+        "--",
+    )
+    for record in found.stdout.decode(errors="replace").split("\0"):
+        if trailer in (lines := record.strip().splitlines()):
+            return lines[0]
+    return None
+
+
+async def settle_index(repo: Repo, baseline: Baseline, head: str | None) -> None:
+    """Make the index `head` plus what the user had staged."""
+    tree = await repo.tree_of(head)
+    wanted = {change.path: change.old for change in await staged(repo, tree)}
+    if baseline.staged:
+        since = {c.path: c.new for c in await diff(repo, await repo.tree_of(baseline.commit), tree)}
+        for path, (committed, theirs) in baseline.staged.items():
+            entry = await merge_entry(repo, committed, since.get(path, committed), theirs)
+            if entry != CONFLICT:
+                wanted[path] = entry
+    await set_entries(repo, wanted, None)

@@ -1,0 +1,128 @@
+"""Running git in one work tree, and asking it where things stand."""
+
+import asyncio
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from forge_supervisor.errors import GitError
+from forge_supervisor.process import Finished, Reaper, is_in_use
+from forge_supervisor.text import one_line
+
+_OPERATIONS = {
+    "MERGE_HEAD": "a merge",
+    "rebase-merge": "a rebase",
+    "rebase-apply": "a rebase",
+    "CHERRY_PICK_HEAD": "a cherry-pick",
+    "REVERT_HEAD": "a revert",
+}
+# Housekeeping would detach, and be ended with the rest of git's tree half way through.
+_QUIET = ("-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "core.fsmonitor=false")
+_LOCK_RETRIES = (0.05, 0.2, 0.5, 1.0, 2.0)
+PLUMBING_TIMEOUT = 900.0
+
+
+@dataclass(frozen=True)
+class Head:
+    branch: str | None
+    """None when detached."""
+    commit: str | None
+    """None before the first commit."""
+
+
+class Repo:
+    def __init__(
+        self, top: Path, git_dir: Path, common_dir: Path, reaper: Reaper, env: Mapping[str, str]
+    ) -> None:
+        self.top = top
+        self.git_dir = git_dir
+        self.common_dir = common_dir
+        self.reaper = reaper
+        self.env = env
+
+    async def attempt(
+        self,
+        *args: str,
+        index: Path | None = None,
+        feed: bytes | None = None,
+        env: Mapping[str, str] | None = None,
+        timeout: float = PLUMBING_TIMEOUT,
+        keep: int | None = None,
+    ) -> Finished:
+        variables = {**self.env, **(env or {}), **({"GIT_INDEX_FILE": str(index)} if index else {})}
+        return await self.reaper.run(
+            ["git", *_QUIET, *args],
+            cwd=self.top,
+            env=variables,
+            feed=feed,
+            timeout=timeout,
+            keep=keep,
+            tether=False,
+        )
+
+    async def raw(
+        self,
+        *args: str,
+        index: Path | None = None,
+        feed: bytes | None = None,
+        env: Mapping[str, str] | None = None,
+    ) -> bytes:
+        """Git's output. Waits a little for a lock, which an editor's background `git status` often holds."""
+        for pause in (*_LOCK_RETRIES, None):
+            done = await self.attempt(*args, index=index, feed=feed, env={"LC_ALL": "C", **(env or {})})
+            if done.status == 0:
+                return done.stdout
+            if pause is None or b".lock': File exists" not in done.stderr:
+                break
+            await asyncio.sleep(pause)
+        said = one_line(done.stderr.decode(errors="replace"), 600)
+        raise GitError(f"`git {args[0]}` failed in {self.top}: {said}", "Mend that, then run again.")
+
+    async def git(
+        self,
+        *args: str,
+        index: Path | None = None,
+        feed: bytes | None = None,
+        env: Mapping[str, str] | None = None,
+    ) -> str:
+        return os.fsdecode(await self.raw(*args, index=index, feed=feed, env=env)).rstrip("\n")
+
+    async def head(self) -> Head:
+        done = await self.attempt("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--")
+        if done.status:
+            return Head((await self.git("symbolic-ref", "HEAD")).removeprefix("refs/heads/"), None)
+        commit, name = os.fsdecode(done.stdout).split()[:2]
+        return Head(None if name == "HEAD" else name.removeprefix("refs/heads/"), commit)
+
+    async def tree_of(self, commit: str | None) -> str:
+        """Something that git accepts as that commit's tree."""
+        return commit or await self.git("mktree", feed=b"")
+
+    def operation(self) -> str | None:
+        """The merge, rebase or the like that is under way."""
+        return next((name for marker, name in _OPERATIONS.items() if (self.git_dir / marker).exists()), None)
+
+    async def has_identity(self) -> bool:
+        answers = [await self.attempt("var", f"GIT_{role}_IDENT") for role in ("AUTHOR", "COMMITTER")]
+        return not any(answer.status for answer in answers)
+
+    async def clear_stale_locks(self, since: float, branch: str | None) -> list[Path]:
+        """Remove locks made since `since`, while a process of ours ran, that no live process can own."""
+        locks = [
+            self.git_dir / "index.lock",
+            self.git_dir / "HEAD.lock",
+            self.common_dir / "packed-refs.lock",
+        ]
+        locks += [self.common_dir / f"refs/heads/{branch}.lock"] if branch else []
+        cleared = []
+        for lock in locks:
+            try:
+                # File times come from a coarser clock than ours.
+                ours = lock.stat().st_mtime >= since - 0.05
+            except OSError:
+                continue
+            if ours and not await asyncio.to_thread(is_in_use, lock, "git", self.top):
+                lock.unlink(missing_ok=True)
+                cleared.append(lock)
+        return cleared

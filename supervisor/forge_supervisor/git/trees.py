@@ -1,0 +1,145 @@
+"""Snapshots of the work tree, and the differences between them. Nothing here moves HEAD or the index."""
+
+import contextlib
+import os
+import secrets
+import shutil
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from forge_supervisor.errors import GitError
+from forge_supervisor.git.repo import Repo
+from forge_supervisor.text import one_line
+
+Entry = str | None
+"""A path's state as `MODE OID`, or None where it does not exist."""
+
+REF_ROOT = "refs/forge"
+_LITTER = tuple(f":(exclude,glob)**/{name}" for name in ("__pycache__/**", ".DS_Store", ".*.forge-tmp"))
+_OUR_IDENTITY = {
+    f"GIT_{role}_{part}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for part, value in (("NAME", "forge-supervisor"), ("EMAIL", "forge-supervisor@localhost"))
+}
+
+
+@dataclass(frozen=True)
+class Change:
+    path: str
+    old: Entry
+    new: Entry
+
+
+def scratch_folder(repo: Repo) -> Path:
+    return repo.common_dir / "forge" / "tmp"
+
+
+@contextlib.contextmanager
+def scratch_index(repo: Repo, *, seeded: bool = True) -> Iterator[Path]:
+    """A private index. Seeded from the real one, it spares git from hashing unchanged files."""
+    path = scratch_folder(repo) / f"index-{secrets.token_hex(6)}"
+    try:
+        if seeded:
+            with contextlib.suppress(FileNotFoundError):
+                # The copy keeps its time, by which git tells which entries it must not trust.
+                shutil.copy2(repo.git_dir / "index", path)
+        yield path
+    finally:
+        path.unlink(missing_ok=True)
+
+
+async def _stage_everything(repo: Repo, index: Path) -> None:
+    arguments = ("-c", "core.safecrlf=false", "add", "--all", "--ignore-errors", "--", ".", *_LITTER)
+    done = await repo.attempt(*arguments, index=index, env={"LC_ALL": "C"})
+    # Status 1 is a path that git cannot hold, such as a nested repository with no commit.
+    if done.status not in (0, 1) or b"No space left" in done.stderr or b"insert into database" in done.stderr:
+        said = one_line(done.stderr.decode(errors="replace"), 600)
+        raise GitError(f"The work tree cannot be saved: {said}", "Mend that, then run again.")
+
+
+async def snapshot(repo: Repo) -> str:
+    """The work tree, less what git ignores, as a tree object."""
+    with scratch_index(repo) as index:
+        await _stage_everything(repo, index)
+        return await repo.git("write-tree", index=index)
+
+
+def _changes(raw: bytes) -> list[Change]:
+    fields = os.fsdecode(raw).split("\0")
+    changes = []
+    for header, path in zip(fields[0:-1:2], fields[1::2], strict=True):
+        old_mode, new_mode, old, new, _ = header[1:].split()
+        entries = [f"{mode} {oid}" if int(mode) else None for mode, oid in ((old_mode, old), (new_mode, new))]
+        changes.append(Change(path, *entries))
+    return changes
+
+
+async def diff(repo: Repo, old: str, new: str) -> list[Change]:
+    return [] if old == new else _changes(await repo.raw("diff-tree", "-r", "-z", "--no-renames", old, new))
+
+
+async def staged(repo: Repo, against: str) -> list[Change]:
+    """How the real index differs from a tree."""
+    options = ("--cached", "-z", "--no-renames", "--ita-invisible-in-index")
+    return _changes(await repo.raw("diff-index", *options, against, "--"))
+
+
+async def set_entries(repo: Repo, entries: Mapping[str, Entry], index: Path | None) -> None:
+    if not entries:
+        return
+    # Removals go first, since a file may have become a folder.
+    gone = [path for path, entry in entries.items() if entry is None]
+    kept = [f"{entry}\t{path}\0" for path, entry in entries.items() if entry is not None]
+    if gone:
+        paths = os.fsencode("\0".join(gone))
+        await repo.raw("update-index", "--force-remove", "-z", "--stdin", index=index, feed=paths)
+    if kept:
+        await repo.raw("update-index", "-z", "--index-info", index=index, feed=os.fsencode("".join(kept)))
+
+
+async def overlay(repo: Repo, tree: str, entries: Mapping[str, Entry]) -> str:
+    """`tree` with some paths replaced."""
+    if not entries:
+        return tree
+    with scratch_index(repo, seeded=False) as index:
+        await repo.git("read-tree", tree, index=index)
+        await set_entries(repo, entries, index)
+        return await repo.git("write-tree", index=index)
+
+
+async def write_out(repo: Repo, entries: Mapping[str, Entry]) -> None:
+    """Put these paths of the work tree in these states. The caller has saved what they held."""
+    for path in (repo.top / name for name, entry in entries.items() if entry is None):
+        if path.is_symlink() or path.is_file():
+            path.unlink()
+            with contextlib.suppress(OSError):
+                for folder in path.parents:
+                    if folder == Path.cwd():
+                        break
+                    folder.rmdir()
+    if kept := {path: entry for path, entry in entries.items() if entry is not None}:
+        with scratch_index(repo, seeded=False) as index:
+            await set_entries(repo, kept, index)
+            await repo.git("checkout-index", "--all", "--force", index=index)
+
+
+async def wrap(repo: Repo, tree: str, parent: str | None, message: str) -> str:
+    """A commit object for a snapshot, on no branch."""
+    parents = ("-p", parent) if parent else ()
+    return await repo.git("commit-tree", "--no-gpg-sign", *parents, "-m", message, tree, env=_OUR_IDENTITY)
+
+
+async def keep(repo: Repo, name: str, tree: str, start: str | None, base: str | None) -> str:
+    """Hold a snapshot under a private ref, with the snapshot that it started from as its parent."""
+    parent = await wrap(repo, start, base, "Before the task") if start else base
+    ref = f"{REF_ROOT}/{name}"
+    # Only we write these refs, so a lock on one is a dead process's.
+    (repo.common_dir / f"{ref}.lock").unlink(missing_ok=True)
+    await repo.git("update-ref", ref, await wrap(repo, tree, parent, name))
+    return ref
+
+
+async def drop_refs(repo: Repo, refs: list[str]) -> None:
+    if refs:
+        await repo.git("update-ref", "--stdin", feed="".join(f"delete {ref}\n" for ref in refs).encode())

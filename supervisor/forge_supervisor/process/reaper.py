@@ -1,0 +1,136 @@
+"""Starting children, each under a keeper process. Keepers are reused, so a start costs no interpreter."""
+
+import asyncio
+import contextlib
+import hashlib
+import importlib.util
+import secrets
+import sys
+from collections.abc import AsyncIterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from forge_supervisor.process import keeper
+from forge_supervisor.process.child import Child, Link, Pipes
+from forge_supervisor.process.output import Excerpt, drain
+from forge_supervisor.process.strays import end_marked
+
+
+@dataclass(frozen=True)
+class Finished:
+    status: int
+    stdout: bytes
+    stderr: bytes
+    timed_out: bool
+
+
+class Reaper:
+    """`owner` names whose children these are: each carries a variable made from it, for the sweep."""
+
+    def __init__(self, owner: str, grace: float, *, adopt: bool = sys.platform == "linux") -> None:
+        self.grace = grace
+        self._marker = "_FORGE_TREE_" + hashlib.sha256(owner.encode(errors="replace")).hexdigest()[:16]
+        self._adopt = adopt
+        self._idle: list[Link] = []
+        self._children: set[Child] = set()
+
+    def warm(self) -> None:
+        """Start a keeper ahead of need."""
+        self._idle.append(Link(self._keeper_command))
+
+    def _keeper_command(self, descriptor: int) -> list[str]:
+        spec = importlib.util.find_spec("psutil")
+        assert spec is not None and spec.origin is not None
+        libraries = str(Path(spec.origin).parents[1])
+        mode = "adopt" if self._adopt else "census"
+        return [sys.executable, "-I", "-S", keeper.__file__, str(descriptor), libraries, mode]
+
+    async def sweep(self) -> int:
+        """End what a dead supervisor left. Only the holder of the owner's lock may, before any start."""
+        return await asyncio.to_thread(end_marked, self._marker, None, min(self.grace, 1.0))
+
+    def kill_all(self) -> None:
+        for child in self._children:
+            child.kill()
+
+    async def close(self) -> None:
+        while self._idle:
+            await self._idle.pop().close()
+
+    @contextlib.asynccontextmanager
+    async def start(
+        self,
+        argv: Sequence[str],
+        *,
+        cwd: Path,
+        env: Mapping[str, str],
+        stdin: bool = True,
+        merge: bool = False,
+        tether: bool = True,
+    ) -> AsyncIterator[Child]:
+        """A child whose tree does not outlive the block. Raises OSError if it cannot be started."""
+        while self._idle and not self._idle[-1].alive:
+            await self._idle.pop().close()
+        link = self._idle.pop() if self._idle else Link(self._keeper_command)
+        mark = secrets.token_hex(8)
+        request = {
+            "argv": list(argv),
+            "cwd": str(cwd),
+            # Some programs trust PWD over the real working directory.
+            "env": {**env, "PWD": str(cwd), self._marker: mark},
+            "marker": [self._marker, mark],
+            "grace": self.grace,
+            "tether": tether,
+        }
+        pipes, reusable = Pipes(), False
+        try:
+            with contextlib.ExitStack() as theirs:
+                await link.request(request, await pipes.open(theirs, stdin=stdin, merge=merge))
+                news = await link.hear()
+            if "pid" not in news:
+                reusable = bool(news)
+                raise OSError(news.get("errno"), news.get("error", "its keeper process died"), argv[0])
+            child = Child(news["pid"], link, pipes)
+            self._children.add(child)
+            try:
+                yield child
+            finally:
+                reusable = await child.release()
+                self._children.discard(child)
+        finally:
+            pipes.close()
+            if reusable:
+                self._idle.append(link)
+            else:
+                await link.close()
+                await asyncio.to_thread(end_marked, self._marker, mark, 0)
+
+    async def run(
+        self,
+        argv: Sequence[str],
+        *,
+        cwd: Path,
+        env: Mapping[str, str],
+        feed: bytes | None = None,
+        timeout: float | None = None,
+        keep: int | None = None,
+        merge: bool = False,
+        tether: bool = True,
+    ) -> Finished:
+        """Run to the end. `keep` bounds each stream to that many bytes from its head and from its tail."""
+        out, err, timed_out = Excerpt(keep), Excerpt(keep), False
+        async with self.start(
+            argv, cwd=cwd, env=env, stdin=feed is not None, merge=merge, tether=tether
+        ) as child:
+            child.pipes.write(feed or b"")
+            child.pipes.close_stdin()
+            reading = asyncio.gather(drain(child.pipes.stdout, out.add), drain(child.pipes.stderr, err.add))
+            try:
+                async with asyncio.timeout(timeout):
+                    await child.wait()
+            except TimeoutError:
+                timed_out = True
+                child.end()
+            status = await child.wait()
+            await reading
+        return Finished(status, out.bytes(), err.bytes(), timed_out)

@@ -1,0 +1,117 @@
+"""The ledger's SQLite file: its schema, its version and its faults."""
+
+import contextlib
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+
+from forge_supervisor.errors import StorageError
+
+# A ledger's version is the number of these that it has had. Add to the end; never edit one.
+MIGRATIONS = (
+    """
+    CREATE TABLE tasks (
+        plan TEXT NOT NULL, id TEXT NOT NULL, state TEXT NOT NULL, title TEXT NOT NULL, epic TEXT,
+        fingerprint TEXT NOT NULL, reason TEXT NOT NULL, chain TEXT, commit_id TEXT, files TEXT NOT NULL,
+        updated REAL NOT NULL, PRIMARY KEY (plan, id));
+    CREATE INDEX unfinished ON tasks (plan) WHERE state != 'done';
+    CREATE TABLE sessions (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, plan TEXT NOT NULL, task TEXT NOT NULL, epic TEXT,
+        kind TEXT NOT NULL, agent TEXT NOT NULL, ceiling INTEGER NOT NULL, warning INTEGER NOT NULL,
+        critical INTEGER NOT NULL, started REAL NOT NULL, ended REAL, outcome TEXT, detail TEXT,
+        tokens INTEGER NOT NULL DEFAULT 0, context INTEGER NOT NULL DEFAULT 0,
+        overhead INTEGER NOT NULL DEFAULT 0, calls INTEGER NOT NULL DEFAULT 0,
+        input_tokens INTEGER NOT NULL DEFAULT 0, output_tokens INTEGER NOT NULL DEFAULT 0,
+        cost REAL NOT NULL DEFAULT 0, cost_estimated INTEGER NOT NULL DEFAULT 1,
+        curve TEXT NOT NULL DEFAULT '');
+    CREATE INDEX sessions_of_task ON sessions (plan, task);
+    CREATE INDEX sessions_of_epic ON sessions (plan, epic, tokens);
+    CREATE INDEX open_sessions ON sessions (id) WHERE ended IS NULL;
+    CREATE TABLE attempts (plan TEXT NOT NULL, task TEXT NOT NULL, session INTEGER, at REAL NOT NULL,
+        reason TEXT NOT NULL);
+    CREATE TABLE waits (id INTEGER PRIMARY KEY, agent TEXT NOT NULL, reason TEXT NOT NULL,
+        detail TEXT NOT NULL, started REAL NOT NULL, until REAL NOT NULL);
+    CREATE TABLE signals (plan TEXT NOT NULL, task TEXT NOT NULL, session INTEGER, at REAL NOT NULL,
+        type TEXT NOT NULL, action TEXT NOT NULL, evidence TEXT NOT NULL, cleared REAL);
+    CREATE TABLE remarks (plan TEXT NOT NULL, task TEXT NOT NULL, kind TEXT NOT NULL, text TEXT NOT NULL,
+        UNIQUE (plan, kind, text));
+    CREATE INDEX latest_remarks ON remarks (plan, kind);
+    CREATE TABLE savings (session INTEGER NOT NULL, processor TEXT NOT NULL, tokens INTEGER NOT NULL);
+    CREATE TABLE spend (plan TEXT NOT NULL, day TEXT NOT NULL, tokens INTEGER NOT NULL, cost REAL NOT NULL,
+        PRIMARY KEY (plan, day));
+    CREATE TABLE facts (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+    """,
+)
+
+
+class Database:
+    """Writes go to the write-ahead log without a sync: they survive any kill, and take microseconds."""
+
+    def __init__(self, path: Path | None) -> None:
+        """With no path, an empty ledger in memory, for reporting on a project that has never run."""
+        self._path = path
+        with self._faults():
+            self._connection = sqlite3.connect(path or ":memory:", timeout=10, isolation_level=None)
+        self._connection.row_factory = sqlite3.Row
+        try:
+            self.run("PRAGMA journal_mode = WAL")
+            self.run("PRAGMA synchronous = NORMAL")
+            self._migrate()
+        except StorageError:
+            self.close()
+            raise
+
+    def _migrate(self) -> None:
+        version = self.run("PRAGMA user_version")[0][0]
+        if version > len(MIGRATIONS):
+            raise StorageError(
+                f"The ledger {self._path} has format {version}, from a newer release.",
+                "Upgrade forge-supervisor.",
+            )
+        if version < len(MIGRATIONS):
+            with self.transaction():
+                for migration in MIGRATIONS[self.run("PRAGMA user_version")[0][0] :]:
+                    for statement in migration.split(";"):
+                        self.run(statement)
+                self.run(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+    def verify(self) -> None:
+        with self._faults():
+            if (verdict := self._connection.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+                raise sqlite3.DatabaseError(verdict.splitlines()[-1])
+
+    def run(self, statement: str, *values: object) -> list[sqlite3.Row]:
+        # A file name that is not UTF-8 arrives with surrogates, which SQLite refuses.
+        clean = [v.encode(errors="replace").decode() if isinstance(v, str) else v for v in values]
+        with self._faults():
+            return self._connection.execute(statement, clean).fetchall()
+
+    @contextlib.contextmanager
+    def transaction(self) -> Iterator[None]:
+        self.run("BEGIN IMMEDIATE")
+        try:
+            yield
+            self.run("COMMIT")
+        finally:
+            if self._connection.in_transaction:
+                self._connection.rollback()
+
+    def close(self) -> None:
+        self._connection.close()
+
+    @contextlib.contextmanager
+    def _faults(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            code = getattr(error, "sqlite_errorname", "")
+            if code.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")):
+                fix = "Free some disk space or mend the permissions, then run again."
+                raise StorageError(f"The ledger {self._path} cannot be written: {error}.", fix) from None
+            if code.startswith("SQLITE_BUSY"):
+                fix = "Close the program that has it open, then run again."
+                raise StorageError(f"The ledger {self._path} is locked.", fix) from None
+            raise StorageError(
+                f"The ledger {self._path} is damaged: {error}.",
+                "Move it and its -wal file away to start a new one. The plan, commits and checkpoints stay.",
+            ) from None

@@ -1,0 +1,212 @@
+"""The ledger: what has been tried, spent and waited for. The plan alone says what is done."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
+
+from forge_supervisor import events
+from forge_supervisor.store.database import Database
+from forge_supervisor.store.state import StateFolder
+
+TaskState = Literal["open", "blocked", "skipped", "done"]
+
+
+@dataclass
+class TaskRow:
+    plan: str
+    id: str
+    state: TaskState
+    title: str
+    epic: str | None
+    fingerprint: str
+    reason: str = ""
+    chain: dict[str, Any] | None = None
+    """The loop's record of unfinished work."""
+    commit: str | None = None
+    files: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Spend:
+    tokens: int
+    cost: float
+
+
+def _task(row: sqlite3.Row) -> TaskRow:
+    plan, task, state, title, epic, fingerprint, reason, chain, commit, files, _ = row
+    return TaskRow(
+        plan,
+        task,
+        state,
+        title,
+        epic,
+        fingerprint,
+        reason,
+        json.loads(chain or "null"),
+        commit,
+        json.loads(files),
+    )
+
+
+def _today() -> str:
+    return time.strftime("%Y-%m-%d")
+
+
+class Ledger:
+    def __init__(self, state: StateFolder, *, create: bool = False) -> None:
+        exists = state.ledger.exists()
+        if create:
+            state.create()
+        self.db = Database(state.ledger if create or exists else None)
+        if create and not exists and (numbers := state.session_numbers()):
+            # A replaced ledger must not hand out the numbers of transcripts that are still there.
+            self.db.run("INSERT INTO sqlite_sequence VALUES ('sessions', ?)", numbers[-1])
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.db.close()
+
+    # Tasks
+
+    def task(self, plan: str, task: str) -> TaskRow | None:
+        return next(
+            map(_task, self.db.run("SELECT * FROM tasks WHERE plan = ? AND id = ?", plan, task)), None
+        )
+
+    def unfinished(self, plan: str | None = None) -> list[TaskRow]:
+        rows = self.db.run("SELECT * FROM tasks INDEXED BY unfinished WHERE state != 'done'")
+        return [_task(row) for row in rows if plan in (None, row["plan"])]
+
+    def finished(self, plan: str, epic: str | None) -> list[TaskRow]:
+        query = "SELECT * FROM tasks WHERE plan = ? AND epic IS ? AND state = 'done' ORDER BY updated"
+        return list(map(_task, self.db.run(query, plan, epic)))
+
+    def put_task(self, row: TaskRow) -> None:
+        self.db.run(
+            "INSERT OR REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            *(row.plan, row.id, row.state, row.title, row.epic, row.fingerprint, row.reason),
+            *(row.chain and json.dumps(row.chain), row.commit, json.dumps(row.files), time.time()),
+        )
+
+    def forget_task(self, plan: str, task: str) -> None:
+        self.db.run("DELETE FROM tasks WHERE plan = ? AND id = ?", plan, task)
+
+    def move_plan(self, old: str, new: str) -> None:
+        with self.db.transaction():
+            for table in ("tasks", "sessions", "attempts", "signals", "remarks", "spend"):
+                self.db.run(f"UPDATE OR REPLACE {table} SET plan = ? WHERE plan = ?", new, old)
+
+    def add_attempt(self, plan: str, task: str, session: int | None, reason: str) -> None:
+        self.db.run("INSERT INTO attempts VALUES (?, ?, ?, ?, ?)", plan, task, session, time.time(), reason)
+
+    def add_remarks(self, plan: str, task: str, kind: str, texts: Iterable[str]) -> None:
+        for text in texts:
+            self.db.run("INSERT OR IGNORE INTO remarks VALUES (?, ?, ?, ?)", plan, task, kind, text)
+
+    def remarks(self, plan: str, kind: str, limit: int) -> list[tuple[str, str]]:
+        """The latest decisions or lessons, oldest first, as (task, text)."""
+        query = "SELECT task, text FROM remarks WHERE plan = ? AND kind = ? ORDER BY rowid DESC LIMIT ?"
+        return [(task, text) for task, text in reversed(self.db.run(query, plan, kind, limit))]
+
+    # Sessions and spend
+
+    def open_session(
+        self, plan: str, task: str, epic: str | None, kind: str, agent: str, lines: tuple[int, int, int]
+    ) -> int:
+        """`lines` are the warning line, the critical line and the ceiling."""
+        self.db.run(
+            "INSERT INTO sessions (plan, task, epic, kind, agent, warning, critical, ceiling, started)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            *(plan, task, epic, kind, agent, *lines, time.time()),
+        )
+        return int(self.db.run("SELECT last_insert_rowid()")[0][0])
+
+    def record(self, event: events.Event) -> None:
+        """A listener for the bus."""
+        match event:
+            case events.Usage():
+                with self.db.transaction():
+                    self.db.run(
+                        "UPDATE sessions SET tokens = max(tokens, ?1), context = max(context, ?2), overhead = ?3,"
+                        " calls = calls + 1, input_tokens = input_tokens + ?4, output_tokens = output_tokens + ?5,"
+                        " cost = cost + ?6, curve = curve || ' ' || ?1 WHERE id = ?7",
+                        *(
+                            event.tokens,
+                            event.context,
+                            event.overhead,
+                            event.input_tokens,
+                            event.output_tokens,
+                        ),
+                        *(event.cost, event.session),
+                    )
+                    self._spend(event.session, event.input_tokens + event.output_tokens, event.cost)
+            case events.SessionEnded():
+                with self.db.transaction():
+                    so_far = self.db.run("SELECT total(cost) FROM sessions WHERE id = ?", event.session)[0][0]
+                    self._spend(event.session, 0, event.cost - so_far)
+                    self.db.run(
+                        "UPDATE sessions SET ended = ?, outcome = ?, detail = ?, cost = ?, cost_estimated = ?"
+                        " WHERE id = ?",
+                        *(time.time(), event.outcome, event.detail, event.cost, event.cost_estimated),
+                        event.session,
+                    )
+            case events.ResultTrimmed():
+                self.db.run(
+                    "INSERT INTO savings VALUES (?, ?, ?)", event.session, event.processor, event.saved
+                )
+
+    def _spend(self, session: int | None, tokens: int, cost: float) -> None:
+        self.db.run(
+            "INSERT INTO spend SELECT plan, ?, ?, ? FROM sessions WHERE id = ? ON CONFLICT DO UPDATE"
+            " SET tokens = tokens + excluded.tokens, cost = cost + excluded.cost",
+            *(_today(), tokens, cost, session),
+        )
+
+    def close_dead_sessions(self) -> None:
+        self.db.run("UPDATE sessions SET ended = started, outcome = 'crashed' WHERE ended IS NULL")
+
+    def plan_spend(self, plan: str) -> Spend:
+        tokens, cost = self.db.run("SELECT total(tokens), total(cost) FROM spend WHERE plan = ?", plan)[0]
+        return Spend(int(tokens), cost)
+
+    def cost_today(self) -> float:
+        return float(self.db.run("SELECT total(cost) FROM spend WHERE day = ?", _today())[0][0])
+
+    def sessions_spend(self, sessions: list[int]) -> Spend:
+        """The sum of these sessions' peak task tokens, and their cost."""
+        query = "SELECT total(tokens), total(cost) FROM sessions WHERE id IN (SELECT value FROM json_each(?))"
+        tokens, cost = self.db.run(query, json.dumps(sessions))[0]
+        return Spend(int(tokens), cost)
+
+    def epic_tokens(self, plan: str, epic: str) -> int:
+        return int(
+            self.db.run("SELECT total(tokens) FROM sessions WHERE plan = ? AND epic = ?", plan, epic)[0][0]
+        )
+
+    # Waits
+
+    def add_wait(self, agent: str, reason: str, detail: str, until: float) -> None:
+        self.db.run(
+            "INSERT INTO waits VALUES (NULL, ?, ?, ?, ?, ?)", agent, reason, detail, time.time(), until
+        )
+
+    def waits(self) -> list[sqlite3.Row]:
+        """Those that are still on, the longest last."""
+        return self.db.run("SELECT * FROM waits WHERE until > ? ORDER BY until", time.time())
+
+    def cut_waits(self) -> None:
+        self.db.run("UPDATE waits SET until = ?1 WHERE until > ?1", time.time())
+
+    # Single facts, such as whether the project is paused
+
+    def fact(self, key: str, default: Any = None) -> Any:
+        rows = self.db.run("SELECT value FROM facts WHERE key = ?", key)
+        return json.loads(rows[0][0]) if rows else default
+
+    def set_fact(self, key: str, value: Any) -> None:
+        self.db.run("INSERT OR REPLACE INTO facts VALUES (?, ?)", key, json.dumps(value))
