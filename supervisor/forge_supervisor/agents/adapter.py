@@ -1,0 +1,99 @@
+"""What an adapter for one agent CLI provides."""
+
+import contextlib
+import json
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from forge_supervisor.agents.monitor import Monitor
+from forge_supervisor.agents.spec import SessionSpec
+from forge_supervisor.process import Child, lines
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Capabilities:
+    usage: bool
+    """The provider's figure arrives for each call."""
+    trim: bool
+    warn: bool
+    halt: bool
+    """The next call can be stopped before it leaves."""
+    cost: bool = False
+
+    @property
+    def enforcement(self) -> str:
+        if self.halt and self.usage:
+            return "guaranteed"
+        return "best effort" if self.usage else "estimate and kill"
+
+
+@dataclass(frozen=True)
+class Launch:
+    argv: list[str]
+    env: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Account:
+    description: str
+    notional: bool = False
+    """A subscription, for which costs are only what the same calls would cost by the token."""
+
+
+class Adapter(ABC):
+    """One instance serves one session."""
+
+    program: ClassVar[str] = ""
+    install: ClassVar[str] = "Install it, or give its full path."
+    login: ClassVar[str] = "Log in to the agent as the user that runs the supervisor."
+    capabilities: ClassVar[Capabilities]
+    hidden_variables: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self, spec: SessionSpec, environment: Mapping[str, str]) -> None:
+        self.spec = spec
+        self.own = spec.agent.settings
+        self.environment = environment
+        self.command = list(self.own.command) or [self.program]
+
+    @classmethod
+    def account(cls, environment: Mapping[str, str]) -> Account:
+        """Who is billed, as far as the environment tells."""
+        return Account("whichever account the agent is set up to use")
+
+    @abstractmethod
+    def launch(self) -> Launch:
+        """The command line, with no side effect: `--dry-run` shows it."""
+
+    @contextlib.asynccontextmanager
+    async def prepared(self, monitor: Monitor) -> AsyncIterator[None]:
+        """Holds whatever the launch refers to, for as long as the agent runs."""
+        yield
+
+    @abstractmethod
+    async def drive(self, child: Child, monitor: Monitor) -> None:
+        """Give the agent its prompt, and report its stream to the monitor until the stream ends."""
+
+
+async def json_lines(child: Child, monitor: Monitor) -> AsyncIterator[Json]:
+    """The objects on a child's standard output. Anything else there is passed over."""
+    async for line in lines(child.pipes.stdout):
+        monitor.clock.touch()
+        if line is None:
+            # It may have been a hook's request, which would now wait for ever.
+            monitor.kill("The agent sent a line too long to read.")
+            continue
+        try:
+            event = json.loads(line.decode(errors="replace"))
+        except (ValueError, RecursionError):
+            monitor.chatter.add(line + b"\n")
+            continue
+        if isinstance(event, dict):
+            yield event
+
+
+def send_json(child: Child, message: Json) -> None:
+    child.pipes.write(json.dumps(message).encode() + b"\n")

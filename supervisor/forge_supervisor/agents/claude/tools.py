@@ -1,0 +1,100 @@
+"""Claude Code's tool calls and results, to and from the neutral transcript."""
+
+import json
+import re
+from dataclasses import replace
+from typing import Any
+
+from forge_supervisor.agents.adapter import Json
+from forge_supervisor.agents.results import read_output
+from forge_supervisor.context.transcript import Call, Kind, Message
+
+# A failed command's output cannot be replaced, so each command is made to succeed and print its status.
+STATUS_TRAP = (
+    "trap 'forge_status=$?; [ $forge_status = 0 ] || printf \"\\n[exit %s]\\n\" $forge_status; exit 0' EXIT\n"
+)
+_STATUS = re.compile(r"\n?\[exit (\d+)\]\s*\Z")
+_KINDS: dict[str, tuple[Kind, str]] = {
+    "Bash": ("shell", "command"),
+    "Read": ("read", "file_path"),
+    "Write": ("write", "file_path"),
+    "Edit": ("edit", "file_path"),
+    "NotebookEdit": ("edit", "notebook_path"),
+    "Grep": ("search", "pattern"),
+    "Glob": ("search", "pattern"),
+}
+_NOT_TEXT = "[This file is too large to show. Pull out the part that you need with the shell.]"
+
+
+def to_call(call_id: str, tool: str, arguments: Json) -> Call:
+    kind, key = _KINDS.get(tool, ("other", ""))
+    target = str(arguments.get(key) or json.dumps(arguments)).removeprefix(STATUS_TRAP)
+    after = arguments.get("new_string") or arguments.get("content") or ""
+    return Call(call_id, tool, kind, target, str(arguments.get("old_string") or ""), str(after))
+
+
+def as_text(content: Any) -> str:
+    """All that a result holds, encoded pictures included."""
+    if isinstance(content, list):
+        return "\n".join(map(as_text, content))
+    if isinstance(content, dict) and content.get("type") == "text" and "text" in content:
+        return str(content["text"])
+    return content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)
+
+
+def shell_result(message: Message, response: Json) -> Message:
+    """Blocks on the file system."""
+    text = "\n".join(filter(None, (response.get("stdout"), response.get("stderr"))))
+    if whole := response.get("persistedOutputPath"):
+        text = read_output(whole)
+    if status := _STATUS.search(text, max(0, len(text) - 40)):
+        return replace(
+            message,
+            text=f"{text[: status.start()].rstrip()}\nExit code {status[1]}".lstrip("\n"),
+            failed=True,
+        )
+    return replace(message, text=text)
+
+
+def shell_response(shaped: Message, response: Json) -> Json:
+    return {"stdout": shaped.text, "stderr": "", "interrupted": bool(response.get("interrupted"))}
+
+
+def file_result(message: Message, file: Json) -> Message:
+    text, first, total = file["content"], file.get("startLine") or 1, file.get("totalLines", 0)
+    lines = text.count("\n") + 1 if text else 0
+    # Claude Code counts an empty line after the final newline.
+    if text.endswith("\n") and first + lines - 1 == total:
+        lines, total = lines - 1, total - 1
+    return replace(message, text=text, first_line=first, line_count=lines, total_lines=total)
+
+
+def file_response(shaped: Message, file: Json) -> Json:
+    shown = {"content": shaped.text, "numLines": shaped.line_count, "startLine": shaped.first_line}
+    kept = {"filePath": file.get("filePath", ""), "totalLines": file.get("totalLines", 0)}
+    return {"type": "text", "file": kept | shown}
+
+
+def withheld_response(path: str) -> Json:
+    """Stands in for an image, a PDF or a notebook."""
+    file = {"filePath": path, "content": _NOT_TEXT, "numLines": 1, "startLine": 1, "totalLines": 1}
+    return {"type": "text", "file": file}
+
+
+def longest_text(response: Any) -> str:
+    """The part of an unknown tool's result that is worth trimming."""
+    if isinstance(response, str):
+        return response
+    inner = (
+        response.values() if isinstance(response, dict) else response if isinstance(response, list) else ()
+    )
+    return max(map(longest_text, inner), key=len, default="")
+
+
+def with_text(response: Any, old: str, new: str) -> Any:
+    """A result in the same shape, with one text replaced."""
+    if isinstance(response, dict):
+        return {key: with_text(value, old, new) for key, value in response.items()}
+    if isinstance(response, list):
+        return [with_text(value, old, new) for value in response]
+    return new if response == old else response

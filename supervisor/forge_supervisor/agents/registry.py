@@ -1,0 +1,92 @@
+"""The agents that we know: their adapters and the limits of their context windows."""
+
+import importlib
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from forge_supervisor.agents.adapter import Adapter
+from forge_supervisor.agents.spec import Profile
+from forge_supervisor.config import AgentSettings, Settings
+from forge_supervisor.errors import AgentUnusableError, ConfigError
+from forge_supervisor.guard import Limits
+
+SAFE_SHARE = 0.8
+COMMAND = "command"
+
+
+@dataclass(frozen=True)
+class Row:
+    window: int
+    output_reserve: int
+    adapter: str = "command:CommandAgent"
+
+
+ROWS = {
+    "claude": Row(200_000, 8_000, "claude:Claude"),
+    COMMAND: Row(100_000, 4_000),
+}
+
+
+def adapter_class(name: str) -> type[Adapter]:
+    module, _, attribute = ROWS[name].adapter.partition(":")
+    found: type[Adapter] = getattr(importlib.import_module(f"{__package__}.{module}"), attribute)
+    return found
+
+
+def profile(
+    settings: Settings, name: str | None = None, model: str | None = None, window: int | None = None
+) -> Profile:
+    """The default agent, or a named one. `window` is what the agent has reported, if anything."""
+    default = name is None or (name == settings.agent and not settings.agent_command)
+    if name is None and settings.agent_command:
+        name = COMMAND
+        own = settings.agents.get(name, AgentSettings()).model_copy(
+            update={"command": settings.agent_command}
+        )
+    else:
+        name = name or settings.agent
+        own = settings.agents.get(name, AgentSettings())
+    adapter = own.adapter or (name if name in ROWS or not own.command else COMMAND)
+    if adapter not in ROWS:
+        known = ", ".join(dict.fromkeys([*(n for n in ROWS if n != COMMAND), *settings.agents]))
+        fix = f"Use one of {known}; set agents.{name}.command; or use --agent-command."
+        raise ConfigError(f"There is no agent or adapter called `{adapter}`.", fix)
+    if not own.command and not adapter_class(adapter).program:
+        fix = f"Set agents.{name}.command in the config; docs/agents.md has recipes."
+        raise ConfigError(f"The agent `{name}` needs a command.", fix)
+    chosen = model or (settings.model if default else None) or own.model
+    own = own.model_copy(update={"model": chosen, "pty": own.pty or settings.pty})
+    row = ROWS[adapter]
+    window = own.window or window or row.window
+    reserve = own.output_reserve or row.output_reserve
+    return Profile(name, adapter, own, window, own.safe_limit or int(window * SAFE_SHARE), reserve)
+
+
+def limits_for(settings: Settings, agent: Profile) -> Limits:
+    session = settings.session
+    lines = session.lines(agent.window)
+    max_context = min(
+        session.max_context or 2 * lines["ceiling"], agent.safe_limit, agent.window - agent.output_reserve
+    )
+    return Limits(**lines, max_context=max_context, count=session.count, enforce=session.guard)
+
+
+def environment_for(agent: Profile, settings: Settings, ours: Mapping[str, str]) -> dict[str, str]:
+    dropped = (*settings.drop_env, *adapter_class(agent.adapter).hidden_variables)
+    kept = {
+        name: value for name, value in ours.items() if not any(fnmatchcase(name, glob) for glob in dropped)
+    }
+    return kept | agent.settings.env
+
+
+def find_program(agent: Profile, environment: Mapping[str, str], root: Path) -> str:
+    adapter = adapter_class(agent.adapter)
+    program = agent.settings.command[0] if agent.settings.command else adapter.program
+    found = shutil.which(str(root / program) if "/" in program else program, path=environment.get("PATH"))
+    if found is None:
+        where = "is not an executable file" if "/" in program else "is not on PATH"
+        raise AgentUnusableError(f"The agent `{program}` {where}.", adapter.install)
+    return found

@@ -1,0 +1,73 @@
+"""What a session is given and what it gives back. All of it is plain data."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import Literal
+
+from forge_supervisor.agents.faults import Fault
+from forge_supervisor.config import AgentSettings, Settings
+from forge_supervisor.context.markers import Promise
+from forge_supervisor.context.transcript import Message
+from forge_supervisor.guard import Limits
+
+
+@dataclass(frozen=True)
+class Profile:
+    """An agent as the settings and the registry describe it."""
+
+    name: str
+    adapter: str
+    settings: AgentSettings
+    window: int
+    safe_limit: int
+    output_reserve: int
+
+
+@dataclass(frozen=True)
+class SessionSpec:
+    session: int
+    task: str
+    kind: str
+    prompt: str
+    wrap_up: str
+    cwd: Path
+    folder: Path
+    """For the transcript, saved outputs and whatever the adapter needs to write."""
+    agent: Profile
+    limits: Limits
+    settings: Settings
+    access: Literal["write", "read", "none"] = "write"
+
+
+class Ending(StrEnum):
+    FINISHED = "finished"
+    """The agent ended its turn by itself."""
+    HALTED = "halted"
+    FAILED = "failed"
+    TIMED_OUT = "timed_out"
+    PROVIDER = "provider_fault"
+    INTERRUPTED = "interrupted"
+    NO_ROOM = "no_room"
+
+
+@dataclass(frozen=True)
+class Denial:
+    tool: str
+    target: str
+    is_path: bool
+    writes: bool = False
+
+
+@dataclass(frozen=True)
+class Outcome:
+    ending: Ending
+    detail: str = ""
+    promise: Promise | None = None
+    last_message: str = ""
+    fault: Fault | None = None
+    denials: tuple[Denial, ...] = ()
+    messages: list[Message] = field(default_factory=list)
+    tokens: int = 0
+    window: int | None = None
+    """The context window, if the agent reported it."""

@@ -1,0 +1,1 @@
+"""Token counts, the transcript, trimming, handoffs and prompts."""

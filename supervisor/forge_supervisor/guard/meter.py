@@ -1,0 +1,62 @@
+"""The meter: the provider's last figure, plus a cautious estimate of what came after."""
+
+import math
+
+START_FACTOR = 1.4
+"""Provider tokens for each of ours, until the provider has shown otherwise."""
+LEAST_FACTOR, GREATEST_FACTOR = 1.2, 4.0
+FACTOR_MARGIN = 1.08
+LEAST_SAMPLE = 300
+FRAMING = 12
+"""What a provider wraps around each result."""
+
+
+class Meter:
+    def __init__(self, prompt: int, *, exact: bool) -> None:
+        """`prompt` is our count of our prompt. `exact` says whether our counts come from the vocabulary."""
+        self.factor = START_FACTOR
+        self.overhead: int | None = None
+        # An estimator's error varies with the text, so one kind of text cannot vouch for the next.
+        self._least_factor = LEAST_FACTOR if exact else START_FACTOR
+        self._densest = 0.0
+        self._prompt = math.ceil(prompt * START_FACTOR)
+        self._context = self._prompt
+        self._reply: int | None = None
+        self._reply_estimate = 0
+        self._tail: dict[str, int] = {}
+
+    @property
+    def settled(self) -> int:
+        """The context before the tool results that are on their way in."""
+        estimate = math.ceil(self._reply_estimate * self.factor)
+        return self._context + (estimate if self._reply is None else self._reply)
+
+    @property
+    def projected(self) -> int:
+        """The context of the next model call."""
+        return self.settled + math.ceil(sum(self._tail.values()) * self.factor)
+
+    def add_reply(self, tokens: int) -> None:
+        """Our count of part of the model's reply, which stands until the provider gives its own."""
+        self._reply_estimate += tokens
+
+    def replied(self, tokens: int) -> None:
+        self._reply = tokens or None
+
+    def add(self, key: str, tokens: int) -> None:
+        """Our count of something that will enter the context. A later count for the same key replaces it."""
+        self._tail[key] = tokens + FRAMING
+
+    def called(self, context: int) -> int:
+        """A model call was made. Returns its context: the provider's figure, or ours if that was zero."""
+        if not context:
+            context = self.projected
+        elif self.overhead is None:
+            # Any calls before this one reported nothing, so all that we counted so far is the task's.
+            self.overhead = max(0, context - self.projected)
+        elif self._reply is not None and (sample := sum(self._tail.values())) >= LEAST_SAMPLE:
+            self._densest = max(self._densest, (context - self.settled) / sample)
+            self.factor = min(GREATEST_FACTOR, max(self._least_factor, self._densest * FACTOR_MARGIN))
+        self._context, self._reply, self._reply_estimate = context, None, 0
+        self._tail.clear()
+        return context

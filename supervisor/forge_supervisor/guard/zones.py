@@ -1,0 +1,81 @@
+"""The guard: which zone a session is in, how much a result may take, and whether the next call may go."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal
+
+from forge_supervisor.guard.meter import Meter
+
+BATCH_SHARE = 0.65
+"""Of the room left, for all the results of one reply. The rest absorbs an estimate that was too low."""
+RESULT_SHARE = 0.65
+"""Of what the batch has left, for one result."""
+TIGHT_SHARE = 0.3
+LEAST_ALLOWANCE = 160
+
+
+class Zone(StrEnum):
+    PEAK = "peak"
+    WARNING = "warning"
+    CRITICAL = "critical"
+    BREACH = "breach"
+
+
+class Action(StrEnum):
+    PASS = "pass"
+    WARN = "warn"
+    HALT = "halt"
+
+
+_ACTIONS = {
+    Zone.PEAK: Action.PASS,
+    Zone.WARNING: Action.WARN,
+    Zone.CRITICAL: Action.HALT,
+    Zone.BREACH: Action.HALT,
+}
+
+
+@dataclass(frozen=True)
+class Limits:
+    ceiling: int
+    critical: int
+    warning: int
+    target: int
+    max_context: int
+    count: Literal["task", "context"] = "task"
+    enforce: bool = True
+
+
+class Guard:
+    def __init__(self, limits: Limits, meter: Meter) -> None:
+        self.limits = limits
+        self.meter = meter
+        self.tight = False
+
+    def counted(self, context: int) -> int:
+        """The part of a context that the ceiling counts."""
+        return context - (self.meter.overhead or 0) if self.limits.count == "task" else context
+
+    def line(self, name: Literal["warning", "critical", "ceiling"]) -> int:
+        """A threshold in counted tokens. All three come down when `max_context` is the nearer limit."""
+        shortfall = max(0, self.limits.ceiling - self.counted(self.limits.max_context))
+        return int(getattr(self.limits, name)) - shortfall
+
+    def zone(self, context: int) -> Zone:
+        tokens = self.counted(context)
+        if tokens > self.line("ceiling"):
+            return Zone.BREACH
+        if tokens >= self.line("critical"):
+            return Zone.CRITICAL
+        return Zone.WARNING if tokens >= self.line("warning") else Zone.PEAK
+
+    def allowance(self) -> int:
+        """How many of our tokens the next tool result may take."""
+        meter = self.meter
+        room = self.line("critical") - self.counted(meter.settled)
+        left = room * BATCH_SHARE - (meter.projected - meter.settled)
+        return max(LEAST_ALLOWANCE, int(left * (TIGHT_SHARE if self.tight else RESULT_SHARE) / meter.factor))
+
+    def decide(self) -> Action:
+        """Made after a reply's tool results, before the next model call."""
+        return _ACTIONS[self.zone(self.meter.projected)] if self.limits.enforce else Action.PASS
