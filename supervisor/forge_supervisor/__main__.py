@@ -1,0 +1,3 @@
+from forge_supervisor.cli import main
+
+main()

@@ -1,0 +1,76 @@
+"""Running the commands that verify a task."""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from forge_supervisor.git import Repo
+from forge_supervisor.git.trees import scratch_folder, scratch_index
+from forge_supervisor.plan import Check
+from forge_supervisor.text import Redactor, printable
+
+OUTPUT_BYTES = 1 << 18
+NOT_RUNNABLE = (126, 127)
+_USES_GIT = re.compile(r"\bgit\s")
+# `set -e` passes over a failure on the left of `&&`, and over `! command`. Testing the status after each
+# complete command does not. A command is complete once the shell can parse the lines gathered so far.
+_LINE_BY_LINE = r"""
+forge_command=
+while IFS= read -r forge_line <&8 || [ -n "$forge_line" ]; do
+    forge_command="$forge_command$forge_line
+"
+    case $forge_line in *\\) continue ;; esac
+    [ -z "$("$0" -n -c "$forge_command" 2>&1)" ] || continue
+    set -e
+    eval "$forge_command" 8<&-
+    forge_command=
+done 8<"$1"
+eval "$forge_command"
+"""
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    command: str
+    status: int
+    output: str
+    timed_out: bool = False
+
+    @property
+    def passed(self) -> bool:
+        return self.status == 0 and not self.timed_out
+
+    @property
+    def missing(self) -> bool:
+        return self.status in NOT_RUNNABLE
+
+    @property
+    def verdict(self) -> str:
+        return "timed out" if self.timed_out else f"exit {self.status}"
+
+
+async def run_check(
+    check: Check, repo: Repo, cwd: Path, env: Mapping[str, str], timeout: float, redact: Redactor
+) -> CheckResult:
+    shell = shutil.which("bash", path=env.get("PATH")) or "/bin/sh"
+    argv = [shell, "-c", check.command]
+    with (
+        scratch_index(repo, seeded=check.script) as index,
+        tempfile.NamedTemporaryFile(dir=scratch_folder(repo)) as file,
+    ):
+        if check.script:
+            file.write(check.command.encode())
+            file.flush()
+            argv = [shell, "-c", _LINE_BY_LINE, shell, file.name]
+            # Such blocks often end in `git add`. Other commands keep a clean environment, since a test
+            # suite that makes repositories of its own would break under this variable.
+            if _USES_GIT.search(check.command):
+                env = {**env, "GIT_INDEX_FILE": str(index)}
+        done = await repo.reaper.run(argv, cwd=cwd, env=env, timeout=timeout, keep=OUTPUT_BYTES, merge=True)
+    output = redact(printable(done.stdout.decode(errors="replace")))
+    if done.timed_out:
+        output += f"\n[ended after {timeout:g} s (timeouts.check)]"
+    return CheckResult(redact(check.command), done.status, output, done.timed_out)

@@ -1,0 +1,26 @@
+"""Parse arguments, call, print. Each command imports what it needs, so that `--help` stays quick."""
+
+import contextlib
+import os
+import sys
+
+from forge_supervisor.cli import checkpoint, plan, report, setup, work
+from forge_supervisor.cli.app import app, fail
+from forge_supervisor.errors import Exit, ForgeError
+
+__all__ = ["app", "checkpoint", "main", "plan", "report", "setup", "work"]
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(AttributeError):
+            stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="forge-supervisor")
+    except ForgeError as error:
+        fail(str(error), error.exit_code)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        where = f" ({error.filename})" if error.filename else ""
+        fail(f"{error.strerror or error}{where}. Mend that, then run again.", Exit.BAD_INPUT)

@@ -1,0 +1,114 @@
+"""The command group, and what all commands share."""
+
+import json
+import os
+import sys
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+
+import typer
+
+from forge_supervisor import __version__
+from forge_supervisor.text import Redactor, printable
+
+if TYPE_CHECKING:
+    from forge_supervisor.project import Project
+
+EXAMPLES = """\b
+Examples:
+  forge-supervisor demo                       see it work, with no account
+  forge-supervisor init                       write a config and a starter plan
+  forge-supervisor run epic-4 --verify 'make test'
+  forge-supervisor -C ~/code/shop status
+"""
+
+
+def group(description: str, **options: Any) -> typer.Typer:
+    # Plain help and plain errors: rich would triple the time that `--help` takes.
+    return typer.Typer(
+        help=description,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        **options,
+    )
+
+
+app = group(
+    "Work through a markdown task list, one fresh coding agent a task, under a token ceiling that holds.",
+    epilog=EXAMPLES,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+PlanOption = Annotated[
+    str | None,
+    typer.Option("--plan", metavar="FILE", help="The task file. Default: .forge/progress.md or progress.md."),
+]
+EpicArgument = Annotated[str | None, typer.Argument(metavar="[EPIC]", help="Only this epic, such as epic-4.")]
+TaskArgument = Annotated[str, typer.Argument(metavar="ID", help="A task's id, as `tasks` lists it.")]
+
+
+@dataclass
+class _Invocation:
+    folder: Path = Path()
+    json_logs: bool = False
+
+
+invocation = _Invocation()
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"forge-supervisor {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    folder: Annotated[Path, typer.Option("-C", metavar="DIR", help="Act as if started in DIR.")] = Path(),
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    invocation.folder = folder
+
+
+def project() -> "Project":
+    from forge_supervisor.project import find_project
+
+    return find_project(invocation.folder)
+
+
+def plan_flag(plan: str | None) -> dict[str, Any]:
+    """A path on the command line is relative to where the command runs, not to the project's root."""
+    return {"plan": os.path.normpath(invocation.folder.resolve() / Path(plan).expanduser())} if plan else {}
+
+
+def say(text: str) -> None:
+    if text:
+        print(Redactor(os.environ)(printable(text)), flush=True)
+
+
+def show(value: Any, text: str, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(Redactor(os.environ).scrub(value), indent=2), flush=True)
+    else:
+        say(text)
+
+
+def fail(message: str, exit_code: int) -> NoReturn:
+    message = Redactor(os.environ)(printable(message))
+    if invocation.json_logs:
+        line = {
+            "timestamp": datetime.now(UTC).isoformat(),
+            "level": "error",
+            "event": "error",
+            "message": message,
+        }
+        print(json.dumps(line), file=sys.stderr)
+    else:
+        print(f"error: {message}", file=sys.stderr)
+    sys.exit(exit_code)

@@ -1,0 +1,87 @@
+"""The record of a task that has been started and is not done. It is written before each step that it names."""
+
+import hashlib
+import time
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cache
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from forge_supervisor.context.handoff import Handoff
+from forge_supervisor.git import Baseline, Entry
+from forge_supervisor.plan import Check, Task
+
+VERSION = 1
+
+
+class Phase(StrEnum):
+    """What a crash would have interrupted."""
+
+    IDLE = "idle"
+    WORKING = "working"
+    """An agent may be changing files, the plan among them."""
+    CHECKING = "checking"
+    LANDING = "landing"
+    """The plan may hold a tick whose commit does not exist yet."""
+
+
+@dataclass
+class Chain:
+    task: Task
+    checks: list[Check]
+    """The plan's checks for it, as they were before any session could have changed them."""
+    baseline: Baseline
+    tree: str
+    """The work tree when it was last looked at."""
+    version: int = VERSION
+    phase: Phase = Phase.IDLE
+    since: float = 0.0
+    sessions: list[int] = field(default_factory=list)
+    counted: int = 0
+    """The sessions that count towards `max_sessions`."""
+    attempts: int = 0
+    promised: bool = False
+    """The agent said that it is done, and the checks have yet to answer."""
+    ran_commands: bool = False
+    seen: list[str] = field(default_factory=list)
+    """Digests of the trees that the chain has left and of what it has read."""
+    incidental: dict[str, Entry] = field(default_factory=dict)
+    """What the checks changed, which is no evidence of work."""
+    handoff: Handoff = field(default_factory=Handoff)
+    checkpoint: str | None = None
+    shelved: bool = False
+    """The task's changes are under its checkpoint's ref, and not in the user's work tree."""
+    pending: dict[str, Entry] = field(default_factory=dict)
+    """Files that must be put in these states in the user's work tree before anything else is done."""
+    parent: str | None = None
+    """While landing, the commit that ours goes on top of."""
+    commits: bool = True
+
+    @property
+    def session(self) -> int | None:
+        return self.sessions[-1] if self.sessions else None
+
+    def enter(self, phase: Phase) -> None:
+        self.phase, self.since = phase, time.time()
+
+    def first_sight(self, *things: object) -> bool:
+        """Remember these, and say whether any is new."""
+        digests = {hashlib.sha256(ascii(thing).encode()).hexdigest()[:12] for thing in things} - set(
+            self.seen
+        )
+        self.seen += sorted(digests)
+        return bool(digests)
+
+    def dump(self) -> dict[str, Any]:
+        return dict(_codec().dump_python(self))
+
+    @staticmethod
+    def load(data: dict[str, Any]) -> "Chain":
+        return _codec().validate_python(data)
+
+
+@cache
+def _codec() -> TypeAdapter[Chain]:
+    return TypeAdapter(Chain)

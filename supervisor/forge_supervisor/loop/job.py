@@ -1,0 +1,186 @@
+"""One task, from its first session to its tick."""
+
+import contextlib
+from dataclasses import replace
+
+from forge_supervisor import events
+from forge_supervisor.agents import registry
+from forge_supervisor.agents.faults import Kind
+from forge_supervisor.agents.spec import Ending, Outcome, Profile
+from forge_supervisor.errors import AgentUnusableError, ConfigError, ForgeError
+from forge_supervisor.loop import budgets, checking, checkpoints, landing, recovery, working
+from forge_supervisor.loop.brief import NoRoomError
+from forge_supervisor.loop.chain import Chain, Phase
+from forge_supervisor.loop.interruptions import Blocked, Interruption, Withdrawn
+from forge_supervisor.loop.plan_file import successor
+from forge_supervisor.loop.verdicts import Next, Verdict, all_denied, judge
+from forge_supervisor.loop.workspace import Workspace
+from forge_supervisor.plan import Plan, Task
+from forge_supervisor.text import plural, some
+
+
+class Job:
+    def __init__(self, workspace: Workspace, chain: Chain) -> None:
+        self.run = workspace.run
+        self.workspace = workspace
+        self.chain = chain
+        self._saved = True
+        """Whether the last checkpoint holds all that has happened."""
+
+    async def _until_done(self) -> None:
+        """The loop. It ends with a tick, or with an Interruption."""
+        chain = self.chain
+        while True:
+            verdict = Verdict(Next.CHECK) if chain.promised else await self._session()
+            if verdict.next is Next.CHECK:
+                failure = await checking.run_checks(self.workspace, chain) or await self._land()
+                if failure is None:
+                    return
+                verdict = Verdict(Next.RETRY, failure)
+            await self._hand_off(verdict)
+
+    async def work(self) -> bool:
+        """True if the task was ticked, False if it is blocked. Anything else leaves it open, and raises."""
+        run, chain = self.run, self.chain
+        run.emit(events.TaskStarted(task=chain.task.id, title=chain.task.title, epic=chain.task.epic))
+        try:
+            await self._until_done()
+        except Blocked as blocked:
+            await self._block(str(blocked))
+            return False
+        except (Interruption, ForgeError) as cause:
+            if isinstance(cause, NoRoomError) and run.settings.keep_going:
+                await self._block(str(cause))
+                return False
+            # Whatever cannot be settled now, such as on a full disk, is settled at the next start.
+            with contextlib.suppress(ForgeError, OSError):
+                if not self._saved:
+                    await recovery.reconcile(
+                        self.workspace, chain, str(cause) or "The supervisor was told to stop."
+                    )
+            raise
+        return True
+
+    async def _session(self) -> Verdict:
+        run, chain = self.run, self.chain
+        agent = run.agent(chain.task.agent, chain.task.model)
+        await run.gate.admit([agent.name], chain.task.id)
+        plan = await run.plan.read()
+        self._reread(plan, trust_checks=True)
+        budgets.require_budget(run, plan, chain)
+        self._saved = False
+        outcome, evidence = await working.work(self.workspace, chain, plan, agent)
+        verdict = judge(outcome, evidence)
+        cut_short = outcome.ending in (Ending.PROVIDER, Ending.INTERRUPTED, Ending.NO_ROOM) or run.spent_cap()
+        if cut_short and verdict.next is Next.RETRY and outcome.ending is Ending.HALTED:
+            verdict = replace(verdict, next=Next.CARRY_ON)
+        chain.counted += not cut_short
+        chain.promised = verdict.next is Next.CHECK
+        chain.handoff = replace(chain.handoff, why=verdict.why)
+        chain.enter(Phase.IDLE)
+        run.save(chain)
+        working.plan_before(run, chain).unlink(missing_ok=True)
+        _require_usable(agent, outcome)
+        self._reread(await run.plan.read(), trust_checks=False)
+        if verdict.next is Next.CHECK and not chain.promised:
+            return Verdict(Next.CARRY_ON, "The task was reworded while the last session ran. Read it again.")
+        if outcome.ending is Ending.HALTED and evidence.changed and not cut_short:
+            await checking.run_checks(self.workspace, chain)
+        return verdict
+
+    def _reread(self, plan: Plan, *, trust_checks: bool) -> None:
+        """Follow the task into a newer reading. Its checks change only with an edit made between sessions."""
+        run, chain, old = self.run, self.chain, self.chain.task
+        task = successor(plan, old)
+        row = run.ledger.task(run.plan.key, old.id)
+        if task is None or task.state != "open" or (row and row.state == "skipped"):
+            raise Withdrawn(f"Task {old.id} is no longer open in the plan. Its work is left in place.")
+        if task.id != old.id:
+            run.ledger.forget_task(run.plan.key, old.id)
+            chain.promised = chain.promised and old.title in task.title
+        if trust_checks and task.fingerprint != old.fingerprint:
+            chain.checks = [*plan.checks, *task.checks]
+        chain.task = task
+        if (task.id, task.fingerprint) != (old.id, old.fingerprint):
+            run.save(chain)
+
+    async def _land(self) -> str | None:
+        self._saved = False
+        async with self.run.landing:
+            self._reread(await self.run.plan.read(), trust_checks=False)
+            return await landing.land(self.workspace, self.chain)
+
+    async def _hand_off(self, verdict: Verdict) -> None:
+        run, chain, settings = self.run, self.chain, self.run.settings
+        chain.promised, chain.handoff = False, replace(chain.handoff, why=verdict.why)
+        if verdict.next is Next.BLOCK:
+            raise Blocked(verdict.why)
+        if verdict.next is Next.RETRY:
+            chain.attempts += 1
+            run.ledger.add_attempt(run.plan.key, chain.task.id, chain.session, verdict.why)
+            run.emit(
+                events.AttemptFailed(
+                    task=chain.task.id, session=chain.session, attempt=chain.attempts, reason=verdict.why
+                )
+            )
+        if chain.attempts >= settings.attempts:
+            raise Blocked(f"Out of attempts after {chain.attempts}. {verdict.why}")
+        if chain.counted >= settings.max_sessions:
+            raise Blocked(
+                f"Not done after {plural(chain.counted, 'session')} (max_sessions). Split the task."
+            )
+        await checkpoints.save_chain(self.workspace, chain, verdict.why)
+        run.save(chain)
+        self._saved = True
+
+    async def _block(self, reason: str) -> None:
+        run, chain = self.run, self.chain
+        reason = run.host.redact(reason)
+        await checkpoints.save_chain(self.workspace, chain, f"Blocked: {reason}")
+        chain.enter(Phase.IDLE)
+        run.save(chain, "blocked", reason)
+        run.emit(
+            events.TaskBlocked(
+                task=chain.task.id, session=chain.session, title=chain.task.title, reason=reason
+            )
+        )
+
+
+def _require_usable(agent: Profile, outcome: Outcome) -> None:
+    """Some endings would be the same for every task, and so end the run."""
+    if outcome.ending is Ending.NO_ROOM:
+        raise ConfigError(outcome.detail)
+    if (fault := outcome.fault) and fault.needs_person:
+        fixes = {
+            Kind.LOGIN: registry.adapter_class(agent.adapter).login,
+            Kind.CREDIT: "Add credit to the account, or use another.",
+            Kind.SETUP: "Check the model's name and the endpoint.",
+        }
+        raise AgentUnusableError(f"The agent {agent.name} cannot work: {fault.message}", fixes[fault.kind])
+    if all_denied(outcome):
+        tools = some(sorted({denial.tool for denial in outcome.denials}))
+        fix = f"Allow them in the agent's permission settings, or in agents.{agent.name}.tools."
+        raise AgentUnusableError(f"Every tool that the agent tried was denied: {tools}.", fix)
+
+
+async def open_job(workspace: Workspace, plan: Plan, task: Task) -> Job:
+    """Start a task, or take up the work that it, or the text that it replaced, had left."""
+    run = workspace.run
+    left = [(row, Chain.load(row.chain)) for row in run.ledger.unfinished(run.plan.key) if row.chain]
+    own = [pair for pair in left if pair[0].id == task.id]
+    inherited = [
+        (row, chain) for row, chain in left if row.state != "skipped" and successor(plan, chain.task) == task
+    ]
+    if not (own or inherited):
+        baseline = await workspace.baseline()
+        return Job(workspace, Chain(task, [*plan.checks, *task.checks], baseline, baseline.tree))
+    row, chain = (own or inherited)[0]
+    await workspace.resume(chain)
+    if row.state == "blocked" or chain.task.fingerprint != task.fingerprint:
+        chain.attempts, chain.counted, chain.promised = 0, 0, False
+        chain.checks = [*plan.checks, *task.checks]
+    chain.task = task
+    run.save(chain)
+    if row.id != task.id:
+        run.ledger.forget_task(run.plan.key, row.id)
+    return Job(workspace, chain)

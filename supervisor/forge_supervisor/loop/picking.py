@@ -1,0 +1,67 @@
+"""Which tasks may run now, and a person's say in that."""
+
+from dataclasses import dataclass, field
+
+from forge_supervisor import plan as plans
+from forge_supervisor.errors import ForgeError
+from forge_supervisor.plan import Plan, Task
+from forge_supervisor.store import Ledger, TaskRow
+from forge_supervisor.store.standing import standing
+
+
+@dataclass
+class Queue:
+    ready: list[Task] = field(default_factory=list)
+    blocked: list[TaskRow] = field(default_factory=list)
+    held: list[Task] = field(default_factory=list)
+    """Open tasks that wait for others."""
+
+
+def line_up(plan: Plan, epic: str | None, rows: list[TaskRow], *, keep_going: bool) -> Queue:
+    by_id = {row.id: row for row in rows}
+    queue = Queue()
+    declared = plans.declared_prerequisites(plan) if keep_going and rows else {}
+    stuck: set[str] = set()
+    for task in plan.select(epic):
+        state = standing(task.state, task.fingerprint, by_id.get(task.id))
+        if state == "blocked":
+            queue.blocked.append(by_id[task.id])
+            stuck.add(task.id)
+        elif state == "open":
+            if stuck and (not keep_going or stuck.intersection(declared[task.id])):
+                queue.held.append(task)
+                stuck.add(task.id)
+            else:
+                queue.ready.append(task)
+    return queue
+
+
+def find_task(plan: Plan, task_id: str) -> Task:
+    task = plan.get(task_id)
+    if task is None:
+        raise ForgeError(
+            f"{plan.path.name} has no task {task_id}.", "`forge-supervisor tasks` lists the ids."
+        )
+    if task.state == "done":
+        raise ForgeError(f"Task {task_id} is done.", "To have it done again, clear its box in the plan.")
+    return task
+
+
+def retry(ledger: Ledger, key: str, plan: Plan, task_id: str) -> str:
+    task, row = find_task(plan, task_id), ledger.task(key, task_id)
+    if row is None or row.state not in ("blocked", "skipped"):
+        return f"Task {task.id} is neither blocked nor skipped."
+    if row.chain:
+        # An empty fingerprint reads as an edit by a person: attempts start afresh, and checks are reread.
+        row.chain["task"]["fingerprint"] = ""
+    row.state, row.reason = "open", ""
+    ledger.put_task(row)
+    return f"Task {task.id} is open again."
+
+
+def skip(ledger: Ledger, key: str, plan: Plan, task_id: str) -> str:
+    task, row = find_task(plan, task_id), ledger.task(key, task_id)
+    chain = row.chain if row else None
+    ledger.put_task(TaskRow(key, task.id, "skipped", task.title, task.epic, task.fingerprint, "", chain))
+    left = " Its changes so far stay where they are." if chain else ""
+    return f"Task {task.id} is skipped; `retry` brings it back.{left}"

@@ -1,0 +1,171 @@
+"""The plan over time: rereading it, keeping a good copy, following it, and undoing unearned ticks."""
+
+import asyncio
+import contextlib
+import os
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from forge_supervisor import plan as plans
+from forge_supervisor.context.transcript import Message
+from forge_supervisor.errors import PlanError
+from forge_supervisor.files import write_atomic
+from forge_supervisor.git import Repo
+from forge_supervisor.plan import Plan, Task
+from forge_supervisor.project import Project
+from forge_supervisor.store import Ledger, StateFolder, storing
+
+REREADS = (0.05, 0.25)
+"""An editor that saves in place leaves the file empty or cut for a moment."""
+EDIT_TRIES = 20
+_WRITES = re.compile(
+    r"\s-[a-zA-Z]*i\b|--in-place|(?<![\d&])>(?!&|\s*/dev/)|\b(tee|mv|cp|ed|patch|python[\d.]*|node|ruby)\b"
+)
+
+
+class PlanFile:
+    def __init__(self, path: Path, project: Project, ledger: Ledger, *, optional: bool) -> None:
+        self.path = path
+        self.key = project.plan_key(path)
+        self.former_paths: list[Path] = []
+        self._project = project
+        self._ledger = ledger
+        self._optional = optional
+        self._lock = asyncio.Lock()
+        self._last: Plan | None = None
+        self._stamps: list[int] = []
+
+    @property
+    def good_copy(self) -> Path:
+        return StateFolder(self._project.state).for_plan(self.key, self.path.name)
+
+    def tracked_paths(self) -> list[str]:
+        """The plan as git names it: under its present name, its link's target and its former names."""
+        top = self._project.top
+        paths = [p.parent.resolve() / p.name for p in (*self.former_paths, self.path)] + [self.path.resolve()]
+        return [str(path.relative_to(top)) for path in dict.fromkeys(paths) if path.is_relative_to(top)]
+
+    async def read(self) -> Plan:
+        async with self._lock:
+            return await self._read()
+
+    async def _read(self) -> Plan:
+        for pause in REREADS:
+            with contextlib.suppress(PlanError):
+                return await asyncio.to_thread(self._load)
+            await asyncio.sleep(pause)
+        try:
+            return await asyncio.to_thread(self._load)
+        except PlanError as error:
+            copy = f" The last good copy is {self.good_copy}." if self.good_copy.exists() else ""
+            raise PlanError(error.cause, error.fix + copy) from None
+
+    def _load(self) -> Plan:
+        with contextlib.suppress(OSError):
+            last = self._last
+            alike = last and self._stamps == _stamps(last) and self.path.stat().st_size == len(last.raw)
+            if last and alike and self.path.read_bytes() == last.raw:
+                return last
+        plan = plans.load(self.path, self._project.root, optional=self._optional)
+        with storing("a copy of the plan", self.good_copy.parent):
+            write_atomic(self.good_copy, plan.raw, durable=False)
+        self._last, self._stamps = plan, _stamps(plan)
+        return plan
+
+    def parse(self, raw: bytes) -> Plan:
+        if self._last is not None and raw == self._last.raw:
+            return self._last
+        return plans.parse(raw, self.path, self._project.root, optional=self._optional)
+
+    async def edit(self, change: Callable[[Plan], bytes]) -> None:
+        """Apply `change` to the plan as it is now. If someone saves in between, it is applied again."""
+        async with self._lock:
+            for _ in range(EDIT_TRIES):
+                plan = await self._read()
+                data = await asyncio.to_thread(change, plan)
+                if data == plan.raw or await asyncio.to_thread(
+                    plans.save, self.path, data, expected=plan.raw
+                ):
+                    return
+        raise PlanError(f"{self.path} keeps changing.", "Stop the program that writes it, then run again.")
+
+    async def follow(self, repo: Repo, before: Plan) -> bool:
+        """If the plan is gone, look for the file that it became. True if that was found."""
+        if os.path.lexists(self.path):
+            return False
+        new = await repo.git("ls-files", "-z", "--others", "--exclude-standard", "--", f"*{self.path.suffix}")
+        namesakes = await repo.git(
+            "ls-files", "-z", "--cached", "--others", "--", f":(glob)**/{self.path.name}"
+        )
+        added = await repo.attempt(
+            "diff", "-z", "--name-only", "--no-renames", "--diff-filter=A", "HEAD", "--"
+        )
+        names = dict.fromkeys("\0".join([new, os.fsdecode(added.stdout), namesakes]).split("\0"))
+        paths = [repo.top / name for name in names if name and name.endswith(self.path.suffix)]
+        moved = await asyncio.to_thread(self._likest, paths, before)
+        if moved is None:
+            return False
+        key = self._project.plan_key(moved)
+        self._ledger.move_plan(self.key, key)
+        self._ledger.set_fact(f"moved:{self.key}", key)
+        self.former_paths.append(self.path)
+        self.path, self.key, self._last = moved, key, None
+        return True
+
+    def _likest(self, paths: list[Path], before: Plan) -> Path | None:
+        """The first that holds nearly all of the plan's tasks."""
+        wanted = {(task.id, task.title) for task in before.tasks}
+        for path in paths:
+            with contextlib.suppress(PlanError):
+                other = plans.load(path, self._project.root, optional=self._optional)
+                if len(wanted & {(task.id, task.title) for task in other.tasks}) >= 0.75 * len(wanted):
+                    return path
+        return None
+
+    async def undo_ticks(self, before: Plan, running: Task, messages: Sequence[Message]) -> list[str]:
+        """Reopen the running task, and any other that the transcript shows the agent ticking."""
+        names = {path.name for path in (*self.former_paths, self.path, self.path.resolve())}
+        undone: list[str] = []
+
+        def change(now: Plan) -> bytes:
+            if now.raw == before.raw:
+                return now.raw
+            pairs = ((task, now.find(task)) for task in before.tasks if task.state != "done")
+            ticked = [(old, new) for old, new in pairs if new is not None and new.state == "done"]
+            undone[:] = [
+                old.id for old, new in ticked if old.id == running.id or _made_by_agent(new, names, messages)
+            ]
+            return plans.restore_marks(now, before, {running.id, *undone})
+
+        await self.edit(change)
+        return undone
+
+
+def _stamps(plan: Plan) -> list[int]:
+    return [path.stat().st_mtime_ns for path in plan.sources]
+
+
+def _made_by_agent(task: Task, names: set[str], messages: Sequence[Message]) -> bool:
+    for message in messages:
+        if (call := message.did("shell")) and any(name in call.target for name in names):
+            if _WRITES.search(call.target):
+                return True
+        elif (
+            (call := message.did("write", "edit")) and Path(call.target).name in names and not message.failed
+        ):
+            if call.kind == "write" or not call.after or call.target.endswith(".json"):
+                return True
+            for line in map(str.strip, set(call.after.splitlines()) - set(call.before.splitlines())):
+                if "x]" in line.lower() and (line in task.block or any(p in line for p in task.parents)):
+                    return True
+    return False
+
+
+def successor(plan: Plan, task: Task) -> Task | None:
+    """The task in a newer reading: itself, or what a person reworded it to or split it into."""
+    if found := plan.find(task):
+        return found
+    _, before, after = task.landmarks or ("", "", "")
+    in_its_place = (t for t in plan.tasks if t.landmarks[1:2] == (before,) and t.key != after)
+    return next((t for t in in_its_place if t.landmarks[2] == after or t.id.startswith(f"{task.id}.")), None)

@@ -1,0 +1,102 @@
+"""What all the jobs of one supervisor share."""
+
+from asyncio import Lock
+from dataclasses import dataclass, field
+
+from forge_supervisor import events
+from forge_supervisor.agents import registry
+from forge_supervisor.agents.session import Control, Host, Order
+from forge_supervisor.agents.spec import Profile
+from forge_supervisor.config import Settings
+from forge_supervisor.context.prompts import Prompts
+from forge_supervisor.git import Repo
+from forge_supervisor.loop.brief import all_checks
+from forge_supervisor.loop.chain import Chain
+from forge_supervisor.loop.gate import Gate
+from forge_supervisor.loop.plan_file import PlanFile
+from forge_supervisor.plan import Check
+from forge_supervisor.project import Project
+from forge_supervisor.store import Ledger, StateFolder, TaskRow
+from forge_supervisor.store.ledger import TaskState
+
+
+@dataclass
+class Run:
+    project: Project
+    settings: Settings
+    epic: str | None
+    ledger: Ledger
+    bus: events.Bus
+    host: Host
+    repo: Repo
+    plan: PlanFile
+    prompts: Prompts
+    gate: Gate
+    controls: dict[int, Control] = field(default_factory=dict)
+    """The way to each live session."""
+    landing: Lock = field(default_factory=Lock)
+    _mentioned: set[str] = field(default_factory=set)
+
+    @property
+    def state(self) -> StateFolder:
+        return StateFolder(self.project.state)
+
+    def emit(self, event: events.Event) -> None:
+        self.bus.emit(event)
+        if isinstance(event, events.Usage) and (spent := self.spent_cap()):
+            self.order(Order.HALT, spent)
+
+    def first_time(self, subject: str) -> bool:
+        new = subject not in self._mentioned
+        self._mentioned.add(subject)
+        return new
+
+    def caution(self, message: str, *, task: str | None = None, once: str | None = None) -> None:
+        """Warn, but not twice about one thing."""
+        if self.first_time(once or message):
+            self.emit(events.Caution(task=task, message=message))
+
+    def order(self, order: Order, reason: str = "") -> None:
+        for control in list(self.controls.values()):
+            control.send(order, reason)
+
+    def stop(self) -> None:
+        self.gate.stop()
+        self.order(Order.STOP, "The supervisor was told to stop.")
+
+    def agent(self, name: str | None = None, model: str | None = None) -> Profile:
+        known = registry.profile(self.settings, name, model)
+        window = self.ledger.fact(f"window:{known.name}:{known.settings.model}")
+        return registry.profile(self.settings, name, model, window) if window else known
+
+    def spent_cap(self) -> str | None:
+        """The cap that is spent, in words."""
+        caps = self.settings.budgets
+        if caps.daily_cost is not None and (today := self.ledger.cost_today()) >= caps.daily_cost:
+            return f"Today's ${today:.2f} has reached the daily cap of ${caps.daily_cost:g} (budgets.daily_cost)."
+        if caps.max_cost is None and caps.total_tokens is None:
+            return None
+        spend = self.ledger.plan_spend(self.plan.key)
+        if caps.max_cost is not None and spend.cost >= caps.max_cost:
+            return (
+                f"This plan's ${spend.cost:.2f} has reached the cap of ${caps.max_cost:g}. Raise --max-cost."
+            )
+        if caps.total_tokens is not None and spend.tokens >= caps.total_tokens:
+            return f"This plan's {spend.tokens:,} tokens have reached the cap. Raise budgets.total_tokens."
+        return None
+
+    def checks(self, chain: Chain) -> list[Check]:
+        return all_checks(self.settings, chain.checks)
+
+    def save(self, chain: Chain, state: TaskState = "open", reason: str = "") -> None:
+        task = chain.task
+        self.ledger.put_task(
+            TaskRow(
+                self.plan.key, task.id, state, task.title, task.epic, task.fingerprint, reason, chain.dump()
+            )
+        )
+
+    def update(self, chain: Chain) -> None:
+        """Save a chain, leaving its task blocked or skipped if it is."""
+        row = self.ledger.task(self.plan.key, chain.task.id)
+        self.save(chain, *((row.state, row.reason) if row and row.state != "done" else ()))

@@ -1,0 +1,61 @@
+"""What is verified and said before the first task, so that a night is not lost to a wrong setting."""
+
+from collections.abc import Sequence
+
+from forge_supervisor import events
+from forge_supervisor import plan as plans
+from forge_supervisor.agents import registry
+from forge_supervisor.errors import GitError
+from forge_supervisor.loop import checking, checkpoints, landing
+from forge_supervisor.loop.brief import all_checks
+from forge_supervisor.loop.run import Run
+from forge_supervisor.loop.workspace import Workspace, require_calm
+from forge_supervisor.plan import Plan, Task
+
+
+async def before_first_task(run: Run, plan: Plan, tasks: Sequence[Task]) -> None:
+    settings = run.settings
+    require_calm(run.repo)
+    plans.check_writable(plan.path)
+    for name in {None, *(task.agent for task in tasks)}:
+        agent = run.agent(name)
+        registry.find_program(
+            agent, registry.environment_for(agent, settings, run.host.environment), run.project.root
+        )
+    if settings.commit.enabled:
+        landing.commit_message(run, tasks[0], [], [], 0)
+        if not await run.repo.has_identity():
+            raise GitError(
+                "git does not know who commits.", "Set user.name and user.email with `git config`."
+            )
+    _announce(run, plan)
+    if checks := all_checks(settings, plan.checks):
+        await checking.try_project_checks(Workspace.in_place(run), checks)
+    elif not all(task.checks for task in tasks):
+        run.caution(
+            "No check is configured, so a task without its own is ticked on the agent's promise and a changed "
+            "file alone. Set `verify` in .forge/config.yaml, or pass --verify."
+        )
+    await checkpoints.prune(run)
+
+
+def _announce(run: Run, plan: Plan) -> None:
+    agent = run.agent()
+    adapter, limits = registry.adapter_class(agent.adapter), registry.limits_for(run.settings, agent)
+    run.emit(
+        events.RunStarted(
+            plan=run.project.show(plan.path),
+            epic=run.epic,
+            agent=agent.name,
+            ceiling=limits.ceiling,
+            enforcement=adapter.capabilities.enforcement if limits.enforce else "off",
+            counting="tiktoken" if run.host.count.exact else "estimator",
+        )
+    )
+    account = adapter.account(registry.environment_for(agent, run.settings, run.host.environment))
+    note = " (on a subscription, costs are notional)" if account.notional else ""
+    run.emit(events.Billing(account=account.description + note, notional=account.notional))
+    if not limits.enforce:
+        run.caution("The guard is off (session.guard), so nothing holds the ceiling.")
+    for warning in plan.warnings[:20]:
+        run.caution(f"{run.project.show(plan.path)}: {warning}")

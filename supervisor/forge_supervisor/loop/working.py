@@ -1,0 +1,123 @@
+"""Working: one session on a task, and what it leaves. It never ticks or commits."""
+
+import asyncio
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from forge_supervisor import events, git
+from forge_supervisor.agents.registry import limits_for
+from forge_supervisor.agents.session import Control, Order, run_session
+from forge_supervisor.agents.spec import Ending, Outcome, Profile, SessionSpec
+from forge_supervisor.context.transcript import Message
+from forge_supervisor.loop import memory
+from forge_supervisor.loop.brief import Briefer
+from forge_supervisor.loop.chain import Chain, Phase
+from forge_supervisor.loop.run import Run
+from forge_supervisor.loop.verdicts import Evidence
+from forge_supervisor.loop.workspace import Workspace
+from forge_supervisor.plan import Plan, Task
+from forge_supervisor.store import storing
+
+PLAN_BEFORE = "plan.before"
+
+
+def open_session(
+    workspace: Workspace,
+    task: Task,
+    agent: Profile,
+    prompt: str,
+    kind: str = "work",
+    access: Literal["write", "read", "none"] = "write",
+) -> SessionSpec:
+    run = workspace.run
+    limits = limits_for(run.settings, agent)
+    lines = (limits.warning, limits.critical, limits.ceiling)
+    number = run.ledger.open_session(run.plan.key, task.id, task.epic, kind, agent.name, lines)
+    folder = run.state.session(number)
+    with storing("a transcript", folder):
+        folder.mkdir(mode=0o700, exist_ok=True)
+    wrap_up = run.prompts.render("wrap_up")
+    return SessionSpec(
+        number, task.id, kind, prompt, wrap_up, workspace.cwd, folder, agent, limits, run.settings, access
+    )
+
+
+async def hold_session(run: Run, spec: SessionSpec) -> Outcome:
+    """Run a session where orders can reach it, and note what it shows about its provider."""
+    control = run.controls[spec.session] = Control()
+    if run.gate.stopping.is_set():
+        control.send(Order.STOP)
+    host = replace(run.host, environment={**run.host.environment, "GIT_REFLOG_ACTION": git.AGENT_ACTION})
+    try:
+        with storing("a transcript", spec.folder):
+            outcome = await run_session(spec, host, run.emit, control)
+    finally:
+        del run.controls[spec.session]
+    agent = spec.agent
+    if outcome.window and outcome.window != agent.window:
+        run.ledger.set_fact(f"window:{agent.name}:{agent.settings.model}", outcome.window)
+    if outcome.fault is None and outcome.ending is not Ending.INTERRUPTED:
+        run.gate.provider_answered(agent.name)
+    elif outcome.fault is not None and not outcome.fault.needs_person:
+        run.gate.back_off(agent.name, outcome.fault, run.settings.backoff)
+    return outcome
+
+
+async def work(workspace: Workspace, chain: Chain, plan: Plan, agent: Profile) -> tuple[Outcome, Evidence]:
+    run, task = workspace.run, chain.task
+    recalled = memory.recall(run.ledger, run.state, run.plan.key, plan, task)
+    limits = limits_for(run.settings, agent)
+    briefer = Briefer(run.project, run.settings, run.prompts, run.host.count, limits, plan, recalled)
+    prompt = await asyncio.to_thread(
+        briefer.brief, task, run.checks(chain), chain.handoff if chain.sessions else None
+    )
+    spec = open_session(workspace, task, agent, prompt)
+    # The intent first: after a crash these say what the plan and the work tree were.
+    with storing("a copy of the plan", spec.folder):
+        await asyncio.to_thread((spec.folder / PLAN_BEFORE).write_bytes, plan.raw)
+    chain.sessions.append(spec.session)
+    chain.enter(Phase.WORKING)
+    run.save(chain)
+
+    outcome = await hold_session(run, spec)
+
+    if outcome.ending is not Ending.FINISHED:
+        await workspace.repo.clear_stale_locks(chain.since, chain.baseline.branch)
+    await undo_ticks(run, chain, outcome.messages, plan)
+    read_more = await absorb(workspace, chain, outcome.messages)
+    changes = await workspace.own_changes(chain)
+    new_tree = bool(changes) and chain.first_sight(changes)
+    # Ticks in a FORGE epic's task file are bookkeeping, not work.
+    books = {os.path.relpath(path, run.project.top) for path in plan.sources}
+    changed = [
+        os.path.relpath(workspace.repo.top / c.path, workspace.cwd) for c in changes if c.path not in books
+    ]
+    return outcome, Evidence(changed, new_tree or read_more, chain.ran_commands, bool(run.checks(chain)))
+
+
+async def absorb(workspace: Workspace, chain: Chain, messages: Sequence[Message]) -> bool:
+    """Take in what a session left in the work tree and in its transcript. True if it read anything new."""
+    chain.tree = await git.snapshot(workspace.repo)
+    chain.handoff = await asyncio.to_thread(chain.handoff.after_session, messages, messages)
+    chain.ran_commands |= any(message.did("shell") and not message.failed for message in messages)
+    readings = [
+        (call.target, message.first_line, message.line_count)
+        for message in messages
+        if (call := message.did("read", "search", "shell")) and message.text and not message.failed
+    ]
+    return chain.first_sight(*readings)
+
+
+def plan_before(run: Run, chain: Chain) -> Path:
+    return run.state.session(chain.session or 0) / PLAN_BEFORE
+
+
+async def undo_ticks(run: Run, chain: Chain, messages: Sequence[Message], before: Plan) -> None:
+    if await run.plan.follow(run.repo, before):
+        message = f"The plan has moved to {run.project.show(run.plan.path)}."
+        run.emit(events.Notice(task=chain.task.id, message=message))
+    for ticked in await run.plan.undo_ticks(before, chain.task, messages):
+        run.emit(events.TickUndone(task=chain.task.id, session=chain.session, ticked=ticked))

@@ -1,0 +1,132 @@
+"""The folder that a task works in, and which of the changes there are the task's."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from forge_supervisor import git
+from forge_supervisor.errors import GitError
+from forge_supervisor.git import Baseline, Change, Entry, Head, Repo
+from forge_supervisor.loop.chain import Chain
+from forge_supervisor.loop.run import Run
+from forge_supervisor.text import some
+
+MOST_BYPRODUCTS = 2000
+
+
+def branch_name(branch: str | None) -> str:
+    return f"the branch {branch}" if branch else "a detached HEAD"
+
+
+def require_calm(repo: Repo) -> None:
+    if operation := repo.operation():
+        raise GitError(
+            f"The repository is in the middle of {operation}.", "Finish or abort it, then run again."
+        )
+
+
+def require_branch(head: Head, began_on: str | None, what: str) -> None:
+    if head.branch != began_on:
+        cause = (
+            f"{what} began on {branch_name(began_on)}, and the repository is on {branch_name(head.branch)}."
+        )
+        raise GitError(cause, "Switch back, then run again.")
+
+
+@dataclass
+class Workspace:
+    run: Run
+    repo: Repo
+    cwd: Path
+
+    @classmethod
+    def in_place(cls, run: Run) -> "Workspace":
+        return cls(run, run.repo, run.project.root)
+
+    async def baseline(self) -> Baseline:
+        require_calm(self.repo)
+        found = await git.take_baseline(
+            self.repo, await self.repo.head(), self.run.ledger.fact("byproducts", {})
+        )
+        # The plan is committed whole, so nothing in it is held back as the user's.
+        plan = self.run.plan.tracked_paths()
+        return replace(found, staged={path: pair for path, pair in found.staged.items() if path not in plan})
+
+    async def resume(self, chain: Chain) -> None:
+        """Take up a task that was left, whatever has happened here since."""
+        now = await self.baseline()
+        require_branch(Head(now.branch, now.commit), chain.baseline.branch, f"Task {chain.task.id}")
+        if chain.shelved:
+            await self.transplant(chain, now)
+        else:
+            chain.baseline = await git.refresh_baseline(self.repo, chain.baseline, chain.tree, now)
+            chain.tree = now.tree
+
+    async def transplant(self, chain: Chain, onto: Baseline) -> list[str]:
+        """Lay the task's changes over another baseline. Returns the paths where they would not go."""
+        merged = await git.replay(self.repo, await self.own_changes(chain), chain.baseline.tree, onto.tree)
+        if merged.conflicts:
+            note = (
+                f"The earlier changes to {some(merged.conflicts, 20)} conflicted with newer work, so those files "
+                f"hold only the newer work. Make them again: `git diff {chain.baseline.tree[:12]} "
+                f"{chain.tree[:12]} -- FILE` shows them."
+            )
+            chain.handoff, chain.promised = replace(chain.handoff, why=note), False
+        chain.tree = await git.overlay(self.repo, onto.tree, merged.entries)
+        chain.baseline, chain.shelved, chain.incidental = onto, False, {}
+        await self.write(chain, merged.entries)
+        return merged.conflicts
+
+    async def shelve(self, chain: Chain) -> None:
+        """Take the task's changes out of the work tree. Its checkpoint holds them."""
+        head = await self.repo.head()
+        require_branch(head, chain.baseline.branch, f"Task {chain.task.id}")
+        parent = await git.fold_point(self.repo, chain.baseline.commit, head)
+        await git.rewind(self.repo, head, parent)
+        await git.settle_index(self.repo, chain.baseline, parent)
+        committed = await git.diff(
+            self.repo, await self.repo.tree_of(chain.baseline.commit), await self.repo.tree_of(parent)
+        )
+        # What somebody has committed since is no longer the task's to take away.
+        since = {change.path: change.new for change in committed}
+        chain.shelved = True
+        await self.write(chain, {c.path: since.get(c.path, c.old) for c in await self.own_changes(chain)})
+
+    async def write(self, chain: Chain, entries: dict[str, Entry]) -> None:
+        chain.pending = entries
+        self.run.update(chain)
+        await git.write_out(self.repo, entries)
+        chain.pending = {}
+        self.run.update(chain)
+
+    async def all_changes(self, chain: Chain) -> list[Change]:
+        plan = self.run.plan.tracked_paths()
+        return [c for c in await git.diff(self.repo, chain.baseline.tree, chain.tree) if c.path not in plan]
+
+    async def own_changes(self, chain: Chain) -> list[Change]:
+        """What the agent changed, the plan aside."""
+        return [c for c in await self.all_changes(chain) if chain.incidental.get(c.path, "") != c.new]
+
+    async def changes_to_commit(self, chain: Chain) -> list[Change]:
+        """The agent's changes, and those of the checks to committed files, such as a lock file."""
+        byproducts = self.run.ledger.fact("byproducts", {})
+        return [
+            change
+            for change in await self.all_changes(chain)
+            if chain.incidental.get(change.path, "") != change.new
+            or not (change.old is None or change.path in chain.baseline.dirty or change.path in byproducts)
+        ]
+
+    async def after_checks(self, chain: Chain) -> None:
+        """Note what checks or hooks have changed since the work tree was last looked at."""
+        tree = await git.snapshot(self.repo)
+        if tree != chain.tree:
+            own = {change.path for change in await self.own_changes(chain)}
+            left = {c.path: c.new for c in await git.diff(self.repo, chain.tree, tree) if c.path not in own}
+            chain.incidental |= left
+            chain.tree = tree
+
+    def keep_byproducts(self, left: dict[str, Entry], baseline: Baseline) -> None:
+        """Remember what checks left behind, so that no later task takes it for the user's work."""
+        if fresh := {path: entry for path, entry in left.items() if entry and path not in baseline.dirty}:
+            known = self.run.ledger.fact("byproducts", {}) | fresh
+            self.run.ledger.set_fact("byproducts", dict(list(known.items())[-MOST_BYPRODUCTS:]))

@@ -1,0 +1,71 @@
+"""The demo's model. It reads too much and makes a mistake, as real ones do."""
+
+import itertools
+
+from forge_supervisor.rehearsal import Reply, Request, Scene, finish, shell, use
+
+PARSE = """\
+import re
+
+LINE = re.compile(r'"[A-Z]+ (\\S+)" (\\d{3})$')
+
+
+def parse_line(line):
+    found = LINE.search(line.strip())
+    return (found[1], int(found[2])) if found else None
+"""
+SUMMARY = """\
+from collections import Counter
+
+from logstat.parse import parse_line
+
+
+def summarise(lines):
+    return Counter(request[1] for request in map(parse_line, lines) if request)
+"""
+COMMAND = """\
+import sys
+
+from logstat.summary import summarise
+
+for status, count in summarise(sys.stdin).items():
+    print(status, count)
+"""
+
+
+def play(request: Request) -> Scene:
+    task = request.prompt.partition("\n")[0].split()[-1]
+    return {"4.1.1": _parse, "4.1.2": _summarise, "4.1.3": _command}[task](request)
+
+
+def _parse(_: Request) -> Scene:
+    yield shell("python3 sample_log.py 1")
+    yield use("Write", file_path="logstat/parse.py", content=PARSE)
+    yield finish("Wrote the parser.\nLesson: Logs hold `-- log rotated --` lines, which are not requests.")
+
+
+def _summarise(request: Request) -> Scene:
+    if "## Handoff" in request.prompt:
+        yield use("Write", file_path="logstat/summary.py", content=SUMMARY)
+        yield finish("Wrote the summary, as the handoff said.")
+        return
+    for seed in itertools.count(2):
+        request = yield shell(f"python3 sample_log.py {seed}")
+        if "Wrap up now" in request.latest:
+            break
+    yield Reply(
+        "I looked at several days' logs, and they share one format.\n"
+        "Decision: Count with collections.Counter.\n"
+        "Next: Write summarise in logstat/summary.py."
+    )
+
+
+def _command(request: Request) -> Scene:
+    path = "logstat/__main__.py"
+    if "test_prints_the_commonest_first" in request.prompt:
+        yield use("Read", file_path=path)
+        yield use("Edit", file_path=path, old_string=".items()", new_string=".most_common()")
+        yield finish("The statuses were not in order. They are now.")
+    else:
+        yield use("Write", file_path=path, content=COMMAND)
+        yield finish("Added the command line.")

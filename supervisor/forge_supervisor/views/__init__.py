@@ -1,0 +1,1 @@
+"""Terminal and HTML pictures of the ledger and the live state."""

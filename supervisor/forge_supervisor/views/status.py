@@ -1,0 +1,92 @@
+"""Where a project stands, from its plan and its ledger, whether or not a supervisor is running."""
+
+import shlex
+import time
+from collections import Counter
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from forge_supervisor import plan as plans
+from forge_supervisor.errors import PlanError
+from forge_supervisor.project import Project
+from forge_supervisor.store import Ledger, StateFolder
+from forge_supervisor.text import one_line
+from forge_supervisor.views.tasks import task_list
+
+STATES = ("done", "open", "blocked", "skipped")
+
+
+def status(project: Project, ledger: Ledger, plan_path: Path) -> dict[str, Any]:
+    key, pid = project.plan_key(plan_path), StateFolder(project.state).holder()
+    tasks, problem = [], None
+    try:
+        tasks = task_list(plans.load(plan_path, project.root), None, ledger, key)
+    except PlanError as error:
+        if not StateFolder(project.state).ledger.exists():
+            raise
+        problem = str(error)
+    counts, spend = Counter(task["state"] for task in tasks), ledger.plan_spend(key)
+    live = ledger.db.run("SELECT * FROM sessions WHERE ended IS NULL") if pid is not None else []
+    columns = ("task", "kind", "agent", "tokens", "warning", "critical", "ceiling", "calls")
+    waits = [
+        {"agent": row["agent"], "reason": row["reason"], "detail": row["detail"], "until": _iso(row["until"])}
+        for row in ledger.waits()
+    ]
+    return {
+        "running": pid is not None,
+        "pid": pid,
+        "plan": project.show(plan_path),
+        "plan_problem": problem,
+        "tasks": {state: counts[state] for state in STATES},
+        "next": next((task for task in tasks if task["state"] == "open"), None),
+        "blocked": [task for task in tasks if task["state"] == "blocked"],
+        "sessions": [{"session": row["id"]} | {name: row[name] for name in columns} for row in live],
+        "waiting": waits[-1] if waits else None,
+        "spend": {
+            "tokens": spend.tokens,
+            "cost": round(spend.cost, 4),
+            "cost_today": round(ledger.cost_today(), 4),
+        },
+    }
+
+
+def _iso(moment: float) -> str:
+    return datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds")
+
+
+def span(seconds: float) -> str:
+    minutes, rest = divmod(max(0, round(seconds)), 60)
+    return f"{minutes // 60}h {minutes % 60:02}m" if minutes >= 60 else f"{minutes}m {rest:02}s"
+
+
+def wait_text(wait: dict[str, Any]) -> str:
+    text = f"Waiting ({wait['reason'].replace('_', ' ')})"
+    if wait["until"]:
+        until = datetime.fromisoformat(wait["until"]).astimezone()
+        text += f" until {until:%Y-%m-%d %H:%M %Z}, {span(until.timestamp() - time.time())} from now"
+    return f"{text}. {wait['detail']}"
+
+
+def as_text(now: dict[str, Any]) -> str:
+    counts = ", ".join(f"{number} {state}" for state, number in now["tasks"].items() if number)
+    lines = [
+        f"Running as process {now['pid']}." if now["running"] else "Not running.",
+        now["plan_problem"] or f"{now['plan']}: {counts}.",
+    ]
+    lines += [
+        f"Session {s['session']} ({s['agent']}) is on task {s['task']}: {s['tokens']:,} of {s['ceiling']:,} tokens."
+        for s in now["sessions"]
+    ]
+    if now["next"] and not now["sessions"]:
+        lines.append(f"Next: {now['next']['id']}  {one_line(now['next']['title'], 100)}")
+    if now["waiting"]:
+        lines.append(wait_text(now["waiting"]))
+    for task in now["blocked"]:
+        lines.append(f"Task {task['id']} is blocked: {task['reason']}")
+        lines.append(f"  Then: forge-supervisor retry {shlex.quote(task['id'])}")
+    if (spend := now["spend"])["tokens"]:
+        lines.append(
+            f"Spent {spend['tokens']:,} tokens and ${spend['cost']:.2f} (${spend['cost_today']:.2f} today)."
+        )
+    return "\n".join(lines)

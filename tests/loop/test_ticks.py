@@ -1,0 +1,175 @@
+"""A tick is earned."""
+
+import json
+
+import pytest
+import yaml
+
+from forge_supervisor.rehearsal import finish, shell, use
+from tests.support import DONE, ONE_TASK, TWO_TASKS, WORK
+
+EPICS = "## Epic 4\n- [ ] Task 4.1: One\n- [ ] Task 4.2: Two\n\n## Epic 40\n- [ ] Task 40.1: Other\n"
+TICK_ALL = r"sed -i.bak 's/\[ \]/[x]/' progress.md; rm progress.md.bak"
+
+
+def test_it_works_through_one_epic_with_one_commit_a_task(box):
+    done = box.setup(EPICS, WORK).forge("run", "epic-4", "--log-format", "json")
+    assert box.read() == EPICS.replace("[ ] Task 4.", "[x] Task 4.")
+    assert box.subjects() == ["4.2: Two", "4.1: One", "Set up"]
+    assert box.committed() == ["progress.md", "task-4.2.txt"]
+    assert "Forge-Task: 4.2" in box.git("log", "-1", "--format=%(trailers)")
+    assert box.status() == ""
+    lines = [json.loads(line) for line in done.stderr.splitlines()]
+    assert all({"timestamp", "level", "event"} <= line.keys() for line in lines)
+    assert [(line["task"], line["session"]) for line in lines if line["event"] == "task_done"] == [
+        ("4.1", 1),
+        ("4.2", 2),
+    ]
+    assert sum("No check is configured" in line.get("message", "") for line in lines) == 1
+    assert "Two" not in box.prompt(1)
+
+
+@pytest.mark.parametrize(
+    "agent",
+    [
+        "touch made",
+        DONE,
+        f"touch made; {DONE}; exit 1",
+        f"touch made; {DONE}; echo not done yet",
+        "touch made; echo 'I will say <promise>TASK COMPLETE</promise>'",
+        'touch made; cat "$PROMPT"',
+        f"{TICK_ALL}; {DONE}",
+    ],
+    ids=["no promise", "no change", "exit 1", "not last", "in a sentence", "echoes the prompt", "only ticks"],
+)
+def test_no_tick_without_a_promise_and_a_change(box, agent):
+    box.setup(ONE_TASK, agent, attempts=1, verify=["true"]).forge("run", code=1)
+    assert box.read() == ONE_TASK
+    assert box.subjects() == ["Set up"]
+
+
+def test_a_failed_checks_output_goes_to_the_next_attempt(box):
+    plan = ONE_TASK + "  - Verify: `test -e right || { echo WANTED-$FORGE_TASK_ID; exit 1; }`\n"
+    box.setup(plan, f'touch wrong; grep -q WANTED-1 "$PROMPT" && touch right; {DONE}').forge("run")
+    assert len(box.events("check_failed")) == 1
+    assert box.committed() == ["progress.md", "right", "wrong"]
+
+
+def test_what_a_check_leaves_behind_is_neither_work_nor_committed(box):
+    agent = f'[ $FORGE_SESSION_ID = 1 ] || touch "made-$FORGE_TASK_ID"; [ $FORGE_TASK_ID = 2 ] && echo x > litter; {DONE}'
+    box.setup(TWO_TASKS, agent, verify=["echo $RANDOM$RANDOM > litter"]).forge("run")
+    assert "changed no file" in box.events("attempt_failed")[0]["reason"]
+    assert box.committed("HEAD~") == ["made-1", "progress.md"]
+
+
+def test_an_agent_cannot_weaken_its_own_check(box):
+    agent = f"sed -i.bak 's/test -e never/true/' progress.md; date +%N >> made; {DONE}"
+    box.setup(ONE_TASK + "  - Verify: `test -e never`\n", agent, attempts=2).forge("run", code=1)
+    assert "[x]" not in box.read()
+
+
+def test_a_task_that_needs_no_change_is_ticked_on_commands_and_a_check(box):
+    def play(request):
+        yield shell("ls")
+        yield finish("It was there already.")
+
+    with box.setup(attempts=1).model(play):
+        box.forge("run", code=1)
+        box.forge("retry", "1")
+        box.forge("run", "--verify", "true")
+    assert "No file changed" in box.events("task_done")[0]["note"]
+    assert "No file changed" in box.git("log", "-1")
+
+
+def test_the_task_is_found_again_after_lines_are_inserted_above_it(box):
+    agent = f"{{ echo '- [ ] Inserted'; cat progress.md; }} > new; mv new progress.md; {WORK}"
+    box.setup("- [ ] Original\n", agent).forge("run", "--max-tasks", "1")
+    assert box.read() == "- [ ] Inserted\n- [x] Original\n"
+
+
+def test_a_tick_with_a_remark_on_the_title_is_undone_too(box):
+    agent = f"echo '- [x] Original (done!)' > progress.md; {WORK}"
+    box.setup("- [ ] Original\n", agent, verify=["false"], attempts=1).forge("run", code=1)
+    assert box.read() == "- [ ] Original (done!)\n"
+
+
+def test_the_agents_ticks_are_undone_and_a_persons_survive(box):
+    plan = TWO_TASKS + "- [ ] Task 3: Done by hand\n"
+
+    def play(request):
+        box.write("progress.md", plan.replace("[ ] Task 3", "[x] Task 3"))
+        yield use("Read", file_path="progress.md")
+        yield use("Edit", file_path="progress.md", old_string="- [ ] Task 2", new_string="- [x] Task 2")
+        yield shell("touch made")
+        yield finish()
+
+    with box.setup(plan).model(play):
+        box.forge("run", "--max-tasks", "1")
+    assert [task["state"] for task in box.json("tasks")] == ["done", "open", "done"]
+
+
+def test_blocked_stops_the_run_and_stays_until_retry(box):
+    agent = f'[ -e "$OUT/told" ] && {{ {WORK}; exit; }}; touch half; echo "Which port?"; echo "<promise>BLOCKED</promise>"'
+    assert "Which port?" in box.setup(TWO_TASKS, agent).forge("run", code=1).stdout
+    (box.outside / "told").touch()
+    box.forge("run", code=1)
+    assert len(box.events("session_started")) == 1
+    assert box.status() == "?? half"
+    assert box.json("status")["blocked"][0]["reason"] == "Which port?"
+    box.forge("retry", "1")
+    box.forge("run")
+    assert box.committed("HEAD~") == ["half", "progress.md", "task-1.txt"]
+
+
+@pytest.mark.parametrize("plan", ["- [ ] Task 1: Serve it\n", "- [ ] Serve it\n"], ids=["with id", "without"])
+def test_editing_a_blocked_task_opens_it_and_keeps_its_work(box, plan):
+    agent = f'echo line >> half; grep -q 8080 "$PROMPT" && {DONE} || echo "<promise>BLOCKED</promise>"'
+    box.setup(plan, agent).forge("run", code=1)
+    box.write("progress.md", plan.replace("Serve it", "Listen on 8080"))
+    box.forge("run")
+    assert box.git("show", "HEAD:half") == "line\nline"
+
+
+def test_a_skipped_task_is_passed_over_and_not_ticked(box):
+    box.setup(TWO_TASKS, WORK).forge("skip", "1")
+    box.forge("run")
+    assert [task["state"] for task in box.json("tasks")] == ["skipped", "done"]
+
+
+def test_new_trees_cost_no_attempt_but_sessions_are_capped(box):
+    assert (
+        "max_sessions"
+        in box.setup(agent="echo more >> made", attempts=1, max_sessions=4).forge("run", code=1).stdout
+    )
+    assert len(box.events("session_started")) == 4
+    checkpoint = yaml.safe_load((box.state / "checkpoints/1.yaml").read_text())
+    assert (
+        checkpoint.items()
+        >= {"version": 1, "task": "1", "session": 1, "branch": "main", "files_changed": ["made"]}.items()
+    )
+    assert checkpoint["work_left"] == ["Make the thing"]
+
+
+def test_a_tree_seen_before_costs_an_attempt(box):
+    box.setup(agent="echo $((FORGE_SESSION_ID % 2)) > flip").forge("run", code=1)
+    assert [event["session"] for event in box.events("attempt_failed")] == [3, 4, 5]
+
+
+def test_checks_are_tried_at_start(box):
+    box.setup(agent=f"touch made; {DONE}")
+    assert "no-such-program" in box.forge("run", "--verify", "no-such-program --all", code=2).stderr
+    assert not box.events("session_started")
+    assert "already fails" in box.forge("run", "--verify", "test -e made").stderr
+
+
+def test_a_prompt_that_leaves_no_room_is_refused(box):
+    done = box.setup(ONE_TASK + "  - detail and more detail\n" * 3000, WORK).forge("run", code=2)
+    assert "leaves no room" in done.stderr
+    assert not box.events("session_started")
+
+
+def test_a_program_that_needs_a_terminal_gets_one_and_a_long_line_whole(box):
+    long_line = "word " * 1100 + "END"
+    box.setup(f"{ONE_TASK}  - {long_line}\n", f"[ -t 0 ] && [ -t 1 ] && {{ {WORK}; }}", pty=True).forge("run")
+    assert long_line in box.prompt(1)
+    assert box.prompt(1).rstrip().endswith("while work remains.")
