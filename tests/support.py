@@ -129,9 +129,12 @@ class Sandbox:
             self.env |= scratch_environment(self.home, server.url, tools or {"claude": bundled_claude()})
             yield server
 
-    def start(self, *args, prefix=(), **options):
+    def start(self, *args, prefix=(), crash_at=None, **options):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "cwd": self.root} | options
-        command = [*prefix, sys.executable, "-m", "forge_supervisor", *args]
+        program = (
+            ["-P", str(ROOT / "tests/crash.py"), str(crash_at)] if crash_at else ["-m", "forge_supervisor"]
+        )
+        command = [*prefix, sys.executable, *program, *args]
         process = subprocess.Popen(command, env=self.env, stdin=subprocess.DEVNULL, text=True, **options)
         self._started.append(process)
         return process
@@ -175,3 +178,15 @@ class Sandbox:
         """The process whose id one of this test's scripts wrote to $OUT/name."""
         path = self.outside / name
         return psutil.Process(int(eventually(lambda: path.exists() and path.read_text().strip())))
+
+
+def kill_with_children(process):
+    """As a power cut would, with no chance for any of them to tidy up."""
+    with contextlib.suppress(psutil.NoSuchProcess):
+        top = psutil.Process(process.pid)
+        top.suspend()
+        family = [top, *top.children(recursive=True)]
+        for action in (psutil.Process.suspend, psutil.Process.kill):
+            for member in family:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    action(member)

@@ -22,6 +22,8 @@ class Order(StrEnum):
     WRAP_UP = "wrap_up"
     HALT = "halt"
     """Stop before the next model call."""
+    SUSPEND = "suspend"
+    """The same, for a reason that is not the task's."""
     STOP = "stop"
     """Stop now."""
 
@@ -121,12 +123,13 @@ async def _run_agent(adapter: Adapter, monitor: Monitor, reaper: Reaper, control
 
 
 def _obey(adapter: Adapter, monitor: Monitor, order: Order, reason: str) -> None:
+    ending = Ending.HALTED if order is Order.HALT else Ending.INTERRUPTED
     if order is Order.WRAP_UP:
         monitor.wrap_up()
-    elif order is Order.HALT and adapter.capabilities.halt:
-        monitor.halt(reason)
+    elif order is not Order.STOP and adapter.capabilities.halt:
+        monitor.halt(reason, ending)
     else:
-        monitor.end(reason, Ending.INTERRUPTED if order is Order.STOP else Ending.HALTED)
+        monitor.end(reason, ending)
 
 
 async def _keep_time(monitor: Monitor) -> None:

@@ -31,6 +31,14 @@ class Head:
     """None before the first commit."""
 
 
+def _written_since(path: Path, moment: float) -> bool:
+    try:
+        # File times come from a coarser clock than ours.
+        return path.stat().st_mtime >= moment - 0.05
+    except OSError:
+        return False
+
+
 class Repo:
     def __init__(
         self, top: Path, git_dir: Path, common_dir: Path, reaper: Reaper, env: Mapping[str, str]
@@ -103,6 +111,9 @@ class Repo:
         """The merge, rebase or the like that is under way."""
         return next((name for marker, name in _OPERATIONS.items() if (self.git_dir / marker).exists()), None)
 
+    def index_written_since(self, moment: float) -> bool:
+        return _written_since(self.git_dir / "index", moment)
+
     async def has_identity(self) -> bool:
         answers = [await self.attempt("var", f"GIT_{role}_IDENT") for role in ("AUTHOR", "COMMITTER")]
         return not any(answer.status for answer in answers)
@@ -117,12 +128,7 @@ class Repo:
         locks += [self.common_dir / f"refs/heads/{branch}.lock"] if branch else []
         cleared = []
         for lock in locks:
-            try:
-                # File times come from a coarser clock than ours.
-                ours = lock.stat().st_mtime >= since - 0.05
-            except OSError:
-                continue
-            if ours and not await asyncio.to_thread(is_in_use, lock, "git", self.top):
+            if _written_since(lock, since) and not await asyncio.to_thread(is_in_use, lock, "git", self.top):
                 lock.unlink(missing_ok=True)
                 cleared.append(lock)
         return cleared

@@ -13,7 +13,7 @@ from forge_supervisor.loop.brief import NoRoomError
 from forge_supervisor.loop.chain import Chain, Phase
 from forge_supervisor.loop.interruptions import Blocked, Interruption, Withdrawn
 from forge_supervisor.loop.plan_file import successor
-from forge_supervisor.loop.verdicts import Next, Verdict, all_denied, judge
+from forge_supervisor.loop.verdicts import BLAMELESS, Next, Verdict, all_denied, judge
 from forge_supervisor.loop.workspace import Workspace
 from forge_supervisor.plan import Plan, Task
 from forge_supervisor.text import plural, some
@@ -71,10 +71,7 @@ class Job:
         self._saved = False
         outcome, evidence = await working.work(self.workspace, chain, plan, agent)
         verdict = judge(outcome, evidence)
-        cut_short = outcome.ending in (Ending.PROVIDER, Ending.INTERRUPTED, Ending.NO_ROOM) or run.spent_cap()
-        if cut_short and verdict.next is Next.RETRY and outcome.ending is Ending.HALTED:
-            verdict = replace(verdict, next=Next.CARRY_ON)
-        chain.counted += not cut_short
+        chain.counted += outcome.ending not in BLAMELESS
         chain.promised = verdict.next is Next.CHECK
         chain.handoff = replace(chain.handoff, why=verdict.why)
         chain.enter(Phase.IDLE)
@@ -84,7 +81,7 @@ class Job:
         self._reread(await run.plan.read(), trust_checks=False)
         if verdict.next is Next.CHECK and not chain.promised:
             return Verdict(Next.CARRY_ON, "The task was reworded while the last session ran. Read it again.")
-        if outcome.ending is Ending.HALTED and evidence.changed and not cut_short:
+        if outcome.ending is Ending.HALTED and evidence.changed:
             await checking.run_checks(self.workspace, chain)
         return verdict
 

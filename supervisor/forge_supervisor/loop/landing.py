@@ -54,11 +54,10 @@ async def land(workspace: Workspace, chain: Chain) -> str | None:
     """Tick and commit work that has passed its checks. Returns why not, if the user's hooks refuse it."""
     run, repo = workspace.run, workspace.repo
     changes = await workspace.changes_to_commit(chain)
-    head, entries = Head(None, None), {}
+    entries: dict[str, Entry] = {}
     chain.commits = run.settings.commit.enabled
     if chain.commits:
-        head = await repo.head()
-        entries = await _prepare(run, chain, head, changes)
+        entries = await _prepare(run, chain, await repo.head(), changes)
     chain.handoff = replace(chain.handoff, changed=[change.path for change in changes])
     spend = run.ledger.sessions_spend(chain.sessions)
     message = commit_message(run, chain.task, chain.handoff.changed, chain.sessions, spend.tokens)
@@ -67,7 +66,6 @@ async def land(workspace: Workspace, chain: Chain) -> str | None:
     await _tick(run, chain, spend.tokens, spend.cost)
     refusal = None
     if chain.commits:
-        await git.rewind(repo, head, chain.parent)
         env, timeout = checking.environment(run, chain), run.settings.timeouts.check
         committing = git.commit(
             repo, chain.parent, entries, run.plan.tracked_paths(), message, env=env, timeout=timeout
@@ -89,7 +87,7 @@ async def _prepare(run: Run, chain: Chain, head: Head, changes: list[git.Change]
         raise Blocked(f"It began on {then}, but the repository is now on {now}. Switch back.")
     if operation := repo.operation():
         raise Blocked(f"The repository is in the middle of {operation}. Finish or abort it.")
-    chain.parent = await git.fold_point(repo, baseline.commit, head)
+    chain.parent = head.commit
     merged = await git.separate(repo, baseline, changes, chain.parent)
     if merged.conflicts:
         raise Blocked(

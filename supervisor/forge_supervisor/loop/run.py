@@ -44,7 +44,7 @@ class Run:
     def emit(self, event: events.Event) -> None:
         self.bus.emit(event)
         if isinstance(event, events.Usage) and (spent := self.spent_cap()):
-            self.order(Order.HALT, spent)
+            self.order(Order.SUSPEND, spent)
 
     def first_time(self, subject: str) -> bool:
         new = subject not in self._mentioned

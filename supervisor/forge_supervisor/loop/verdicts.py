@@ -8,6 +8,9 @@ from forge_supervisor.agents.spec import Ending, Outcome
 from forge_supervisor.context.markers import prose
 from forge_supervisor.text import one_line, some
 
+BLAMELESS = (Ending.PROVIDER, Ending.INTERRUPTED, Ending.NO_ROOM)
+"""Endings that count against neither `attempts` nor `max_sessions`."""
+
 
 class Next(Enum):
     CHECK = auto()
@@ -41,7 +44,7 @@ def all_denied(outcome: Outcome) -> bool:
 
 
 def judge(outcome: Outcome, evidence: Evidence) -> Verdict:
-    if outcome.ending in (Ending.PROVIDER, Ending.INTERRUPTED, Ending.NO_ROOM):
+    if outcome.ending in BLAMELESS:
         return Verdict(Next.CARRY_ON, "The last session was interrupted, through no fault of its work.")
     earned = bool(evidence.changed) or (evidence.ran_commands and evidence.has_checks)
     done = outcome.promise == "complete" and earned

@@ -84,8 +84,7 @@ async def work(workspace: Workspace, chain: Chain, plan: Plan, agent: Profile) -
 
     outcome = await hold_session(run, spec)
 
-    if outcome.ending is not Ending.FINISHED:
-        await workspace.repo.clear_stale_locks(chain.since, chain.baseline.branch)
+    await workspace.repo.clear_stale_locks(chain.since, chain.baseline.branch)
     await undo_ticks(run, chain, outcome.messages, plan)
     read_more = await absorb(workspace, chain, outcome.messages)
     changes = await workspace.own_changes(chain)
@@ -101,6 +100,7 @@ async def work(workspace: Workspace, chain: Chain, plan: Plan, agent: Profile) -
 async def absorb(workspace: Workspace, chain: Chain, messages: Sequence[Message]) -> bool:
     """Take in what a session left in the work tree and in its transcript. True if it read anything new."""
     chain.tree = await git.snapshot(workspace.repo)
+    await workspace.undo_agents_git(chain)
     chain.handoff = await asyncio.to_thread(chain.handoff.after_session, messages, messages)
     chain.ran_commands |= any(message.did("shell") and not message.failed for message in messages)
     readings = [

@@ -76,16 +76,21 @@ class Workspace:
         await self.write(chain, merged.entries)
         return merged.conflicts
 
+    async def undo_agents_git(self, chain: Chain) -> None:
+        """Unmake the agent's commits and its staging, keeping its files. The task's one commit comes later."""
+        repo, baseline = self.repo, chain.baseline
+        head = await repo.head()
+        if self.run.settings.commit.enabled and head.branch == baseline.branch and not repo.operation():
+            parent = await git.fold_point(repo, baseline.commit, head)
+            await git.rewind(repo, head, parent)
+            if parent != head.commit or repo.index_written_since(chain.since):
+                await git.settle_index(repo, baseline, parent)
+
     async def shelve(self, chain: Chain) -> None:
         """Take the task's changes out of the work tree. Its checkpoint holds them."""
-        head = await self.repo.head()
-        require_branch(head, chain.baseline.branch, f"Task {chain.task.id}")
-        parent = await git.fold_point(self.repo, chain.baseline.commit, head)
-        await git.rewind(self.repo, head, parent)
-        await git.settle_index(self.repo, chain.baseline, parent)
-        committed = await git.diff(
-            self.repo, await self.repo.tree_of(chain.baseline.commit), await self.repo.tree_of(parent)
-        )
+        repo = self.repo
+        then, now = await repo.tree_of(chain.baseline.commit), await repo.tree_of((await repo.head()).commit)
+        committed = await git.diff(repo, then, now)
         # What somebody has committed since is no longer the task's to take away.
         since = {change.path: change.new for change in committed}
         chain.shelved = True
