@@ -18,7 +18,7 @@ UNRULY = rf"""echo "$FORGE_SESSION_ID" >> "task-$FORGE_TASK_ID.txt"; echo "$FORG
 sed "s/\[ \] Task $FORGE_TASK_ID:/[x] Task $FORGE_TASK_ID:/" progress.md > "$OUT/plan"; mv "$OUT/plan" progress.md
 git add -A; git commit -qm "agent's"; {DONE}"""
 HANG = 'if [ ! -e "$OUT/hung" ]; then sleep 600 & echo $! > "$OUT/hung"; wait; fi'
-STEPS = 13
+STEPS = 15
 
 
 def prepare(box, agent=UNRULY, **config):
