@@ -4,8 +4,10 @@ import contextlib
 import functools
 import importlib.metadata
 import json
+import os
 import random
 import shlex
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -13,6 +15,7 @@ import time
 from pathlib import Path
 
 import psutil
+import pytest
 import yaml
 
 from forge_supervisor.context import vocabulary
@@ -50,6 +53,12 @@ def eventually(condition, seconds=30):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
     return result
+
+
+def need(program):
+    if not (found := shutil.which(program)):
+        pytest.skip(f"needs {program}")
+    return found
 
 
 def alive(process):
@@ -173,6 +182,21 @@ class Sandbox:
 
     def status(self):
         return self.git("status", "--porcelain")
+
+    def unprivileged(self):
+        """A prefix that runs a command as an ordinary user, who then owns the whole sandbox."""
+        if os.geteuid():
+            return []
+        need("unshare")
+        if subprocess.run(["unshare", "-m", "true"], capture_output=True).returncode:
+            pytest.skip("needs mount namespaces")
+        (self.home / ".gitconfig").write_text("[safe]\ndirectory = *\n")
+        return ["unshare", "-m", sys.executable, "-P", str(ROOT / "tests/unprivileged.py"), str(self.outside)]
+
+    def wait_for(self, name, count=1, **fields):
+        """The `count`th event of a name that has these fields."""
+        matching = lambda: [event for event in self.events(name) if fields.items() <= event.items()]  # noqa: E731
+        return eventually(lambda: matching()[count - 1 :])[0]
 
     def process_in(self, name):
         """The process whose id one of this test's scripts wrote to $OUT/name."""

@@ -26,6 +26,16 @@ class Event:
         return {key: value for key, value in vars(self).items() if value is not None}
 
 
+SIGNS = (
+    "constraint_amnesia",
+    "contradiction",
+    "invented_context",
+    "confidently_wrong",
+    "recursive_errors",
+    "plausible_but_wrong",
+)
+"""The types of `drift_signal`."""
+
 Emit = Callable[[Event], None]
 
 
@@ -152,6 +162,7 @@ class Waiting(Event, level="warning"):
     detail: str
     until: str | None
     seconds: float | None
+    needs_person: bool
 
 
 class WaitEnded(Event):
@@ -162,6 +173,7 @@ class WaitEnded(Event):
 class TaskDone(Event):
     title: str
     epic: str | None
+    kind: str
     commit: str | None
     tokens: int
     sessions: int
@@ -191,3 +203,36 @@ class Alert(Event, level="warning"):
     alert: str
     severity: str
     message: str
+
+
+class Progress(Event, level="debug"):
+    """How many of the selected tasks are in each state."""
+
+    tasks: dict[str, int]
+
+
+class Idle(Event):
+    message: str
+
+
+class BreakerTripped(Event, level="error"):
+    message: str
+
+
+class ConfigReloaded(Event):
+    pass
+
+
+class ConfigRefused(Event, level="error"):
+    message: str
+
+
+class MetricsServed(Event):
+    host: str
+    port: int
+
+
+class DriftSignal(Event, level="warning"):
+    type: str
+    action: str
+    evidence: str

@@ -19,7 +19,7 @@ from forge_supervisor.text import Redactor, one_line
 FILE_BYTES = 10_000_000
 OLD_FILES = 5
 _PRIORITIES = {"debug": 7, "info": 6, "warning": 4, "error": 3}
-_PROSE = ("message", "title", "reason", "action")
+_PROSE = ("message", "title", "reason", "action", "detail")
 
 
 def as_text(line: MutableMapping[str, Any]) -> str:
@@ -33,7 +33,7 @@ def as_text(line: MutableMapping[str, Any]) -> str:
     words += [f"[{' '.join(where)}]"] if where else []
     words += [one_line(str(rest.pop(key)), 1000) for key in _PROSE if key in rest]
     output = rest.pop("output") if "\n" in str(rest.get("output")) else ""
-    words += [f"{key}={_value(value)}" for key, value in rest.items() if value != ""]
+    words += [f"{key}={_value(value)}" for key, value in rest.items() if value != "" and value is not False]
     return "\n    ".join([" ".join(words), *(one_line(row) for row in output.strip().splitlines()[-8:])])
 
 

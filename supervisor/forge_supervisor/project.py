@@ -11,8 +11,13 @@ REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMO
 """Set inside git hooks. Passed on, they would point our git and the agent's at the wrong place."""
 
 
+SERVICE_VARIABLES = ("NOTIFY_SOCKET", "WATCHDOG_USEC", "WATCHDOG_PID", "JOURNAL_STREAM", "FORGE_NOTIFY_URLS")
+"""Meant for the supervisor alone."""
+
+
 def own_environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name not in REPOSITORY_VARIABLES}
+    withheld = REPOSITORY_VARIABLES + SERVICE_VARIABLES
+    return {name: value for name, value in os.environ.items() if name not in withheld}
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from typing import Any
 
 _ESCAPES = re.compile(
@@ -49,7 +50,11 @@ class Redactor:
     """Replaces the secrets of some environments with their variables' names."""
 
     def __init__(self, *environments: Mapping[str, str]) -> None:
-        found: dict[str, str] = {}
+        self._secrets: list[tuple[str, str]] = []
+        self.learn(*environments)
+
+    def learn(self, *environments: Mapping[str, str]) -> None:
+        found = dict(self._secrets)
         for environment in environments:
             for name, value in environment.items():
                 if _SECRET_NAME.search(name) and not _NOT_SECRET_NAME.search(name):
@@ -72,3 +77,7 @@ class Redactor:
         if isinstance(value, list | tuple):
             return [self.scrub(item) for item in value]
         return value
+
+
+def iso(moment: float) -> str:
+    return datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds")

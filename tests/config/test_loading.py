@@ -59,7 +59,9 @@ def test_a_ceiling_alone_scales_the_other_lines(load, text):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_file_as_windows_saves_it_reads_the_same(load, encoding):
-    assert load("# café\r\nsession:\r\nverify:\r\n  - true\r\n".encode(encoding)).settings.verify == ("true",)
+    assert load("# café\r\nsession:\r\nverify:\r\n\xa0 -\xa0true\r\n".encode(encoding)).settings.verify == (
+        "true",
+    )
 
 
 @pytest.mark.parametrize(

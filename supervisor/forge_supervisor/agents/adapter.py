@@ -51,6 +51,10 @@ class Adapter(ABC):
     install: ClassVar[str] = "Install it, or give its full path."
     login: ClassVar[str] = "Log in to the agent as the user that runs the supervisor."
     capabilities: ClassVar[Capabilities]
+    tested: ClassVar[tuple[str, ...]] = ()
+    """The versions that the adapter was tested with, oldest first."""
+    login_status: ClassVar[tuple[str, ...]] = ()
+    """Arguments with which the CLI exits 0 only if it is logged in."""
     hidden_variables: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, spec: SessionSpec, environment: Mapping[str, str]) -> None:

@@ -59,7 +59,8 @@ class Monitor:
         self._results: dict[str, Message] = {}
         self._shaping = asyncio.Lock()
         self._zone = Zone.PEAK
-        self._warned = self._wrap_up = self._ended_by_us = False
+        self._warned = self._ended_by_us = False
+        self._wrap_up = ""
         self._extras = 0
         self._degraded: set[str] = set()
         self._ending: tuple[Ending, str] | None = None
@@ -224,8 +225,8 @@ class Monitor:
 
     # How the session ends. The first cause stands.
 
-    def wrap_up(self) -> None:
-        self._wrap_up = True
+    def wrap_up(self, reason: str) -> None:
+        self._wrap_up = reason
 
     def halt(self, reason: str, ending: Ending = Ending.HALTED) -> None:
         """Let no further model call go."""
@@ -272,6 +273,8 @@ class Monitor:
             fault = classify(said, patterns=self.spec.settings.limit_patterns)
             self.failed(f"The agent exited {how}. {said[-500:]}", fault)
         ending, detail = self._ending or (Ending.FINISHED, "")
+        if self._wrap_up and ending is Ending.FINISHED and not promise_in(last):
+            ending, detail = Ending.INTERRUPTED, self._wrap_up
         return Outcome(
             ending=ending,
             detail=one_line(self._redact(detail), 800),

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from forge_supervisor.agents.adapter import Adapter
+from forge_supervisor.agents.adapter import Account, Adapter
 from forge_supervisor.agents.spec import Profile
 from forge_supervisor.config import AgentSettings, Settings
 from forge_supervisor.errors import AgentUnusableError, ConfigError
@@ -90,3 +90,7 @@ def find_program(agent: Profile, environment: Mapping[str, str], root: Path) -> 
         where = "is not an executable file" if "/" in program else "is not on PATH"
         raise AgentUnusableError(f"The agent `{program}` {where}.", adapter.install)
     return found
+
+
+def account_for(agent: Profile, settings: Settings, ours: Mapping[str, str]) -> Account:
+    return adapter_class(agent.adapter).account(environment_for(agent, settings, ours))

@@ -125,7 +125,7 @@ async def _run_agent(adapter: Adapter, monitor: Monitor, reaper: Reaper, control
 def _obey(adapter: Adapter, monitor: Monitor, order: Order, reason: str) -> None:
     ending = Ending.HALTED if order is Order.HALT else Ending.INTERRUPTED
     if order is Order.WRAP_UP:
-        monitor.wrap_up()
+        monitor.wrap_up(reason)
     elif order is not Order.STOP and adapter.capabilities.halt:
         monitor.halt(reason, ending)
     else:

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,11 +12,13 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 import typer
 
 from forge_supervisor import __version__
+from forge_supervisor.errors import LockedError
 from forge_supervisor.text import Redactor, printable
 
 if TYPE_CHECKING:
     from forge_supervisor.project import Project
 
+STARTING_SECONDS = 20
 EXAMPLES = """\b
 Examples:
   forge-supervisor demo                       see it work, with no account
@@ -80,6 +83,22 @@ def project() -> "Project":
     from forge_supervisor.project import find_project
 
     return find_project(invocation.folder)
+
+
+def ask_supervisor(command: str, **arguments: Any) -> dict[str, Any] | None:
+    """The running supervisor's answer, or None if none is running."""
+    from forge_supervisor.ipc import CONTROL_SOCKET, ask
+    from forge_supervisor.store import StateFolder
+
+    state, deadline = StateFolder(project().state), time.monotonic() + STARTING_SECONDS
+    while state.holder() is not None:
+        if (answer := ask(state.path / CONTROL_SOCKET, {"command": command, **arguments})) is not None:
+            return answer
+        # It has the lock and is not listening: it is starting, or on its way out.
+        if time.monotonic() > deadline:
+            raise LockedError(f"Process {state.holder()} has this project and does not answer.", "Try again.")
+        time.sleep(0.05)
+    return None
 
 
 def plan_flag(plan: str | None) -> dict[str, Any]:

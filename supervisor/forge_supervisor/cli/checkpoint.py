@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from forge_supervisor.cli.app import AsJson, app, group, project, show
+from forge_supervisor.cli.app import AsJson, app, ask_supervisor, group, project, show
 from forge_supervisor.text import one_line
 
 if TYPE_CHECKING:
@@ -52,7 +52,8 @@ def create(
 
     from forge_supervisor.loop import by_hand
 
-    number = asyncio.run(by_hand.create_checkpoint(project(), note))
+    answer = ask_supervisor("checkpoint", note=note)
+    number = answer["id"] if answer else asyncio.run(by_hand.create_checkpoint(project(), note))
     show({"id": number}, f"Saved checkpoint {number}.", as_json)
 
 

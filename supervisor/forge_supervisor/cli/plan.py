@@ -14,6 +14,7 @@ from forge_supervisor.cli.app import (
     PlanOption,
     TaskArgument,
     app,
+    ask_supervisor,
     plan_flag,
     project,
     show,
@@ -96,7 +97,8 @@ def _decide(action: str, task: str, plan: str | None, as_json: bool) -> None:
     from forge_supervisor.loop import picking
 
     with opened(plan, write=True) as it:
-        message = getattr(picking, action)(it.ledger, it.key, it.plan, task)
+        answer = ask_supervisor(action, task=task) if it.key == it.ledger.fact("plan") else None
+        message = answer["message"] if answer else getattr(picking, action)(it.ledger, it.key, it.plan, task)
     show({"task": task, "message": message}, message, as_json)
 
 

@@ -1,11 +1,12 @@
 """The commands for a first visit."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from forge_supervisor.cli.app import AsJson, app, project, say, show
+from forge_supervisor.cli.app import AsJson, PlanOption, app, invocation, plan_flag, project, say, show
 
 
 @app.command()
@@ -20,6 +21,29 @@ def init(
 
     steps = initialise(project(), download=not offline)
     show({"steps": steps}, "\n".join(steps), as_json)
+
+
+@app.command()
+def doctor(
+    plan: PlanOption = None,
+    agent: Annotated[str | None, typer.Option(metavar="NAME", help="Examine this agent.")] = None,
+    fix: Annotated[
+        bool, typer.Option("--fix", help="Download tiktoken's vocabulary if it is missing.")
+    ] = False,
+    call: Annotated[bool, typer.Option("--call", help="Make one small, paid model call too.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Examine git, the plan, the config, the agent, its login and the service."""
+    import asyncio
+
+    from forge_supervisor.onboarding.doctor import examine
+
+    findings = asyncio.run(examine(invocation.folder, plan_flag(plan) | {"agent": agent}, fix=fix, call=call))
+    lines = [
+        f"{f.status:8} {f.check}: {f.message}" + (f"\n{'':8} Fix: {f.fix}" if f.fix else "") for f in findings
+    ]
+    show(list(map(asdict, findings)), "\n".join(lines), as_json)
+    raise typer.Exit(next((finding.exit_code for finding in findings if finding.exit_code), 0))
 
 
 @app.command()

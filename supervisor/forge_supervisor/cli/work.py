@@ -62,13 +62,15 @@ class LoopOptions:
         given.pop("epic", None)
         return given | plan_flag(self.plan)
 
-    def request(self) -> "Request":
+    def request(self, **more: Any) -> "Request":
         from forge_supervisor.loop.opening import Request
 
         if self.agent and self.agent_command:
             raise typer.BadParameter("give --agent or --agent-command, not both.")
         invocation.json_logs = self.log_format == "json"
-        request = Request(project(), self.epic, self.flags())
+        request = Request(
+            project(), self.epic, self.flags() | {name: value for name, value in more.items() if value}
+        )
         invocation.json_logs = request.load().settings.log_format == "json"
         return request
 
@@ -107,7 +109,7 @@ def run(options: LoopOptions, dry_run: DryRun = False, as_json: AsJson = False) 
     """Work through the open tasks until done or stuck."""
     import asyncio
 
-    from forge_supervisor.loop.foreground import run_plan
+    from forge_supervisor.daemon.foreground import run_plan
 
     request = options.request()
     if dry_run:

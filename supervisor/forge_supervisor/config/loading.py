@@ -85,7 +85,11 @@ def _explain(fault: ErrorDetails, merged: Layer) -> str:
     if fault["type"] == "missing":
         return f"{origin}: `{key}` is missing. Add it."
     advice = _ADVICE.get(fault["type"]) or fault["msg"].removeprefix("Value error, ").replace("Input", "it")
-    value = "" if isinstance(fault["input"], dict) else f" ({one_line(repr(fault['input']), 60)})"
+    value = (
+        ""
+        if isinstance(fault["input"], dict) or key.startswith("notify.urls")
+        else f" ({one_line(repr(fault['input']), 60)})"
+    )
     return f"{origin}: `{key}` is not usable{value}: {advice}."
 
 

@@ -1,8 +1,8 @@
 """Every setting, with its default. docs/settings.md is checked against this file by a test."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import model_validator
+from pydantic import AfterValidator, model_validator
 
 from forge_supervisor.config.values import (
     Ceiling,
@@ -17,6 +17,9 @@ from forge_supervisor.config.values import (
     Timeout,
     Tokens,
     Words,
+    cron_lines,
+    time_spans,
+    time_zone,
 )
 
 DEFAULT_CEILING = 15_000
@@ -107,6 +110,20 @@ class Retention(Section):
     sessions: Count = 500
 
 
+class Schedule(Section):
+    cron: Annotated[Texts, AfterValidator(cron_lines)] = ()
+    windows: Annotated[Texts, AfterValidator(time_spans)] = ()
+    timezone: Annotated[str, AfterValidator(time_zone)] | None = None
+    grace: Duration = 120
+
+
+class Notify(Section):
+    urls: Texts = ()
+    command: Text | None = None
+    long_wait: Duration = 1800
+    timeout: Timeout = 30
+
+
 class Settings(Section):
     plan: Text | None = None
     optional: bool = False
@@ -132,4 +149,7 @@ class Settings(Section):
     commit: CommitSettings = CommitSettings.model_construct()
     budgets: Budgets = Budgets.model_construct()
     retention: Retention = Retention.model_construct()
+    schedule: Schedule = Schedule.model_construct()
+    notify: Notify = Notify.model_construct()
+    metrics: Text | None = None
     log_format: Literal["text", "json"] = "text"

@@ -1,6 +1,7 @@
 """Where settings come from. Each source yields a layer: dotted keys, their values and their origin."""
 
 import codecs
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,8 @@ from forge_supervisor.config.model import Settings
 from forge_supervisor.errors import ConfigError
 
 MAX_BYTES = 1_000_000
+_NO_BREAK_SPACES = re.compile(r"(?:^|(?<=[:-]))[ \xa0]+", re.MULTILINE)
+"""Where YAML needs plain spaces, text pasted from a web page has these."""
 FLAGS = {"ceiling": "session.ceiling", "count": "session.count", "max_cost": "budgets.max_cost"}
 """The flags whose key has another name."""
 
@@ -99,7 +102,7 @@ def read_yaml(path: Path, shown: str) -> dict[str, Any]:
     if len(raw) > MAX_BYTES:
         raise ConfigError(f"{shown} is over 1 MB.", "Check that it is the right file.")
     try:
-        data = yaml.load(_decode(raw), _Loader)
+        data = yaml.load(_NO_BREAK_SPACES.sub(lambda run: " " * len(run[0]), _decode(raw)), _Loader)
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None)
         where = f"{shown}, line {mark.line + 1}" if mark else shown
@@ -119,3 +122,15 @@ def _decode(raw: bytes) -> str:
         return raw.decode("utf-8-sig")
     except UnicodeDecodeError:
         return raw.decode("cp1252")
+
+
+def read_env_file(path: Path) -> dict[str, str]:
+    """One NAME=value a line, as systemd reads it. A missing file holds nothing."""
+    try:
+        text = _decode(path.read_bytes())
+    except FileNotFoundError:
+        return {}
+    pairs = re.findall(
+        r"^[ \t]*(?:export )?([A-Za-z_]\w*)[ \t]*=[ \t]*([\"']?)(.*?)\2[ \t\r]*$", text, re.MULTILINE
+    )
+    return {name: value for name, _, value in pairs}

@@ -2,12 +2,15 @@
 
 import re
 import shlex
+from datetime import UTC, datetime
 from typing import Annotated, Any
+from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _DURATION_PART = r"(\d+(?:\.\d+)?)\s*(ms|s|m|h|d)\s*"
+_CRON_NAMES = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
 _SCALES = {"": 1, "k": 1000, "m": 1_000_000}
 
 
@@ -59,6 +62,34 @@ def _pattern(value: str) -> str:
     except re.error as error:
         raise ValueError(f"write a valid regular expression ({error})") from None
     return value
+
+
+def cron_lines(lines: tuple[str, ...]) -> tuple[str, ...]:
+    from cronsim import CronSim, CronSimError
+
+    lines = tuple(_CRON_NAMES.get(line, line) for line in lines)
+    for line in lines:
+        try:
+            CronSim(line, datetime.now(UTC))
+        except CronSimError as error:
+            raise ValueError(f"write a crontab line such as '0 22 * * 1-5' ({error})") from None
+    return lines
+
+
+def time_spans(spans: tuple[str, ...]) -> tuple[str, ...]:
+    clock = r"\s*([01]?\d|2[0-3]|24(?=:00)):([0-5]\d)\s*"
+    found = [re.fullmatch(f"{clock}[-–]{clock}", span) for span in spans]
+    if not all(found):
+        raise ValueError("write a window such as 22:00-07:00")
+    return tuple(f"{int(m[1]) % 24:02}:{m[2]}-{int(m[3]) % 24:02}:{m[4]}" for m in found if m)
+
+
+def time_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError("write a time zone's name, such as Europe/Berlin") from None
+    return name
 
 
 _NUMBER_OR_TEXT = WithJsonSchema({"type": ["number", "string"]})

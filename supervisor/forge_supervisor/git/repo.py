@@ -114,9 +114,12 @@ class Repo:
     def index_written_since(self, moment: float) -> bool:
         return _written_since(self.git_dir / "index", moment)
 
-    async def has_identity(self) -> bool:
-        answers = [await self.attempt("var", f"GIT_{role}_IDENT") for role in ("AUTHOR", "COMMITTER")]
-        return not any(answer.status for answer in answers)
+    async def require_identity(self) -> None:
+        for role in ("AUTHOR", "COMMITTER"):
+            if (await self.attempt("var", f"GIT_{role}_IDENT")).status:
+                raise GitError(
+                    "git does not know who commits.", "Set user.name and user.email with `git config`."
+                )
 
     async def clear_stale_locks(self, since: float, branch: str | None) -> list[Path]:
         """Remove locks made since `since`, while a process of ours ran, that no live process can own."""

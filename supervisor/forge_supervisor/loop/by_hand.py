@@ -2,9 +2,12 @@
 
 from contextlib import AbstractAsyncContextManager
 
-from forge_supervisor.loop import checkpoints, recovery
+from forge_supervisor.agents.spec import Outcome
+from forge_supervisor.loop import checkpoints, recovery, working
 from forge_supervisor.loop.opening import Request, open_run
 from forge_supervisor.loop.run import Run
+from forge_supervisor.loop.workspace import Workspace
+from forge_supervisor.plan import Task
 from forge_supervisor.project import Project
 from forge_supervisor.store import Ledger, StateFolder
 from forge_supervisor.store.checkpoints import Checkpoint
@@ -26,5 +29,14 @@ async def create_checkpoint(project: Project, note: str) -> str:
 async def restore_checkpoint(project: Project, checkpoint: Checkpoint) -> str:
     with StateFolder(project.state).lock():
         async with _quiet_run(project, checkpoint.plan) as run:
+            await recovery.after_crash(run)
             await recovery.recover(run)
             return await checkpoints.restore(run, checkpoint)
+
+
+async def trial_call(request: Request) -> Outcome:
+    """One paid model call with no tools, to prove the agent and its login."""
+    async with open_run(request, request.load().settings, None) as run:
+        task, prompt = Task("doctor", "A trial call"), "# Task\nReply with the word OK."
+        spec = working.open_session(Workspace.in_place(run), task, run.agent(), prompt, "trial", "none")
+        return await working.hold_session(run, spec)

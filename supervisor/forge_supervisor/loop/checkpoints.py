@@ -78,7 +78,7 @@ async def save_tree(run: Run, reason: str) -> str:
 
 
 async def create(run: Run, reason: str) -> str:
-    """By hand, at any time. It only reads the ledger, so a supervisor may be running."""
+    """By hand, at any time. It changes no record of a task."""
     rows = [row for row in run.ledger.unfinished(run.plan.key) if row.chain and not row.chain["shelved"]]
     if len(rows) != 1 or rows[0].chain is None:
         return await save_tree(run, reason)
@@ -112,7 +112,7 @@ async def restore(run: Run, checkpoint: Checkpoint) -> str:
     await git.write_out(repo, merged.entries)
     if chain is not None:
         chain.tree, chain.promised = await git.snapshot(repo), False
-        run.update(chain)
+        run.save(chain)
     return backup
 
 

@@ -64,7 +64,10 @@ class Job:
     async def _session(self) -> Verdict:
         run, chain = self.run, self.chain
         agent = run.agent(chain.task.agent, chain.task.model)
-        await run.gate.admit([agent.name], chain.task.id)
+        if await run.gate.admit([agent.name], chain.task.id):
+            # Whatever changed during the wait was a person's doing, the settings included.
+            await self.workspace.resume(chain)
+            agent = run.agent(chain.task.agent, chain.task.model)
         plan = await run.plan.read()
         self._reread(plan, trust_checks=True)
         budgets.require_budget(run, plan, chain)
@@ -177,7 +180,7 @@ async def open_job(workspace: Workspace, plan: Plan, task: Task) -> Job:
         chain.attempts, chain.counted, chain.promised = 0, 0, False
         chain.checks = [*plan.checks, *task.checks]
     chain.task = task
-    run.save(chain)
+    run.save(chain, "open")
     if row.id != task.id:
         run.ledger.forget_task(run.plan.key, row.id)
     return Job(workspace, chain)

@@ -149,7 +149,7 @@ async def conclude(workspace: Workspace, chain: Chain, *, committed: bool = Fals
     else:
         await _untick(run, chain)
         chain.enter(Phase.IDLE)
-        run.update(chain)
+        run.save(chain)
     for copy in _copies(run, chain):
         copy.unlink(missing_ok=True)
     return landed
@@ -187,6 +187,7 @@ def _record(workspace: Workspace, chain: Chain, commit: str | None) -> None:
             session=chain.session,
             title=task.title,
             epic=task.epic,
+            kind=plans.kind_of(task),
             commit=commit and commit[:12],
             tokens=run.ledger.sessions_spend(chain.sessions).tokens,
             sessions=len(chain.sessions),

@@ -47,8 +47,9 @@ def prompts_for(project: Project, settings: Settings) -> Prompts:
     return Prompts(project.root, {COMMIT_TEMPLATE: settings.commit.message})
 
 
-def redactor_for(settings: Settings) -> Redactor:
-    return Redactor(os.environ, *(agent.env for agent in settings.agents.values()))
+def secrets_of(settings: Settings) -> list[Mapping[str, str]]:
+    urls = [{"NOTIFY_URL_SECRET": url} for url in settings.notify.urls]
+    return [os.environ, *(agent.env for agent in settings.agents.values()), *urls]
 
 
 def locate_plan(project: Project, settings: Settings, ledger: Ledger) -> Path:
@@ -63,17 +64,18 @@ def locate_plan(project: Project, settings: Settings, ledger: Ledger) -> Path:
         for each in (key, ledger.fact(f"moved:{key}")):
             if each and any(row.chain for row in ledger.unfinished(each)):
                 return project.plan_path(each)
-        copy = StateFolder(project.state).for_plan(key, Path(key).name)
         if moved := ledger.fact(f"moved:{key}"):
             raise PlanError(
                 error.cause, f"A task moved it to {project.plan_path(moved)}; name that with --plan."
             ) from None
-        raise PlanError(
-            error.cause, error.fix + (f" The last good copy is {copy}." if copy.exists() else "")
-        ) from None
+        # A plan that has run before may be back, as after a checkout. Reading it will say where its copy is.
+        usual = named is not None or Path(key).name == "progress.md"
+        if usual and StateFolder(project.state).for_plan(key, Path(key).name).exists():
+            return project.plan_path(key)
+        raise
 
 
-def refuse_bad_input(request: Request, settings: Settings) -> None:
+def refuse_bad_input(request: Request, settings: Settings, *, need_agent: bool = True) -> None:
     """In a project that has never run, bad input must leave no state behind either."""
     project = request.project
     if StateFolder(project.state).ledger.exists():
@@ -81,7 +83,7 @@ def refuse_bad_input(request: Request, settings: Settings) -> None:
     with Ledger(StateFolder(project.state)) as ledger:
         plan = plans.load(locate_plan(project, settings, ledger), project.root, optional=settings.optional)
     agent = registry.profile(settings)
-    if any(task.state == "open" for task in plan.select(request.epic)):
+    if any(task.state == "open" for task in plan.select(request.epic)) and need_agent:
         registry.find_program(agent, registry.environment_for(agent, settings, os.environ), project.root)
 
 
@@ -94,7 +96,7 @@ async def open_run(request: Request, settings: Settings, log_style: str | None) 
         reaper = Reaper(str(state.path), settings.timeouts.stop * KILL_AFTER)
         stack.push_async_callback(reaper.close)
         reaper.warm()
-        redact, bus = redactor_for(settings), events.Bus()
+        redact, bus = Redactor(*secrets_of(settings)), events.Bus()
         log = stack.enter_context(contextlib.closing(Log(state.log, log_style, redact)))
         bus.listen(log)
         bus.listen(ledger.record)

@@ -1,11 +1,13 @@
 """Which tasks may run now, and a person's say in that."""
 
 from dataclasses import dataclass, field
+from typing import get_args
 
 from forge_supervisor import plan as plans
 from forge_supervisor.errors import ForgeError
 from forge_supervisor.plan import Plan, Task
 from forge_supervisor.store import Ledger, TaskRow
+from forge_supervisor.store.ledger import TaskState
 from forge_supervisor.store.standing import standing
 
 
@@ -13,8 +15,7 @@ from forge_supervisor.store.standing import standing
 class Queue:
     ready: list[Task] = field(default_factory=list)
     blocked: list[TaskRow] = field(default_factory=list)
-    held: list[Task] = field(default_factory=list)
-    """Open tasks that wait for others."""
+    counts: dict[str, int] = field(default_factory=lambda: dict.fromkeys(get_args(TaskState), 0))
 
 
 def line_up(plan: Plan, epic: str | None, rows: list[TaskRow], *, keep_going: bool) -> Queue:
@@ -24,12 +25,12 @@ def line_up(plan: Plan, epic: str | None, rows: list[TaskRow], *, keep_going: bo
     stuck: set[str] = set()
     for task in plan.select(epic):
         state = standing(task.state, task.fingerprint, by_id.get(task.id))
+        queue.counts[state] += 1
         if state == "blocked":
             queue.blocked.append(by_id[task.id])
             stuck.add(task.id)
         elif state == "open":
             if stuck and (not keep_going or stuck.intersection(declared[task.id])):
-                queue.held.append(task)
                 stuck.add(task.id)
             else:
                 queue.ready.append(task)
@@ -65,3 +66,14 @@ def skip(ledger: Ledger, key: str, plan: Plan, task_id: str) -> str:
     ledger.put_task(TaskRow(key, task.id, "skipped", task.title, task.epic, task.fingerprint, "", chain))
     left = " Its changes so far stay where they are." if chain else ""
     return f"Task {task.id} is skipped; `retry` brings it back.{left}"
+
+
+def pause(ledger: Ledger) -> str:
+    ledger.set_fact("paused", True)
+    return "Paused. A running session finishes, and no other starts until `resume`."
+
+
+def resume(ledger: Ledger) -> str:
+    ledger.set_fact("paused", False)
+    ledger.cut_waits()
+    return "Resumed."

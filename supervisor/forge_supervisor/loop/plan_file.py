@@ -29,16 +29,22 @@ class PlanFile:
         self.path = path
         self.key = project.plan_key(path)
         self.former_paths: list[Path] = []
+        self.own_stamp: tuple[int, ...] | None = None
+        """The file's stamp just after our last edit."""
         self._project = project
         self._ledger = ledger
         self._optional = optional
         self._lock = asyncio.Lock()
         self._last: Plan | None = None
-        self._stamps: list[int] = []
+        self._stamps: list[tuple[int, ...]] = []
 
     @property
     def good_copy(self) -> Path:
         return StateFolder(self._project.state).for_plan(self.key, self.path.name)
+
+    @property
+    def sources(self) -> tuple[Path, ...]:
+        return self._last.sources if self._last else ()
 
     def tracked_paths(self) -> list[str]:
         """The plan as git names it: under its present name, its link's target and its former names."""
@@ -84,9 +90,10 @@ class PlanFile:
             for _ in range(EDIT_TRIES):
                 plan = await self._read()
                 data = await asyncio.to_thread(change, plan)
-                if data == plan.raw or await asyncio.to_thread(
-                    plans.save, self.path, data, expected=plan.raw
-                ):
+                if data == plan.raw:
+                    return
+                if await asyncio.to_thread(plans.save, self.path, data, expected=plan.raw):
+                    self.own_stamp = stamp(self.path)
                     return
         raise PlanError(f"{self.path} keeps changing.", "Stop the program that writes it, then run again.")
 
@@ -142,8 +149,17 @@ class PlanFile:
         return undone
 
 
-def _stamps(plan: Plan) -> list[int]:
-    return [path.stat().st_mtime_ns for path in plan.sources]
+def stamp(path: Path) -> tuple[int, ...]:
+    """Differs after any change to a file. It ends with the time of that change, and is empty for no file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return ()
+    return status.st_ino, status.st_size, status.st_ctime_ns
+
+
+def _stamps(plan: Plan) -> list[tuple[int, ...]]:
+    return list(map(stamp, plan.sources))
 
 
 def _made_by_agent(task: Task, names: set[str], messages: Sequence[Message]) -> bool:

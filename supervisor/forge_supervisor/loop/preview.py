@@ -10,10 +10,11 @@ from forge_supervisor.context.tokens import Counter
 from forge_supervisor.loop import memory
 from forge_supervisor.loop.brief import Briefer, all_checks
 from forge_supervisor.loop.chain import Chain
-from forge_supervisor.loop.opening import Request, locate_plan, prompts_for, redactor_for
+from forge_supervisor.loop.opening import Request, locate_plan, prompts_for, secrets_of
 from forge_supervisor.loop.picking import line_up
 from forge_supervisor.project import own_environment
 from forge_supervisor.store import Ledger, StateFolder
+from forge_supervisor.text import Redactor
 
 
 def preview(request: Request) -> dict[str, Any] | None:
@@ -42,7 +43,7 @@ def preview(request: Request) -> dict[str, Any] | None:
         spec, registry.environment_for(agent, settings, environment)
     ).launch()
     shown = {"task": task.id, "command": shlex.join(launch.argv), "prompt": prompt}
-    return dict(redactor_for(settings).scrub(shown)) | {
+    return dict(Redactor(*secrets_of(settings)).scrub(shown)) | {
         "prompt_tokens": briefer.size(prompt),
         "ceiling": limits.ceiling,
     }

@@ -43,22 +43,26 @@ async def reconcile(workspace: Workspace, chain: Chain, reason: str) -> bool:
         )
         # The checkpoint comes first, since the plan may be what is broken.
         await checkpoints.save_chain(workspace, chain, reason)
-        run.update(chain)
+        run.save(chain)
         before = await asyncio.to_thread(run.plan.parse, working.plan_before(run, chain).read_bytes())
         await working.undo_ticks(run, chain, messages, before)
     elif chain.sessions:
         await checkpoints.save_chain(workspace, chain, reason)
     chain.enter(Phase.IDLE)
-    run.update(chain)
+    run.save(chain)
     return False
 
 
-async def recover(run: Run) -> None:
-    """At start, before the plan is believed."""
+async def after_crash(run: Run) -> None:
+    """Once, on taking the lock and before any child is started."""
     if strays := await run.host.reaper.sweep():
         run.emit(events.Recovered(action=f"Ended {plural(strays, 'stray')} that an earlier supervisor left."))
     run.ledger.close_dead_sessions()
     await asyncio.to_thread(_clear_scratch, run)
+
+
+async def recover(run: Run) -> None:
+    """Before the plan is believed."""
     for row in run.ledger.unfinished():
         if row.chain is None or (row.chain["phase"] == Phase.IDLE and not row.chain["pending"]):
             continue

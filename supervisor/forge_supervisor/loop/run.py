@@ -21,6 +21,13 @@ from forge_supervisor.store.ledger import TaskState
 
 
 @dataclass
+class LiveSession:
+    task: str
+    control: Control = field(default_factory=Control)
+    doing: str = ""
+
+
+@dataclass
 class Run:
     project: Project
     settings: Settings
@@ -32,8 +39,7 @@ class Run:
     plan: PlanFile
     prompts: Prompts
     gate: Gate
-    controls: dict[int, Control] = field(default_factory=dict)
-    """The way to each live session."""
+    live: dict[int, LiveSession] = field(default_factory=dict)
     landing: Lock = field(default_factory=Lock)
     _mentioned: set[str] = field(default_factory=set)
 
@@ -43,7 +49,9 @@ class Run:
 
     def emit(self, event: events.Event) -> None:
         self.bus.emit(event)
-        if isinstance(event, events.Usage) and (spent := self.spent_cap()):
+        if isinstance(event, events.Activity) and event.session in self.live:
+            self.live[event.session].doing = event.doing
+        elif isinstance(event, events.Usage) and (spent := self.spent_cap()):
             self.order(Order.SUSPEND, spent)
 
     def first_time(self, subject: str) -> bool:
@@ -56,9 +64,10 @@ class Run:
         if self.first_time(once or message):
             self.emit(events.Caution(task=task, message=message))
 
-    def order(self, order: Order, reason: str = "") -> None:
-        for control in list(self.controls.values()):
-            control.send(order, reason)
+    def order(self, order: Order, reason: str, *, task: str | None = None) -> None:
+        for session in list(self.live.values()):
+            if task in (None, session.task):
+                session.control.send(order, reason)
 
     def stop(self) -> None:
         self.gate.stop()
@@ -88,15 +97,14 @@ class Run:
     def checks(self, chain: Chain) -> list[Check]:
         return all_checks(self.settings, chain.checks)
 
-    def save(self, chain: Chain, state: TaskState = "open", reason: str = "") -> None:
+    def save(self, chain: Chain, state: TaskState | None = None, reason: str = "") -> None:
+        """Unless a `state` is given, a task that is blocked or skipped stays so."""
         task = chain.task
+        if state is None:
+            row = self.ledger.task(self.plan.key, task.id)
+            state, reason = (row.state, row.reason) if row and row.state != "done" else ("open", "")
         self.ledger.put_task(
             TaskRow(
                 self.plan.key, task.id, state, task.title, task.epic, task.fingerprint, reason, chain.dump()
             )
         )
-
-    def update(self, chain: Chain) -> None:
-        """Save a chain, leaving its task blocked or skipped if it is."""
-        row = self.ledger.task(self.plan.key, chain.task.id)
-        self.save(chain, *((row.state, row.reason) if row and row.state != "done" else ()))

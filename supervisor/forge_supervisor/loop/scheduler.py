@@ -1,7 +1,9 @@
 """Working through the plan until it is done or stuck."""
 
+import math
 import shlex
 from dataclasses import dataclass
+from enum import StrEnum
 
 from forge_supervisor import events
 from forge_supervisor.errors import Exit
@@ -18,9 +20,19 @@ from forge_supervisor.text import plural
 PRUNE_EVERY = 100
 
 
+class Cause(StrEnum):
+    DONE = "done"
+    MAX_TASKS = "max_tasks"
+    BLOCKED = "blocked"
+    BREAKER = "breaker"
+    BUDGET = "budget"
+    STOPPED = "stopped"
+
+
 @dataclass(frozen=True)
 class Result:
     exit_code: Exit
+    cause: Cause
     message: str
 
 
@@ -30,6 +42,17 @@ class Scheduler:
         self.done = 0
         self._blocked_in_a_row = 0
         self._started = False
+        self._counts: dict[str, int] = {}
+
+    def verify_again(self) -> None:
+        """The settings have changed."""
+        self._started = False
+
+    def _report(self, plan: Plan, queue: Queue) -> None:
+        if queue.counts != self._counts:
+            self._counts = queue.counts
+            self.run.emit(events.Progress(tasks=queue.counts))
+            budgets.report_epic(self.run, plan, queue.ready[0].epic if queue.ready else self.run.epic)
 
     async def work_through(self) -> Result:
         run = self.run
@@ -41,8 +64,11 @@ class Scheduler:
                 queue = line_up(
                     plan, run.epic, run.ledger.unfinished(run.plan.key), keep_going=run.settings.keep_going
                 )
+                self._report(plan, queue)
                 if result := self._reason_to_end(queue):
                     return result
+                if await run.gate.admit():
+                    continue
                 if not self._started:
                     await startup.before_first_task(run, plan, queue.ready)
                     self._started = True
@@ -50,26 +76,29 @@ class Scheduler:
                 await self._work_on(plan, queue.ready[0])
         except OverBudget as spent:
             run.emit(events.BudgetSpent(message=str(spent)))
-            return Result(Exit.TASKS_LEFT, str(spent))
+            return Result(Exit.TASKS_LEFT, Cause.BUDGET, str(spent))
 
     def _reason_to_end(self, queue: Queue) -> Result | None:
         settings = self.run.settings
         if self._blocked_in_a_row >= settings.breaker and queue.ready:
             failed = plural(self._blocked_in_a_row, "task")
-            return Result(
-                Exit.TASKS_LEFT, f"The breaker tripped: {failed} in a row failed. Look for a shared cause."
-            )
-        if queue.ready and self.done == settings.max_tasks:
-            return Result(Exit.OK, f"Stopped after {plural(self.done, 'task')}, as asked.")
+            message = f"The breaker tripped: {failed} in a row failed. Look for a shared cause."
+            self._blocked_in_a_row = 0
+            self.run.emit(events.BreakerTripped(message=message))
+            return Result(Exit.TASKS_LEFT, Cause.BREAKER, message)
+        if self.done >= (settings.max_tasks or math.inf) and (queue.ready or not queue.blocked):
+            return Result(Exit.OK, Cause.MAX_TASKS, f"Stopped after {plural(self.done, 'task')}, as asked.")
         if queue.ready:
             return None
         if not queue.blocked:
-            return Result(Exit.OK, f"No task is open{f' in epic {self.run.epic}' if self.run.epic else ''}.")
+            return Result(
+                Exit.OK, Cause.DONE, f"No task is open{f' in epic {self.run.epic}' if self.run.epic else ''}."
+            )
         lines = [
             f"Task {row.id} is blocked: {row.reason}\n  Then: forge-supervisor retry {shlex.quote(row.id)}"
             for row in queue.blocked
         ]
-        return Result(Exit.TASKS_LEFT, "\n".join(lines))
+        return Result(Exit.TASKS_LEFT, Cause.BLOCKED, "\n".join(lines))
 
     def _close_settled(self, plan: Plan) -> None:
         """A task that a person has ticked needs nothing more from us."""

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from forge_supervisor import events
 from forge_supervisor import plan as plans
 from forge_supervisor.agents import registry
-from forge_supervisor.errors import GitError
 from forge_supervisor.loop import checking, checkpoints, landing
 from forge_supervisor.loop.brief import all_checks
 from forge_supervisor.loop.run import Run
@@ -24,10 +23,7 @@ async def before_first_task(run: Run, plan: Plan, tasks: Sequence[Task]) -> None
         )
     if settings.commit.enabled:
         landing.commit_message(run, tasks[0], [], [], 0)
-        if not await run.repo.has_identity():
-            raise GitError(
-                "git does not know who commits.", "Set user.name and user.email with `git config`."
-            )
+        await run.repo.require_identity()
     _announce(run, plan)
     if checks := all_checks(settings, plan.checks):
         await checking.try_project_checks(Workspace.in_place(run), checks)
@@ -52,7 +48,7 @@ def _announce(run: Run, plan: Plan) -> None:
             counting="tiktoken" if run.host.count.exact else "estimator",
         )
     )
-    account = adapter.account(registry.environment_for(agent, run.settings, run.host.environment))
+    account = registry.account_for(agent, run.settings, run.host.environment)
     note = " (on a subscription, costs are notional)" if account.notional else ""
     run.emit(events.Billing(account=account.description + note, notional=account.notional))
     if not limits.enforce:

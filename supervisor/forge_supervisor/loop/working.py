@@ -9,13 +9,13 @@ from typing import Literal
 
 from forge_supervisor import events, git
 from forge_supervisor.agents.registry import limits_for
-from forge_supervisor.agents.session import Control, Order, run_session
+from forge_supervisor.agents.session import Order, run_session
 from forge_supervisor.agents.spec import Ending, Outcome, Profile, SessionSpec
 from forge_supervisor.context.transcript import Message
 from forge_supervisor.loop import memory
 from forge_supervisor.loop.brief import Briefer
 from forge_supervisor.loop.chain import Chain, Phase
-from forge_supervisor.loop.run import Run
+from forge_supervisor.loop.run import LiveSession, Run
 from forge_supervisor.loop.verdicts import Evidence
 from forge_supervisor.loop.workspace import Workspace
 from forge_supervisor.plan import Plan, Task
@@ -47,7 +47,8 @@ def open_session(
 
 async def hold_session(run: Run, spec: SessionSpec) -> Outcome:
     """Run a session where orders can reach it, and note what it shows about its provider."""
-    control = run.controls[spec.session] = Control()
+    run.live[spec.session] = LiveSession(spec.task)
+    control = run.live[spec.session].control
     if run.gate.stopping.is_set():
         control.send(Order.STOP)
     host = replace(run.host, environment={**run.host.environment, "GIT_REFLOG_ACTION": git.AGENT_ACTION})
@@ -55,7 +56,7 @@ async def hold_session(run: Run, spec: SessionSpec) -> Outcome:
         with storing("a transcript", spec.folder):
             outcome = await run_session(spec, host, run.emit, control)
     finally:
-        del run.controls[spec.session]
+        del run.live[spec.session]
     agent = spec.agent
     if outcome.window and outcome.window != agent.window:
         run.ledger.set_fact(f"window:{agent.name}:{agent.settings.model}", outcome.window)

@@ -98,10 +98,10 @@ class Workspace:
 
     async def write(self, chain: Chain, entries: dict[str, Entry]) -> None:
         chain.pending = entries
-        self.run.update(chain)
+        self.run.save(chain)
         await git.write_out(self.repo, entries)
         chain.pending = {}
-        self.run.update(chain)
+        self.run.save(chain)
 
     async def all_changes(self, chain: Chain) -> list[Change]:
         plan = self.run.plan.tracked_paths()

@@ -13,8 +13,8 @@ from pathlib import Path
 from forge_supervisor import events
 from forge_supervisor.context import vocabulary
 from forge_supervisor.context.tokens import Counter
+from forge_supervisor.daemon.foreground import run_plan
 from forge_supervisor.errors import AgentUnusableError, ConfigError, Exit, GitError
-from forge_supervisor.loop.foreground import run_plan
 from forge_supervisor.loop.opening import Request
 from forge_supervisor.onboarding.demo_script import play
 from forge_supervisor.project import find_project

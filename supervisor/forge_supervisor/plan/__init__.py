@@ -3,6 +3,7 @@
 from forge_supervisor.plan.disk import candidates, check_writable, load, locate, parse, save
 from forge_supervisor.plan.edit import add_subtasks, restore_marks, tick
 from forge_supervisor.plan.ids import normalise_epic
+from forge_supervisor.plan.kinds import kind_of
 from forge_supervisor.plan.model import Check, Epic, PassedOver, Plan, Record, Task
 from forge_supervisor.plan.order import declared_prerequisites, prerequisites
 from forge_supervisor.plan.review import Finding, lint
@@ -21,6 +22,7 @@ __all__ = [
     "candidates",
     "check_writable",
     "declared_prerequisites",
+    "kind_of",
     "lint",
     "load",
     "locate",

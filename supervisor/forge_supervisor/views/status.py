@@ -1,17 +1,19 @@
 """Where a project stands, from its plan and its ledger, whether or not a supervisor is running."""
 
+import contextlib
 import shlex
 import time
 from collections import Counter
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from forge_supervisor import plan as plans
-from forge_supervisor.errors import PlanError
+from forge_supervisor.errors import ForgeError, PlanError
+from forge_supervisor.ipc import CONTROL_SOCKET, ask
 from forge_supervisor.project import Project
 from forge_supervisor.store import Ledger, StateFolder
-from forge_supervisor.text import one_line
+from forge_supervisor.text import iso, one_line
 from forge_supervisor.views.tasks import task_list
 
 STATES = ("done", "open", "blocked", "skipped")
@@ -30,10 +32,17 @@ def status(project: Project, ledger: Ledger, plan_path: Path) -> dict[str, Any]:
     live = ledger.db.run("SELECT * FROM sessions WHERE ended IS NULL") if pid is not None else []
     columns = ("task", "kind", "agent", "tokens", "warning", "critical", "ceiling", "calls")
     waits = [
-        {"agent": row["agent"], "reason": row["reason"], "detail": row["detail"], "until": _iso(row["until"])}
+        {"reason": row["reason"], "detail": row["detail"], "until": iso(row["until"])}
         for row in ledger.waits()
     ]
+    told: dict[str, Any] = {}
+    if pid is not None:
+        # The ledger answers for a supervisor that is too busy to.
+        with contextlib.suppress(ForgeError):
+            told = ask(project.state / CONTROL_SOCKET, {"command": "status"}, timeout=2) or {}
+    doing = told.get("doing", {})
     return {
+        "paused": bool(ledger.fact("paused")),
         "running": pid is not None,
         "pid": pid,
         "plan": project.show(plan_path),
@@ -41,18 +50,18 @@ def status(project: Project, ledger: Ledger, plan_path: Path) -> dict[str, Any]:
         "tasks": {state: counts[state] for state in STATES},
         "next": next((task for task in tasks if task["state"] == "open"), None),
         "blocked": [task for task in tasks if task["state"] == "blocked"],
-        "sessions": [{"session": row["id"]} | {name: row[name] for name in columns} for row in live],
-        "waiting": waits[-1] if waits else None,
+        "sessions": [
+            {"session": row["id"], "doing": doing.get(str(row["id"]), "")}
+            | {name: row[name] for name in columns}
+            for row in live
+        ],
+        "waiting": told.get("waiting") or (waits[-1] if waits else None),
         "spend": {
             "tokens": spend.tokens,
             "cost": round(spend.cost, 4),
             "cost_today": round(ledger.cost_today(), 4),
         },
     }
-
-
-def _iso(moment: float) -> str:
-    return datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds")
 
 
 def span(seconds: float) -> str:
@@ -80,7 +89,9 @@ def as_text(now: dict[str, Any]) -> str:
     ]
     if now["next"] and not now["sessions"]:
         lines.append(f"Next: {now['next']['id']}  {one_line(now['next']['title'], 100)}")
-    if now["waiting"]:
+    if now["paused"]:
+        lines.append("Paused. `forge-supervisor resume` carries on.")
+    if now["waiting"] and now["waiting"]["reason"] not in ("paused", "blocked"):
         lines.append(wait_text(now["waiting"]))
     for task in now["blocked"]:
         lines.append(f"Task {task['id']} is blocked: {task['reason']}")

@@ -32,6 +32,8 @@ class Claude(Adapter):
         "Install Claude Code (`npm install -g @anthropic-ai/claude-code`), or set agents.claude.command."
     )
     login = "Run `claude` and log in with /login, or set a valid ANTHROPIC_API_KEY."
+    tested = ("2.1.358",)
+    login_status = ("auth", "status")
     capabilities = Capabilities(usage=True, trim=True, warn=True, halt=True, cost=True)
     # Set when the supervisor itself is started from Claude Code, which then refuses to nest.
     hidden_variables = ("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SIMPLE")

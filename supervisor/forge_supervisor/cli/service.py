@@ -1,0 +1,114 @@
+"""`serve`, and the `service` commands."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Option
+
+from forge_supervisor.cli.app import AsJson, app, fail, group, invocation, project, show
+from forge_supervisor.cli.work import DryRun, LoopOptions, dry_run_of, with_loop_options
+from forge_supervisor.errors import Exit, ForgeError
+
+if TYPE_CHECKING:
+    from forge_supervisor.daemon.units import Service
+    from forge_supervisor.loop.opening import Request
+
+commands = group("Run `serve` under systemd or launchd, one service a project.")
+app.add_typer(commands, name="service")
+
+Metrics = Annotated[
+    str | None, Option(metavar="HOST:PORT", help="Serve Prometheus metrics. A bare port is on loopback.")
+]
+EnvFile = Annotated[
+    Path | None, Option(metavar="FILE", help="Keys and other variables, one NAME=value a line.")
+]
+Manager = Annotated[Literal["systemd", "launchd"] | None, Option(help="Default: this system's.")]
+
+
+@app.command(epilog="Example: forge-supervisor serve --keep-going --metrics 9464")
+@with_loop_options
+def serve(
+    options: LoopOptions,
+    metrics: Metrics = None,
+    env_file: EnvFile = None,
+    branch: Annotated[
+        str | None, Option(metavar="NAME", help="Work only on this branch. Default: the current one.")
+    ] = None,
+    billing: Annotated[str | None, Option(hidden=True)] = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Run as a daemon: work when there are open tasks, and wait when there are none."""
+    import asyncio
+
+    from forge_supervisor.config.sources import read_env_file
+    from forge_supervisor.daemon.serve import serve as serve_plan
+    from forge_supervisor.daemon.units import UNDER_LAUNCHD
+
+    try:
+        os.environ.update(read_env_file(invocation.folder / env_file) if env_file else {})
+        request = options.request(metrics=metrics)
+        if dry_run:
+            dry_run_of(request, as_json=False)
+        else:
+            asyncio.run(serve_plan(request, branch, billing))
+    except ForgeError as error:
+        if UNDER_LAUNCHD in os.environ and error.exit_code in (Exit.BAD_INPUT, Exit.LOCKED):
+            fail(str(error), Exit.OK)
+        raise
+
+
+def _describe(
+    options: LoopOptions, metrics: str | None, env_file: Path | None
+) -> tuple["Request", "Service"]:
+    from forge_supervisor.daemon import service
+
+    request = options.request(metrics=metrics)
+    arguments = [options.epic] if options.epic else []
+    for name, value in request.flags.items():
+        flag = f"--{name.replace('_', '-')}"
+        for each in value if isinstance(value, list) else [value]:
+            arguments += [flag] if each is True else [flag, str(each)]
+    env_file = env_file and (invocation.folder / env_file).resolve()
+    return request, service.describe(request.project, request.load().settings, arguments, env_file)
+
+
+@commands.command(epilog="Example: forge-supervisor service install epic-4 --max-cost 50")
+@with_loop_options
+def install(
+    options: LoopOptions,
+    metrics: Metrics = None,
+    env_file: EnvFile = None,
+    manager: Manager = None,
+    start: Annotated[bool, Option(help="Enable and start it now.")] = True,
+    as_json: AsJson = False,
+) -> None:
+    """Install and start the service, for this branch and this billing source."""
+    from forge_supervisor.daemon import service
+    from forge_supervisor.loop.opening import refuse_bad_input
+
+    request, described = _describe(options, metrics, env_file)
+    settings = request.load().settings
+    refuse_bad_input(request, settings, need_agent=False)
+    steps = service.install(request.project, settings, described, manager or service.NATIVE, start=start)
+    show({"name": described.name, "steps": steps}, "\n".join(steps), as_json)
+
+
+@commands.command("print")
+@with_loop_options
+def print_service(
+    options: LoopOptions, metrics: Metrics = None, env_file: EnvFile = None, manager: Manager = None
+) -> None:
+    """Print the file that `install` would write."""
+    from forge_supervisor.daemon import service
+
+    print(service.render(_describe(options, metrics, env_file)[1], manager or service.NATIVE), end="")
+
+
+@commands.command()
+def uninstall(manager: Manager = None, as_json: AsJson = False) -> None:
+    """Stop the service and remove it."""
+    from forge_supervisor.daemon import service
+
+    steps = service.uninstall(project(), manager)
+    show({"steps": steps}, "\n".join(steps), as_json)

@@ -1,0 +1,1 @@
+"""Stay up: watch, schedule, service files, metrics, alerts."""

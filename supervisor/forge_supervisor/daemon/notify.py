@@ -1,0 +1,110 @@
+"""Telling a person. Each notification is a child process, so a slow one holds nothing up."""
+
+import asyncio
+import importlib.util
+import json
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+from forge_supervisor import events
+from forge_supervisor.errors import Exit
+from forge_supervisor.loop.run import Run
+from forge_supervisor.text import iso, one_line
+
+MOST_AT_ONCE = 8
+REPEAT_AFTER = 6 * 3600.0
+SECONDS_AT_EXIT = 5.0
+
+
+def summary(event: events.Event, long_wait: float) -> str | None:
+    """A line for a person, if the event deserves one."""
+    match event:
+        case events.TaskBlocked():
+            return f"Task {event.task} is blocked: {event.reason}"
+        case events.EpicDone():
+            return f"Epic {event.epic} is done."
+        case events.BudgetSpent() | events.BreakerTripped() | events.Alert(alert="EpicBudgetExhausted"):
+            return event.message
+        case events.RunEnded(exit_code=Exit.AGENT_UNUSABLE | Exit.BAD_INPUT):
+            return event.message
+        case events.Waiting(needs_person=True):
+            return f"Waiting for you: {event.detail}"
+        case events.Waiting(reason="usage_limit" | "overload") if (event.seconds or 0) >= long_wait:
+            return f"Waiting until {event.until}: {event.detail}"
+    return None
+
+
+class Notifier:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._sending: set[asyncio.Task[None]] = set()
+        self._slots = asyncio.Semaphore(MOST_AT_ONCE)
+        self._last_wait = ("", 0.0)
+
+    def __call__(self, event: events.Event) -> None:
+        run, settings = self._run, self._run.settings.notify
+        if isinstance(event, events.TaskDone):
+            self._last_wait = ("", 0.0)
+        if not (settings.command or settings.urls) or (text := summary(event, settings.long_wait)) is None:
+            return
+        if isinstance(event, events.Waiting):
+            # The same trouble comes back with every retry.
+            if event.detail == self._last_wait[0] and time.monotonic() < self._last_wait[1] + REPEAT_AFTER:
+                return
+            self._last_wait = (event.detail, time.monotonic())
+        head = {"timestamp": iso(time.time()), "level": event.level, "event": event.name}
+        payload = run.host.redact.scrub(
+            head | event.fields() | {"project": str(run.project.root), "summary": text}
+        )
+        if settings.command:
+            self._start("notify.command", ["/bin/sh", "-c", settings.command], payload)
+        if settings.urls and importlib.util.find_spec("apprise") is None:
+            run.caution("notify.urls needs Apprise. Install the `notify` extra.")
+        elif settings.urls:
+            relay = str(Path(__file__).with_name("apprise_relay.py"))
+            letter = {
+                "urls": settings.urls,
+                "title": f"forge-supervisor: {run.project.root.name}",
+                "body": payload["summary"],
+            }
+            self._start("notify.urls", [sys.executable, "-P", relay], letter)
+
+    def _start(self, setting: str, argv: list[str], payload: dict[str, Any]) -> None:
+        self._sending.add(sending := asyncio.create_task(self._send(setting, argv, payload)))
+        sending.add_done_callback(self._sending.discard)
+
+    async def _send(self, setting: str, argv: list[str], payload: dict[str, Any]) -> None:
+        run = self._run
+        async with self._slots:
+            try:
+                done = await run.host.reaper.run(
+                    argv,
+                    cwd=run.project.root,
+                    env=run.host.environment,
+                    feed=json.dumps(payload).encode() + b"\n",
+                    timeout=run.settings.notify.timeout,
+                    keep=500,
+                    merge=True,
+                )
+                problem = (
+                    "it timed out"
+                    if done.timed_out
+                    else f"exit {done.status} {done.stdout.decode(errors='replace')}"
+                )
+                if done.status == 0 and not done.timed_out:
+                    return
+            except OSError as error:
+                problem = str(error)
+        run.emit(events.Caution(message=f"A notification through {setting} failed: {one_line(problem)}"))
+
+    async def close(self) -> None:
+        """The last event is often the one that matters, so it gets a little time to leave."""
+        if self._sending:
+            await asyncio.wait(
+                self._sending, timeout=0.5 if self._run.gate.stopping.is_set() else SECONDS_AT_EXIT
+            )
+        for sending in self._sending:
+            sending.cancel()
+        await asyncio.gather(*self._sending, return_exceptions=True)

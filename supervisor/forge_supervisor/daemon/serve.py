@@ -1,0 +1,98 @@
+"""`serve`: the loop as a daemon. Where `run` would exit, it waits."""
+
+import asyncio
+import contextlib
+import time
+from datetime import datetime, timedelta
+
+from forge_supervisor import events
+from forge_supervisor.daemon import sd_notify
+from forge_supervisor.daemon.lifetime import Lifetime, supervising
+from forge_supervisor.daemon.moorings import DETACHED, Moorings
+from forge_supervisor.daemon.timetable import Timetable
+from forge_supervisor.daemon.watcher import Watcher
+from forge_supervisor.errors import AgentUnusableError, ConfigError, ForgeError, PlanError
+from forge_supervisor.loop import picking, recovery
+from forge_supervisor.loop.gate import Hold, delay
+from forge_supervisor.loop.interruptions import Stopped
+from forge_supervisor.loop.opening import Request
+from forge_supervisor.loop.scheduler import Cause, Scheduler
+
+_REASONS: dict[type[ForgeError], str] = {
+    AgentUnusableError: "agent",
+    PlanError: "plan",
+    ConfigError: "config",
+}
+
+
+async def serve(request: Request, branch: str | None, billing: str | None) -> None:
+    """`branch` and `billing` are what `service install` recorded. Without them, those at start hold."""
+    async with supervising(request) as lifetime, contextlib.AsyncExitStack() as stack:
+        run = lifetime.run
+        if run.settings.metrics:
+            from forge_supervisor.daemon.metrics import serving_metrics
+
+            stack.enter_context(serving_metrics(run.settings.metrics, run.bus))
+        watcher, timetable = Watcher(run), Timetable(run)
+        moorings = Moorings(run, branch or (await run.repo.head()).branch or DETACHED, billing)
+        run.gate.conditions += [moorings.adrift, timetable.out_of_hours, watcher.unsettled]
+        run.bus.listen(moorings)
+        run.bus.listen(sd_notify.status_listener(run.host.redact))
+        lifetime.on_reload.append(timetable.plan_jobs)
+        lifetime.commands.on_resume += [moorings.accept_billing, lambda: timetable.set_due(True)]
+        async with asyncio.TaskGroup() as group:
+            chores = [
+                group.create_task(chore)
+                for chore in (watcher.watch(), timetable.keep(), sd_notify.feed_watchdog())
+            ]
+            sd_notify.tell("READY=1")
+            with contextlib.suppress(Stopped):
+                await _work_for_ever(lifetime, timetable)
+            sd_notify.tell("STOPPING=1")
+            for chore in chores:
+                chore.cancel()
+
+
+async def _work_for_ever(lifetime: Lifetime, timetable: Timetable) -> None:
+    run, gate = lifetime.run, lifetime.run.gate
+    scheduler, failures = Scheduler(run), 0
+    lifetime.on_reload.append(scheduler.verify_again)
+    while True:
+        nudged = gate.nudged
+        try:
+            await gate.admit()
+            nudged = gate.nudged
+            await recovery.recover(run)
+            result = await scheduler.work_through()
+            timetable.set_due(False)
+        except ForgeError as error:
+            # Trying a bad setting again can cost a model call, and only a reload or an edit can mend it.
+            until = (
+                None
+                if isinstance(error, ConfigError)
+                else time.time() + delay(failures, run.settings.backoff)
+            )
+            failures += 1
+            with gate.holding(
+                Hold(_REASONS.get(type(error), "project"), str(error), until, needs_person=True)
+            ):
+                await gate.sleep(nudged, until)
+            continue
+        failures = 0
+        if result.cause is Cause.MAX_TASKS:
+            return
+        if result.cause is Cause.BREAKER:
+            picking.pause(run.ledger)
+            continue
+        if result.cause is Cause.DONE:
+            run.emit(events.Idle(message=result.message))
+            await gate.sleep(nudged, None)
+        else:
+            until = _midnight() if result.cause is Cause.BUDGET and run.settings.budgets.daily_cost else None
+            with gate.holding(Hold(result.cause, result.message, until)):
+                await gate.sleep(nudged, until)
+
+
+def _midnight() -> float:
+    tomorrow = datetime.now().astimezone().date() + timedelta(days=1)
+    return time.mktime(tomorrow.timetuple())

@@ -1,0 +1,191 @@
+"""`doctor`: everything that a night's run depends on, with a fix for each fault."""
+
+import os
+import shlex
+import shutil
+from collections.abc import AsyncIterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from forge_supervisor import plan as plans
+from forge_supervisor.agents import probes, registry
+from forge_supervisor.agents.spec import Ending
+from forge_supervisor.config import Settings
+from forge_supervisor.config.sources import read_env_file
+from forge_supervisor.context import vocabulary
+from forge_supervisor.daemon.service import NATIVE, service_file
+from forge_supervisor.daemon.units import read_service
+from forge_supervisor.errors import Exit, ForgeError
+from forge_supervisor.git import Repo
+from forge_supervisor.loop import by_hand
+from forge_supervisor.loop.opening import Request, locate_plan
+from forge_supervisor.loop.workspace import require_calm
+from forge_supervisor.onboarding.init import fetch_vocabulary
+from forge_supervisor.process import Reaper
+from forge_supervisor.project import Project, find_project, own_environment
+from forge_supervisor.store import Ledger, StateFolder
+from forge_supervisor.text import plural
+
+_SHELL_WORDS = {"cd", "test", "[", "[[", "!", "{", "for", "if", "source", ".", "set", "export", "exit"}
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    status: Literal["ok", "warning", "fault"]
+    message: str
+    fix: str = ""
+    exit_code: Exit = Exit.OK
+
+
+def _fault(check: str, error: ForgeError) -> Finding:
+    return Finding(check, "fault", error.cause, error.fix, error.exit_code)
+
+
+async def examine(folder: Path, flags: Mapping[str, object], *, fix: bool, call: bool) -> list[Finding]:
+    try:
+        project = find_project(folder)
+    except ForgeError as error:
+        return [_fault("git", error)]
+    request, reaper = Request(project, flags=flags), Reaper(f"doctor {os.getpid()}", 1.0)
+    try:
+        findings = [await _git(project, reaper)]
+        try:
+            loaded = request.load()
+        except ForgeError as error:
+            return [*findings, _fault("config", error)]
+        settings = loaded.settings
+        findings += [Finding("config", "warning", note, "Remove that key.") for note in loaded.notes]
+        findings += [
+            Finding("config", "ok", "The settings are valid."),
+            _plan(project, settings),
+            _vocabulary(fix),
+        ]
+        findings += [finding async for finding in _tools(project, settings, reaper, own_environment(), "")]
+        findings += [finding async for finding in _service(project, settings, reaper)]
+    finally:
+        await reaper.close()
+    if call and not any(finding.status == "fault" for finding in findings):
+        findings.append(await _paid_call(request))
+    return findings
+
+
+async def _git(project: Project, reaper: Reaper) -> Finding:
+    repo = Repo(project.top, project.git_dir, project.common_dir, reaper, own_environment())
+    try:
+        require_calm(repo)
+        await repo.require_identity()
+    except ForgeError as error:
+        return _fault("git", error)
+    return Finding("git", "ok", f"{await repo.git('version')}, in {project.top}.")
+
+
+def _plan(project: Project, settings: Settings) -> Finding:
+    try:
+        with Ledger(StateFolder(project.state)) as ledger:
+            ledger.db.verify()
+            plan = plans.load(
+                locate_plan(project, settings, ledger), project.root, optional=settings.optional
+            )
+        plans.check_writable(plan.path)
+    except ForgeError as error:
+        return _fault("plan", error)
+    waiting = [task for task in plan.tasks if task.state == "open"]
+    said = f"{project.show(plan.path)} has {plural(len(waiting), 'open task')}."
+    if not (settings.verify or plan.checks or all(task.checks for task in waiting)):
+        return Finding(
+            "plan", "warning", f"{said} Not all have a check.", "Set `verify` in .forge/config.yaml."
+        )
+    return Finding("plan", "ok", said)
+
+
+def _vocabulary(fix: bool) -> Finding:
+    said = fetch_vocabulary() if fix and not vocabulary.find(os.environ) else ""
+    if found := vocabulary.find(os.environ):
+        return Finding("vocabulary", "ok", f"tiktoken's vocabulary is at {found}.")
+    said = (
+        said or "tiktoken's vocabulary is missing, so a cautious estimator counts and sessions get less done."
+    )
+    return Finding("vocabulary", "warning", said, "Download it with `forge-supervisor doctor --fix`.")
+
+
+async def _tools(
+    project: Project, settings: Settings, reaper: Reaper, ours: Mapping[str, str], prefix: str
+) -> AsyncIterator[Finding]:
+    """The agent, its login and the checks' programs, as found from one environment."""
+    for command in settings.verify:
+        program = command.split()[0]
+        plain = program not in _SHELL_WORDS and program.replace("-", "").replace(".", "").isalnum()
+        if plain and shutil.which(program, path=ours.get("PATH")) is None:
+            cause = f"`{program}`, of the check `{command}`, is not on PATH."
+            yield Finding(f"{prefix}checks", "fault", cause, "Install it, or mend the check.", Exit.BAD_INPUT)
+    try:
+        agent = registry.profile(settings)
+        environment = registry.environment_for(agent, settings, ours)
+        program = registry.find_program(agent, environment, project.root)
+    except ForgeError as error:
+        yield _fault(f"{prefix}agent", error)
+        return
+    adapter = registry.adapter_class(agent.adapter)
+    version = await probes.version(agent, reaper, environment, project.root)
+    if complaint := probes.untested(agent, version):
+        yield Finding(
+            f"{prefix}agent", "warning", complaint, f"If it misbehaves, install {adapter.tested[-1]}."
+        )
+    else:
+        yield Finding(
+            f"{prefix}agent",
+            "ok",
+            f"{program} {version or ''}".strip() + f" ({adapter.capabilities.enforcement}).",
+        )
+    billed = f"Work is billed to {adapter.account(environment).description}."
+    match await probes.logged_in(agent, reaper, environment, project.root):
+        case False:
+            yield Finding(
+                f"{prefix}login",
+                "fault",
+                f"{agent.name} is not logged in.",
+                adapter.login,
+                Exit.AGENT_UNUSABLE,
+            )
+        case True:
+            yield Finding(f"{prefix}login", "ok", billed)
+        case None:
+            yield Finding(f"{prefix}login", "ok", f"{billed} Only `doctor --call` can test that login.")
+
+
+async def _service(project: Project, settings: Settings, reaper: Reaper) -> AsyncIterator[Finding]:
+    path = service_file(project, NATIVE)
+    if not path.exists():
+        yield Finding("service", "ok", "None is installed.")
+        return
+    try:
+        installed = read_service(path)
+    except ForgeError as error:
+        yield _fault("service", error)
+        return
+    again = "Run `forge-supervisor service install` again."
+    if not Path(installed.program).exists():
+        yield Finding(
+            "service", "fault", f"{path} starts {installed.program}, which is gone.", again, Exit.BAD_INPUT
+        )
+    env_file = installed.env_file
+    if env_file.exists() and env_file.stat().st_mode & 0o077:
+        yield Finding(
+            "service", "warning", f"Others can read {env_file}.", f"chmod 600 {shlex.quote(str(env_file))}"
+        )
+    environment = {"HOME": str(Path.home())} | installed.variables | read_env_file(env_file)
+    async for finding in _tools(project, settings, reaper, environment, "service "):
+        advice = f" The service has only its own PATH and {env_file}." if finding.status == "fault" else ""
+        yield replace(finding, fix=finding.fix + advice)
+
+
+async def _paid_call(request: Request) -> Finding:
+    try:
+        outcome = await by_hand.trial_call(request)
+    except ForgeError as error:
+        return _fault("call", error)
+    if outcome.ending is Ending.FINISHED:
+        return Finding("call", "ok", "The agent answered.")
+    return Finding("call", "fault", outcome.detail, "Run the agent by hand to see more.", Exit.AGENT_UNUSABLE)
