@@ -1,6 +1,7 @@
 """What the benchmarks share. Each has a `measure()` that returns rows of (figure, measured, goal)."""
 
 import contextlib
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -19,3 +20,18 @@ def plan_of(tasks, mark=""):
 
 def percentile(values, share):
     return sorted(values)[min(len(values) - 1, int(len(values) * share))]
+
+
+BASH_LOOP = r"""
+while task=$(grep -m1 '^- \[ \]' progress.md); do
+    printf '# Task\n%s\n' "$task" | eval "$1" >/dev/null
+    awk '!done && sub(/^- \[ \]/, "- [x]") { done = 1 } 1' progress.md > ../next && cp ../next progress.md
+    git add -A && git commit -qm "$task"
+done
+"""
+STOCK_CLAUDE = "claude -p --allowedTools Bash,Read,Edit,Write --permission-mode dontAsk"
+
+
+def bash_loop(box, agent=STOCK_CLAUDE):
+    """The baseline: the agent as it comes, a tick whatever happened, and a commit."""
+    subprocess.run(["bash", "-c", BASH_LOOP, "loop", agent], cwd=box.root, env=box.env, check=True)

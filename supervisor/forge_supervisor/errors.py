@@ -46,3 +46,7 @@ class AgentUnusableError(ForgeError):
 
 class LockedError(ForgeError):
     exit_code = Exit.LOCKED
+
+
+class UnfinishedError(ForgeError):
+    exit_code = Exit.TASKS_LEFT

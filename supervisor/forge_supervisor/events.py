@@ -114,10 +114,42 @@ class ZoneChanged(Event):
 
 
 class ResultTrimmed(Event):
-    tool: str
     processor: str
     saved: int
+    what: str
     output: str | None
+    """The id by which the whole result can be restored."""
+
+
+class TranscriptPruned(Event, level="debug"):
+    processor: str
+    saved: int
+    what: str
+
+
+class Outlook(Event, level="debug"):
+    """Where a session stands before its next call, and the pivot that the matrix gives for that."""
+
+    tokens: int
+    share: float
+    signs: list[str]
+    strategy: str
+
+
+class PivotBegun(Event, level="debug"):
+    strategy: str
+    reason: str
+    tokens: int
+    share: float
+
+
+class Pivot(Event):
+    action: str
+    reason: str
+    tokens_before: int
+    share: float
+    result: str
+    checkpoint: str | None
 
 
 class SessionEnded(Event):

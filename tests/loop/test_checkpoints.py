@@ -58,4 +58,4 @@ def test_old_checkpoints_and_transcripts_are_pruned(box):
     box.forge("run")
     assert [checkpoint["id"] for checkpoint in box.json("checkpoint", "list")] == ["2", "4"]
     assert box.git("for-each-ref", "--format=%(refname:lstrip=3)", "refs/forge").split() == ["2", "4"]
-    assert sorted(path.name for path in (box.state / "sessions").iterdir()) == ["3", "4", "5", "6"]
+    assert sorted(path.name for path in (box.state / "sessions").glob("[0-9]*")) == ["3", "4", "5", "6"]

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from forge_supervisor import events
 from forge_supervisor.agents.clock import Clock
 from forge_supervisor.agents.faults import Fault, classify
+from forge_supervisor.agents.helper import Helper
+from forge_supervisor.agents.pivoting import Pivoting
 from forge_supervisor.agents.prices import CallUsage
 from forge_supervisor.agents.results import Results
 from forge_supervisor.agents.spec import Denial, Ending, Outcome, SessionSpec
@@ -15,6 +17,7 @@ from forge_supervisor.context.tokens import Counter
 from forge_supervisor.context.transcript import Call, Message, Transcript
 from forge_supervisor.context.trim import LINE_NUMBER_TOKENS
 from forge_supervisor.guard import Action, Guard, Meter, Zone
+from forge_supervisor.guard.pivots import Strategy
 from forge_supervisor.process import Child, Excerpt
 from forge_supervisor.text import Redactor, clip, one_line, printable
 
@@ -62,7 +65,9 @@ class Monitor:
         self._warned = self._ended_by_us = False
         self._wrap_up = ""
         self._extras = 0
-        self._degraded: set[str] = set()
+        self._cautions: set[str] = set()
+        self._helper = Helper(spec.folder)
+        self._pivoting = Pivoting(spec, self.guard, self.emit)
         self._ending: tuple[Ending, str] | None = None
         self._fault: Fault | None = None
         self._last_message: str | None = None
@@ -125,8 +130,9 @@ class Monitor:
         """The result as the model should see it."""
         assert result.call is not None
         async with self._shaping:
+            self._take_requests(result.call.id)
             history = list(self.transcript.messages)
-            shaped, savings = await asyncio.to_thread(
+            shaped, audit = await asyncio.to_thread(
                 self.results.shape, result, self.guard.allowance(), history
             )
             numbering = shaped.line_count * LINE_NUMBER_TOKENS
@@ -134,15 +140,17 @@ class Monitor:
             self._results[result.call.id] = shaped
             self._record(shaped)
         self.clock.tools_running.discard(result.call.id)
-        for saving in savings:
+        for saving in audit.savings:
             self.emit(
                 events.ResultTrimmed(
-                    tool=result.call.tool,
                     processor=saving.processor,
                     saved=saving.tokens,
+                    what=self._redact(saving.what),
                     output=shaped.saved,
                 )
             )
+        for failure in audit.failures:
+            self._caution(failure)
         return shaped
 
     def tool_finished(
@@ -155,6 +163,21 @@ class Monitor:
         self._results[call_id] = replace(known, text=known.text or text, failed=known.failed or failed)
         if self._results[call_id] != known:
             self._record(self._results[call_id])
+
+    def _take_requests(self, during: str | None = None) -> None:
+        """Notes and discards that the agent has made from its shell."""
+        for verb, argument in self._helper.requests():
+            if verb == "note":
+                self._record(Message("say", f"Note: {argument}"))
+                continue
+            earlier = [
+                (key, m)
+                for key, m in self._results.items()
+                if key != during and m.text and argument in ("", m.saved)
+            ]
+            for key, message in earlier[-1:]:
+                self._results[key] = replace(message, discarded=True)
+                self._record(self._results[key])
 
     def added(self, text: str) -> None:
         """Other text that enters the context, such as the output of a project's own hook."""
@@ -179,10 +202,17 @@ class Monitor:
         self._enter(min(self.guard.zone(projected), Zone.CRITICAL, key=_ZONES.index), tokens)
         if self.guard.decide() is Action.HALT:
             self.halt(f"The next call would have carried about {tokens:,} tokens.")
+        if self.tally.calls and (due := self._pivoting.due(self.transcript.messages)):
+            self.pivot(*due)
         if self._ending is None:
             return Verdict(note=note)
         self.clock.start_grace()
         return Verdict(halt=True)
+
+    def pivot(self, strategy: Strategy, reason: str) -> None:
+        self._pivoting.begin(strategy, reason)
+        if strategy in (Strategy.SPAWN, Strategy.CHUNK):
+            self.halt(reason)
 
     def backstop(self) -> None:
         """For a call that no hook can stop: kill the agent if the call would be past the critical line."""
@@ -195,9 +225,13 @@ class Monitor:
         self.backstop()
 
     def _degrade(self, what: str) -> None:
-        if what not in self._degraded and self.spec.limits.enforce:
-            self._degraded.add(what)
-            self.emit(events.Caution(message=f"{what}. The ceiling is now held only by estimate and kill."))
+        if self.spec.limits.enforce:
+            self._caution(f"{what}. The ceiling is now held only by estimate and kill.")
+
+    def _caution(self, message: str) -> None:
+        if message not in self._cautions:
+            self._cautions.add(message)
+            self.emit(events.Caution(message=message))
 
     def _enter(self, zone: Zone, tokens: int) -> None:
         if _ZONES.index(zone) > _ZONES.index(self._zone):
@@ -224,6 +258,10 @@ class Monitor:
         )
 
     # How the session ends. The first cause stands.
+
+    @property
+    def halted(self) -> bool:
+        return self._ending is not None
 
     def wrap_up(self, reason: str) -> None:
         self._wrap_up = reason
@@ -262,6 +300,8 @@ class Monitor:
         self.clock.start_grace()
 
     def outcome(self, status: int) -> Outcome:
+        self._take_requests()
+        self._helper.close()
         last = self._redact(printable(clip(self._last_message or "", 20_000)))
         if self._ending is None and (self._last_message is None or (status and not self._ended_by_us)):
             # Only the last lines are the agent's own complaint. Those above may quote anything.
@@ -285,6 +325,7 @@ class Monitor:
             messages=self.transcript.messages,
             tokens=self.tally.peak,
             window=self.window,
+            pivots=tuple(self._pivoting.made),
         )
 
     def _record(self, message: Message) -> None:

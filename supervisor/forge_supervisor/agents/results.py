@@ -1,5 +1,6 @@
 """A session's tool results: shaping them, saving what is cut, and knowing what the model has seen."""
 
+import hashlib
 import os
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,11 +8,13 @@ from functools import cache
 from pathlib import Path
 
 from forge_supervisor.agents.spec import SessionSpec
-from forge_supervisor.context.coverage import Coverage, catted, overwritten_by
-from forge_supervisor.context.live import LIVE
-from forge_supervisor.context.pipeline import Saving, Scope, shape
+from forge_supervisor.context.compaction import file_read
+from forge_supervisor.context.coverage import Coverage, overwritten_by
+from forge_supervisor.context.pipeline import Audit, Saved, Scope, shape
+from forge_supervisor.context.processors import processors
 from forge_supervisor.context.tokens import Counter
 from forge_supervisor.context.transcript import Call, Message
+from forge_supervisor.globs import matches
 from forge_supervisor.text import Redactor
 
 LARGEST_OUTPUT = 16 << 20
@@ -34,6 +37,7 @@ class Results:
         self._redact = redact
         self._coverage = Coverage()
         self._saved = 0
+        self._processors = processors(spec.settings.pruning.disable) if spec.limits.enforce else []
 
     def relative(self, path: str) -> str:
         """A path as the transcript holds it."""
@@ -48,20 +52,27 @@ class Results:
                 return f"You have seen only part of {path}, so writing it whole would lose the rest. Edit it instead."
         return None
 
-    def shape(self, result: Message, budget: int, history: Sequence[Message]) -> tuple[Message, list[Saving]]:
+    def shape(self, result: Message, budget: int, history: Sequence[Message]) -> tuple[Message, Audit]:
         """Blocks on the file system, so it runs off the event loop."""
-        before = self._saved
-        if call := result.did("read"):
-            result = replace(result, version=self._version(call.target))
+        before, path = self._saved, file_read(result)
+        result = replace(
+            result,
+            version=self._version(path) if path else "",
+            digest=hashlib.sha1(result.text.encode(errors="replace")).hexdigest(),
+            protected=self._protects(result, path),
+        )
         scope = Scope(budget, self._count, history, self._coverage, cache(lambda: self._save(result)))
-        shaped, savings = shape(result, scope, LIVE if self._spec.limits.enforce else ())
+        shaped, audit = shape(result, scope, self._processors)
         if self._saved > before:
             shaped = replace(shaped, saved=f"{self._spec.session}.{self._saved}")
-        if call:
-            self._coverage.saw(call.target, shaped)
-        elif (call := result.did("shell")) and (path := catted(call.target)) and not result.failed:
-            self._coverage.saw(self.relative(path), replace(shaped, version=self._version(path)))
-        return shaped, savings
+        if path and not result.failed:
+            self._coverage.saw(self.relative(path), shaped)
+        return shaped, audit
+
+    def _protects(self, result: Message, path: str | None) -> bool:
+        pruning = self._spec.settings.pruning
+        by_tool = result.call is not None and result.call.tool in pruning.protected_tools
+        return by_tool or (path is not None and matches(self.relative(path), pruning.protected_paths))
 
     def _version(self, path: str) -> str:
         try:
@@ -70,10 +81,10 @@ class Results:
             return ""
         return f"{status.st_ino}:{status.st_size}:{status.st_ctime_ns}"
 
-    def _save(self, result: Message) -> Path:
+    def _save(self, result: Message) -> Saved:
         self._saved += 1
         path = self._spec.folder / f"{self._saved}.txt"
         # Blank lines stand for those before a file's range, so that line numbers hold in the copy too.
         padding = "\n" * ((result.first_line or 1) - 1)
         path.write_text(padding + self._redact(result.text), "utf-8", errors="replace", newline="")
-        return path
+        return Saved(f"{self._spec.session}.{self._saved}", path)

@@ -14,16 +14,15 @@ from forge_supervisor.agents.registry import adapter_class, environment_for
 from forge_supervisor.agents.spec import Ending, Outcome, SessionSpec
 from forge_supervisor.context.tokens import Counter
 from forge_supervisor.errors import AgentUnusableError
+from forge_supervisor.guard.pivots import Strategy
 from forge_supervisor.process import Child, Reaper, drain
 from forge_supervisor.text import Redactor
 
 
 class Order(StrEnum):
     WRAP_UP = "wrap_up"
-    HALT = "halt"
-    """Stop before the next model call."""
     SUSPEND = "suspend"
-    """The same, for a reason that is not the task's."""
+    """Stop before the next model call, for a reason that is not the task's."""
     STOP = "stop"
     """Stop now."""
 
@@ -32,16 +31,16 @@ class Control:
     """The way to a running session. Orders given before it starts are kept for it."""
 
     def __init__(self) -> None:
-        self._waiting: list[tuple[Order, str]] = []
-        self._obey: Callable[[Order, str], None] | None = None
+        self._waiting: list[tuple[Order | Strategy, str]] = []
+        self._obey: Callable[[Order | Strategy, str], None] | None = None
 
-    def send(self, order: Order, reason: str = "") -> None:
+    def send(self, order: Order | Strategy, reason: str = "") -> None:
         if self._obey is None:
             self._waiting.append((order, reason))
         else:
             self._obey(order, reason)
 
-    def attach(self, obey: Callable[[Order, str], None]) -> None:
+    def attach(self, obey: Callable[[Order | Strategy, str], None]) -> None:
         self._obey = obey
         while self._waiting:
             obey(*self._waiting.pop(0))
@@ -122,14 +121,16 @@ async def _run_agent(adapter: Adapter, monitor: Monitor, reaper: Reaper, control
         return status
 
 
-def _obey(adapter: Adapter, monitor: Monitor, order: Order, reason: str) -> None:
-    ending = Ending.HALTED if order is Order.HALT else Ending.INTERRUPTED
+def _obey(adapter: Adapter, monitor: Monitor, order: Order | Strategy, reason: str) -> None:
     if order is Order.WRAP_UP:
         monitor.wrap_up(reason)
-    elif order is not Order.STOP and adapter.capabilities.halt:
-        monitor.halt(reason, ending)
+        return
+    if isinstance(order, Strategy):
+        monitor.pivot(order, reason)
     else:
-        monitor.end(reason, ending)
+        monitor.halt(reason, Ending.INTERRUPTED)
+    if order is Order.STOP or (monitor.halted and not adapter.capabilities.halt):
+        monitor.dismiss()
 
 
 async def _keep_time(monitor: Monitor) -> None:

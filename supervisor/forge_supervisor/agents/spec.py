@@ -9,6 +9,7 @@ from forge_supervisor.agents.faults import Fault
 from forge_supervisor.config import AgentSettings, Settings
 from forge_supervisor.context.markers import Promise
 from forge_supervisor.context.transcript import Message
+from forge_supervisor.events import PivotBegun
 from forge_supervisor.guard import Limits
 
 
@@ -38,6 +39,9 @@ class SessionSpec:
     limits: Limits
     settings: Settings
     access: Literal["write", "read", "none"] = "write"
+    task_kind: str = "simple"
+    targets: tuple[str, ...] = ()
+    may_chunk: bool = False
 
 
 class Ending(StrEnum):
@@ -71,3 +75,4 @@ class Outcome:
     tokens: int = 0
     window: int | None = None
     """The context window, if the agent reported it."""
+    pivots: tuple[PivotBegun, ...] = ()

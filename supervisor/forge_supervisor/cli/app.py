@@ -85,14 +85,16 @@ def project() -> "Project":
     return find_project(invocation.folder)
 
 
-def ask_supervisor(command: str, **arguments: Any) -> dict[str, Any] | None:
+def ask_supervisor(command: str, patience: float = 60, **arguments: Any) -> dict[str, Any] | None:
     """The running supervisor's answer, or None if none is running."""
     from forge_supervisor.ipc import CONTROL_SOCKET, ask
     from forge_supervisor.store import StateFolder
 
     state, deadline = StateFolder(project().state), time.monotonic() + STARTING_SECONDS
     while state.holder() is not None:
-        if (answer := ask(state.path / CONTROL_SOCKET, {"command": command, **arguments})) is not None:
+        if (
+            answer := ask(state.path / CONTROL_SOCKET, {"command": command, **arguments}, patience)
+        ) is not None:
             return answer
         # It has the lock and is not listening: it is starting, or on its way out.
         if time.monotonic() > deadline:

@@ -112,3 +112,31 @@ def retry(task: TaskArgument, plan: PlanOption = None, as_json: AsJson = False) 
 def skip(task: TaskArgument, plan: PlanOption = None, as_json: AsJson = False) -> None:
     """Pass over a task, without ticking it."""
     _decide("skip", task, plan, as_json)
+
+
+@app.command()
+def split(
+    task: TaskArgument,
+    plan: PlanOption = None,
+    agent: Annotated[str | None, typer.Option(metavar="NAME", help="The agent to ask.")] = None,
+    agent_command: Annotated[
+        str | None, typer.Option(metavar="CMD", help="Any program as the agent.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Have the agent break a task into subtasks, and write them into the plan."""
+    import asyncio
+
+    from forge_supervisor.loop import by_hand
+    from forge_supervisor.loop.opening import Request
+
+    with opened(plan, write=True) as it:
+        answer = (
+            ask_supervisor("split", patience=3600, task=task) if it.key == it.ledger.fact("plan") else None
+        )
+    request = Request(
+        project(), flags={"plan": str(it.plan.path), "agent": agent, "agent_command": agent_command}
+    )
+    steps = answer["steps"] if answer else asyncio.run(by_hand.split(request, task))
+    text = "\n".join([f"Task {task} now has these subtasks:", *(f"- {step}" for step in steps)])
+    show({"task": task, "steps": steps}, text, as_json)

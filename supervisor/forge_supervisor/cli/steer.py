@@ -1,7 +1,9 @@
 """The commands that steer a supervisor."""
 
 import time
-from typing import Any
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Option
 
 from forge_supervisor.cli.app import AsJson, app, ask_supervisor, project, show
 from forge_supervisor.errors import ForgeError
@@ -55,3 +57,24 @@ def stop(as_json: AsJson = False) -> None:
             time.sleep(0.05)
         message = "It is still stopping." if state.holder() == answer["pid"] else "Stopped."
     show({"message": message}, message, as_json)
+
+
+@app.command()
+def pivot(
+    strategy: Annotated[
+        Literal["compress", "export", "spawn", "chunk"] | None,
+        Argument(metavar="[STRATEGY]", help="compress, export, spawn or chunk."),
+    ] = None,
+    task: Annotated[
+        str | None, Option(metavar="ID", help="Only this task's session. Default: every one.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Recommend a pivot for the running session, or make one."""
+    answer = running("pivot", strategy=strategy, task=task)
+    lines = [
+        f"Task {s['task']} is at {s['tokens']:,} tokens ({s['share']:.0%}), {' and '.join(s['signs']) or 'on course'}. "
+        + (f"Asked for: {strategy}." if strategy else f"Recommended: {s['strategy']}.")
+        for s in answer["sessions"]
+    ]
+    show(answer, "\n".join(lines), as_json)

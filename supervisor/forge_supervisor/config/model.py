@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from forge_supervisor.config.values import (
     Ceiling,
@@ -110,6 +110,24 @@ class Retention(Section):
     sessions: Count = 500
 
 
+class Pruning(Section):
+    disable: Texts = ()
+    protected_tools: Texts = ()
+    protected_paths: Texts = ()
+
+
+class HandoffSettings(Section):
+    budget: Tokens = 2000
+    summarise: bool = True
+    before: Text | None = None
+    after: Text | None = None
+
+
+class Pivots(Section):
+    auto: bool = True
+    depth: Annotated[int, Field(ge=0)] = 2
+
+
 class Schedule(Section):
     cron: Annotated[Texts, AfterValidator(cron_lines)] = ()
     windows: Annotated[Texts, AfterValidator(time_spans)] = ()
@@ -136,6 +154,9 @@ class Settings(Section):
     drop_env: Texts = ()
     verify: Texts = ()
     session: SessionSettings = SessionSettings.model_construct()
+    pruning: Pruning = Pruning.model_construct()
+    handoff: HandoffSettings = HandoffSettings.model_construct()
+    pivots: Pivots = Pivots.model_construct()
     attempts: Count = 3
     max_sessions: Count = 12
     max_tasks: Count | None = None

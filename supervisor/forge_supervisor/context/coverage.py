@@ -55,6 +55,8 @@ class Coverage:
         if file.version != shown.version:
             # A model that knew the whole file still does after its own edit, unless we now cut it short.
             file.version, file.spans, file.partial = shown.version, [], file.partial or shown.cut
+        if shown.altered or shown.repeat:
+            return
         if shown.first_line is None:
             file.partial = file.partial and (shown.cut or shown.failed)
         elif shown.line_count:

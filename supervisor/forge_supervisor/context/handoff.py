@@ -46,10 +46,12 @@ class Handoff:
     failing: list[str] = field(default_factory=list)
     next_steps: list[str] = field(default_factory=list)
     trail: list[Step] = field(default_factory=list)
+    summary: str = ""
+    """A model's shorter form of the sections. It stands in for them until the next session adds to them."""
 
     def after_session(self, whole: Sequence[Message], pruned: Sequence[Message]) -> "Handoff":
         """Add a session. Facts come from the `whole` transcript, and the trail from the `pruned` one."""
-        said = [one_line(text, 600) for m in whole if m.role == "say" and (text := prose(m.text))]
+        said = [one_line(clip(text, 600), 620) for m in whole if m.role == "say" and (text := prose(m.text))]
         read = {path: list(spans) for path, spans in self.read.items()}
         updated = self
         for message in whole:
@@ -58,10 +60,16 @@ class Handoff:
                 read[call.target] = merge_spans([*read.pop(call.target, []), span])
             elif (call := message.did("shell")) and (path := catted(call.target)) and not message.failed:
                 read.setdefault(path, [])
-            elif call and TEST_COMMAND.search(call.target) and message.text:
+            elif (
+                call
+                and TEST_COMMAND.search(call.target)
+                and message.text
+                and not (message.repeat or message.discarded)
+            ):
                 updated = updated.with_tests(call.target, not message.failed, message.text, conclusive=False)
         return replace(
             updated,
+            summary="",
             progress=_joined(self.progress, said[-3:]),
             decisions=_joined(self.decisions, remarks(whole, "Decision")),
             notes=_joined(self.notes, remarks(whole, "Note")),
@@ -143,6 +151,12 @@ def _assemble(why: str, sections: dict[str, list[str]], output: str = "", trail:
     return "\n\n".join(parts)
 
 
+def must_survive(handoff: Handoff) -> list[str]:
+    """What a summary has to hold, word for word."""
+    facts = [*handoff.changed, *handoff.failing, *handoff.notes, *handoff.decisions]
+    return [" ".join(fact.split()).rstrip(".") for fact in facts]
+
+
 def overflows(handoff: Handoff, budget: int, count: Counter) -> bool:
     return count(_assemble(handoff.why, essentials(handoff))) > budget
 
@@ -151,9 +165,17 @@ def render(handoff: Handoff, budget: int, count: Counter) -> str:
     """The handoff within about `budget` tokens. What matters least gives way first."""
     sections = essentials(handoff)
     why = opening(handoff.why, budget // 3, count)
+    if handoff.summary:
+        left = budget - count(why + handoff.summary)
+        output = (
+            _fenced(fit(handoff.test_output.strip(), left, count))
+            if handoff.test_output and left > 50
+            else ""
+        )
+        return "\n\n".join(filter(None, [why, handoff.summary, output]))
     # A failure's output is what the next session most needs, so room is kept for some of it.
     reserved = min(count.up_to(handoff.test_output, budget), budget // 4)
-    for title in ("Progress", "Next steps", "Files", "Decisions", "Noted facts", "Test status"):
+    for title in ("Progress", "Files", "Next steps", "Decisions", "Noted facts", "Test status"):
         if (excess := count(_assemble(why, sections)) + reserved - budget) <= 0:
             break
         items = sections[title]

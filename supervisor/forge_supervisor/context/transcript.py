@@ -47,6 +47,14 @@ class Message:
     saved: str | None = None
     """The id under which the whole result was saved, if it was cut."""
     cut: bool = False
+    altered: bool = False
+    """Something inside its lines was taken out, so the model has not seen them as they are."""
+    digest: str = ""
+    """Of the result as the tool gave it."""
+    repeat: bool = False
+    """It held nothing new, and was replaced with a pointer."""
+    protected: bool = False
+    discarded: bool = False
 
     def did(self, *kinds: Kind) -> Call | None:
         return self.call if self.call is not None and self.call.kind in kinds else None

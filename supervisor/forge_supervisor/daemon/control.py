@@ -7,7 +7,8 @@ from typing import Any
 from forge_supervisor import events
 from forge_supervisor.agents.session import Order
 from forge_supervisor.errors import ForgeError
-from forge_supervisor.loop import checkpoints, picking
+from forge_supervisor.guard.pivots import Strategy
+from forge_supervisor.loop import checkpoints, picking, pivots
 from forge_supervisor.loop.run import Run
 from forge_supervisor.text import iso
 
@@ -72,3 +73,22 @@ class Commands:
 
     async def _do_checkpoint(self, request: Json) -> Json:
         return {"id": await checkpoints.create(self._run, request["note"])}
+
+    async def _do_split(self, request: Json) -> Json:
+        steps = await pivots.split_in_plan(self._run, request["task"])
+        self._run.gate.nudge()
+        return {"steps": steps}
+
+    async def _do_pivot(self, request: Json) -> Json:
+        chosen = {
+            number: live for number, live in self._run.live.items() if request["task"] in (None, live.task)
+        }
+        if not chosen:
+            raise ForgeError("No such session is running.", "`forge-supervisor status` shows those that are.")
+        sessions = []
+        for number, live in chosen.items():
+            outlook = live.outlook or events.Outlook(tokens=0, share=0, signs=[], strategy=Strategy.CONTINUE)
+            sessions.append(outlook.fields() | {"task": live.task, "session": number})
+            if request["strategy"]:
+                live.control.send(Strategy(request["strategy"]), "A person asked for this pivot.")
+        return {"sessions": sessions, "made": request["strategy"]}

@@ -1,9 +1,11 @@
 """A session's brief: the task and the little that it needs from everything else."""
 
 import math
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from forge_supervisor.agents.helper import script_path
 from forge_supervisor.config import Settings
 from forge_supervisor.context import handoff as handoffs
 from forge_supervisor.context.handoff import Handoff
@@ -14,10 +16,10 @@ from forge_supervisor.errors import ConfigError
 from forge_supervisor.guard import START_FACTOR, Limits
 from forge_supervisor.plan import Check, Plan, Task
 from forge_supervisor.project import Project
+from forge_supervisor.store import StateFolder
 
 # The most that each part of the background may take of a 15,000-token ceiling, in our tokens.
 CAPS = {"intro": 200, "epic": 250, "epic_handoff": 600, "patterns": 400, "decisions": 300}
-HANDOFF_TOKENS = 2000
 MOST_SPEC_FILES = 8
 
 
@@ -38,9 +40,9 @@ def all_checks(settings: Settings, from_plan: Sequence[Check]) -> list[Check]:
     return list(dict.fromkeys([*map(Check, settings.verify), *from_plan]))
 
 
-def handoff_budget(limits: Limits) -> int:
+def handoff_budget(settings: Settings, limits: Limits) -> int:
     """In our tokens. Under a low ceiling the handoff gives way, or it would leave no room to work."""
-    return int(min(HANDOFF_TOKENS, limits.ceiling // 5) / START_FACTOR)
+    return int(min(settings.handoff.budget, limits.ceiling // 4) / START_FACTOR)
 
 
 @dataclass(frozen=True)
@@ -57,10 +59,12 @@ class Briefer:
         """Cautiously, as a provider would count it."""
         return math.ceil(self.count.up_to(prompt, self.limits.ceiling) * START_FACTOR)
 
-    def brief(self, task: Task, checks: Sequence[Check], handoff: Handoff | None = None) -> str:
+    def brief(
+        self, task: Task, checks: Sequence[Check], handoff: Handoff | None = None, step: str = ""
+    ) -> str:
         # The background gives way before the task is refused.
         for share in (min(1.0, self.limits.ceiling / 15_000), 0.0):
-            prompt = self._render(task, checks, handoff, share)
+            prompt = self._render(task, checks, handoff, step, share)
             if self.size(prompt) < self.limits.warning * (0.7 if share else 1):
                 return prompt
         raise NoRoomError(
@@ -69,7 +73,9 @@ class Briefer:
             "Shorten or split the task, or raise --ceiling.",
         )
 
-    def _render(self, task: Task, checks: Sequence[Check], handoff: Handoff | None, share: float) -> str:
+    def _render(
+        self, task: Task, checks: Sequence[Check], handoff: Handoff | None, step: str, share: float
+    ) -> str:
         plan, count, limits = self.plan, self.count, self.limits
         caps = {name: int(tokens * share) for name, tokens in CAPS.items()}
         epic = plan.epics.get(task.epic or "")
@@ -79,8 +85,8 @@ class Briefer:
         return self.prompts.render(
             "task",
             task=task,
-            step="",
-            helper="",
+            step=step,
+            helper=shlex.quote(str(script_path(StateFolder(self.project.state).sessions))),
             background=[
                 opening(text.strip(), caps[name], count) for name, text in texts.items() if text and share
             ],
@@ -98,7 +104,7 @@ class Briefer:
                 for check in checks
                 if check.script and check.command in task.section
             ],
-            handoff=handoffs.render(handoff, handoff_budget(limits), count) if handoff else "",
+            handoff=handoffs.render(handoff, handoff_budget(self.settings, limits), count) if handoff else "",
             plan=self.project.show(plan.path),
             target=f"{min(task.budget or limits.target, limits.warning):,}",
             critical=f"{limits.critical:,}",

@@ -26,7 +26,9 @@ def epic_remaining(run: Run, plan: Plan, epic: str) -> int | None:
     return (
         budget
         - in_table
-        - run.ledger.sessions_spend([n for chain in chains for n in chain["sessions"]]).tokens
+        - run.ledger.sessions_spend(
+            [n for chain in chains for n in chain["sessions"] + chain["asides"]]
+        ).tokens
     )
 
 
@@ -51,7 +53,10 @@ def require_budget(run: Run, plan: Plan, chain: Chain) -> None:
         raise OverBudget(
             f"Epic {task.epic} has spent its token budget. Raise it, or turn off budgets.enforce."
         )
-    if task.budget and (used := run.ledger.sessions_spend(chain.sessions).tokens) >= task.budget:
+    if (
+        task.budget
+        and (used := run.ledger.sessions_spend(chain.sessions + chain.asides).tokens) >= task.budget
+    ):
         message = f"It has used {used:,} tokens of its own budget of {task.budget:,}."
         if enforce:
             raise Blocked(f"{message} Raise its `Budget:` line.")

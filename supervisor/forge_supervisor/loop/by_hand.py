@@ -3,8 +3,8 @@
 from contextlib import AbstractAsyncContextManager
 
 from forge_supervisor.agents.spec import Outcome
-from forge_supervisor.loop import checkpoints, recovery, working
-from forge_supervisor.loop.opening import Request, open_run
+from forge_supervisor.loop import checkpoints, pivots, recovery, working
+from forge_supervisor.loop.opening import Request, open_run, refuse_bad_input
 from forge_supervisor.loop.run import Run
 from forge_supervisor.loop.workspace import Workspace
 from forge_supervisor.plan import Task
@@ -40,3 +40,13 @@ async def trial_call(request: Request) -> Outcome:
         task, prompt = Task("doctor", "A trial call"), "# Task\nReply with the word OK."
         spec = working.open_session(Workspace.in_place(run), task, run.agent(), prompt, "trial", "none")
         return await working.hold_session(run, spec)
+
+
+async def split(request: Request, task: str) -> list[str]:
+    settings = request.load().settings
+    refuse_bad_input(request, settings)
+    with StateFolder(request.project.state).lock():
+        async with open_run(request, settings, None) as run:
+            await recovery.after_crash(run)
+            await recovery.recover(run)
+            return await pivots.split_in_plan(run, task)

@@ -27,6 +27,12 @@ class Phase(StrEnum):
     """The plan may hold a tick whose commit does not exist yet."""
 
 
+@dataclass(frozen=True)
+class Step:
+    text: str
+    depth: int
+
+
 @dataclass
 class Chain:
     task: Task
@@ -39,9 +45,16 @@ class Chain:
     phase: Phase = Phase.IDLE
     since: float = 0.0
     sessions: list[int] = field(default_factory=list)
+    asides: list[int] = field(default_factory=list)
+    """Its summary, split and review sessions."""
     counted: int = 0
     """The sessions that count towards `max_sessions`."""
     attempts: int = 0
+    stalls: int = 0
+    """Sessions in a row that ran out of room and changed nothing."""
+    steps: list[Step] = field(default_factory=list)
+    """What is left, if the task was split. Each gets a session."""
+    depth: int = 0
     promised: bool = False
     """The agent said that it is done, and the checks have yet to answer."""
     ran_commands: bool = False
@@ -62,6 +75,9 @@ class Chain:
     @property
     def session(self) -> int | None:
         return self.sessions[-1] if self.sessions else None
+
+    def may_chunk(self, deepest: int) -> bool:
+        return (self.steps[0].depth if self.steps else self.depth) < deepest
 
     def enter(self, phase: Phase) -> None:
         self.phase, self.since = phase, time.time()

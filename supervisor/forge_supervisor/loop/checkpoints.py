@@ -8,14 +8,31 @@ from dataclasses import replace
 from forge_supervisor import events, git
 from forge_supervisor.agents.registry import limits_for
 from forge_supervisor.context import handoff as handoffs
+from forge_supervisor.context.transcript import read_transcript
 from forge_supervisor.errors import GitError
 from forge_supervisor.git.trees import REF_ROOT
 from forge_supervisor.loop.brief import handoff_budget
-from forge_supervisor.loop.chain import Chain
+from forge_supervisor.loop.chain import Chain, Phase
 from forge_supervisor.loop.run import Run
 from forge_supervisor.loop.workspace import Workspace, require_branch, require_calm
 from forge_supervisor.store.checkpoints import Checkpoint, Checkpoints
 from forge_supervisor.text import some
+
+
+async def list_changes(workspace: Workspace, chain: Chain) -> None:
+    changed = [workspace.run.host.redact(change.path) for change in await workspace.own_changes(chain)]
+    chain.handoff = replace(chain.handoff, changed=changed)
+
+
+async def save_in_flight(workspace: Workspace, chain: Chain, reason: str) -> str:
+    """A checkpoint of how things stand this moment, which leaves the chain itself alone."""
+    now = replace(chain, tree=await git.snapshot(workspace.repo))
+    if chain.phase is Phase.WORKING:
+        messages = await asyncio.to_thread(
+            read_transcript, workspace.run.state.transcript(chain.session or 0)
+        )
+        now.handoff = chain.handoff.after_session(messages, messages)
+    return await save_chain(workspace, now, reason)
 
 
 async def save_chain(workspace: Workspace, chain: Chain, reason: str) -> str:
@@ -23,12 +40,13 @@ async def save_chain(workspace: Workspace, chain: Chain, reason: str) -> str:
     run, task, baseline = workspace.run, chain.task, chain.baseline
     store = Checkpoints(run.state)
     number = store.reserve()
-    changed = [run.host.redact(change.path) for change in await workspace.own_changes(chain)]
-    handoff = chain.handoff = replace(chain.handoff, changed=changed)
-    budget = handoff_budget(limits_for(run.settings, run.agent()))
+    await list_changes(workspace, chain)
+    handoff, steps = chain.handoff, [step.text for step in chain.steps]
+    budget = handoff_budget(run.settings, limits_for(run.settings, run.agent()))
     text = run.prompts.render(
         "handoff",
         task=task,
+        steps=steps,
         constraints=[constraint.rule for constraint in run.settings.constraints],
         checks=[check.command for check in run.checks(chain)],
         handoff=await asyncio.to_thread(handoffs.render, handoff, budget, run.host.count),
@@ -49,8 +67,9 @@ async def save_chain(workspace: Workspace, chain: Chain, reason: str) -> str:
             workspace.repo, f"checkpoints/{number}", chain.tree, baseline.tree, baseline.commit
         ),
         work_done=handoff.progress or [step.line for step in handoff.trail],
-        work_left=scrub(handoff.next_steps or list(task.acceptance) or [task.title]),
-        files_changed=changed,
+        work_left=scrub(steps or handoff.next_steps or list(task.acceptance) or [task.title]),
+        steps=steps,
+        files_changed=handoff.changed,
         test_status=" ".join(sections["Test status"]),
         next_steps=sections["Next steps"],
         handoff=scrub(text),
@@ -82,9 +101,7 @@ async def create(run: Run, reason: str) -> str:
     rows = [row for row in run.ledger.unfinished(run.plan.key) if row.chain and not row.chain["shelved"]]
     if len(rows) != 1 or rows[0].chain is None:
         return await save_tree(run, reason)
-    chain = Chain.load(rows[0].chain)
-    chain.tree = await git.snapshot(run.repo)
-    return await save_chain(Workspace.in_place(run), chain, reason)
+    return await save_in_flight(Workspace.in_place(run), Chain.load(rows[0].chain), reason)
 
 
 async def restore(run: Run, checkpoint: Checkpoint) -> str:

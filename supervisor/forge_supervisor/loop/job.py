@@ -4,19 +4,17 @@ import contextlib
 from dataclasses import replace
 
 from forge_supervisor import events
-from forge_supervisor.agents import registry
-from forge_supervisor.agents.faults import Kind
 from forge_supervisor.agents.spec import Ending, Outcome, Profile
-from forge_supervisor.errors import AgentUnusableError, ConfigError, ForgeError
-from forge_supervisor.loop import budgets, checking, checkpoints, landing, recovery, working
+from forge_supervisor.errors import ForgeError
+from forge_supervisor.loop import budgets, checking, checkpoints, landing, pivots, recovery, working
 from forge_supervisor.loop.brief import NoRoomError
 from forge_supervisor.loop.chain import Chain, Phase
+from forge_supervisor.loop.handing_off import hand_off
 from forge_supervisor.loop.interruptions import Blocked, Interruption, Withdrawn
 from forge_supervisor.loop.plan_file import successor
-from forge_supervisor.loop.verdicts import BLAMELESS, Next, Verdict, all_denied, judge
+from forge_supervisor.loop.verdicts import BLAMELESS, Next, Verdict, judge
 from forge_supervisor.loop.workspace import Workspace
 from forge_supervisor.plan import Plan, Task
-from forge_supervisor.text import plural, some
 
 
 class Job:
@@ -24,6 +22,7 @@ class Job:
         self.run = workspace.run
         self.workspace = workspace
         self.chain = chain
+        self._last: tuple[Profile, Outcome] | None = None
         self._saved = True
         """Whether the last checkpoint holds all that has happened."""
 
@@ -37,7 +36,8 @@ class Job:
                 if failure is None:
                     return
                 verdict = Verdict(Next.RETRY, failure)
-            await self._hand_off(verdict)
+            await hand_off(self.workspace, chain, verdict, self._last)
+            self._saved = True
 
     async def work(self) -> bool:
         """True if the task was ticked, False if it is blocked. Anything else leaves it open, and raises."""
@@ -72,15 +72,24 @@ class Job:
         self._reread(plan, trust_checks=True)
         budgets.require_budget(run, plan, chain)
         self._saved = False
-        outcome, evidence = await working.work(self.workspace, chain, plan, agent)
-        verdict = judge(outcome, evidence)
+        outcome, evidence = await working.work(self.workspace, chain, plan, agent, pivots.during_session)
+        self._last, verdict = (agent, outcome), judge(outcome, evidence)
+        if chain.steps and outcome.promise == "complete" and verdict.next is not Next.BLOCK:
+            step = chain.steps.pop(0)
+            chain.handoff = replace(
+                chain.handoff, progress=[*chain.handoff.progress, f"Done: {step.text}"], next_steps=[]
+            )
+            # Only the last step's promise is the task's, and goes to its checks.
+            verdict = (
+                Verdict(Next.CARRY_ON, "The last session finished its step.") if chain.steps else verdict
+            )
         chain.counted += outcome.ending not in BLAMELESS
         chain.promised = verdict.next is Next.CHECK
         chain.handoff = replace(chain.handoff, why=verdict.why)
         chain.enter(Phase.IDLE)
         run.save(chain)
         working.plan_before(run, chain).unlink(missing_ok=True)
-        _require_usable(agent, outcome)
+        working.require_usable(agent, outcome)
         self._reread(await run.plan.read(), trust_checks=False)
         if verdict.next is Next.CHECK and not chain.promised:
             return Verdict(Next.CARRY_ON, "The task was reworded while the last session ran. Read it again.")
@@ -110,29 +119,6 @@ class Job:
             self._reread(await self.run.plan.read(), trust_checks=False)
             return await landing.land(self.workspace, self.chain)
 
-    async def _hand_off(self, verdict: Verdict) -> None:
-        run, chain, settings = self.run, self.chain, self.run.settings
-        chain.promised, chain.handoff = False, replace(chain.handoff, why=verdict.why)
-        if verdict.next is Next.BLOCK:
-            raise Blocked(verdict.why)
-        if verdict.next is Next.RETRY:
-            chain.attempts += 1
-            run.ledger.add_attempt(run.plan.key, chain.task.id, chain.session, verdict.why)
-            run.emit(
-                events.AttemptFailed(
-                    task=chain.task.id, session=chain.session, attempt=chain.attempts, reason=verdict.why
-                )
-            )
-        if chain.attempts >= settings.attempts:
-            raise Blocked(f"Out of attempts after {chain.attempts}. {verdict.why}")
-        if chain.counted >= settings.max_sessions:
-            raise Blocked(
-                f"Not done after {plural(chain.counted, 'session')} (max_sessions). Split the task."
-            )
-        await checkpoints.save_chain(self.workspace, chain, verdict.why)
-        run.save(chain)
-        self._saved = True
-
     async def _block(self, reason: str) -> None:
         run, chain = self.run, self.chain
         reason = run.host.redact(reason)
@@ -144,23 +130,6 @@ class Job:
                 task=chain.task.id, session=chain.session, title=chain.task.title, reason=reason
             )
         )
-
-
-def _require_usable(agent: Profile, outcome: Outcome) -> None:
-    """Some endings would be the same for every task, and so end the run."""
-    if outcome.ending is Ending.NO_ROOM:
-        raise ConfigError(outcome.detail)
-    if (fault := outcome.fault) and fault.needs_person:
-        fixes = {
-            Kind.LOGIN: registry.adapter_class(agent.adapter).login,
-            Kind.CREDIT: "Add credit to the account, or use another.",
-            Kind.SETUP: "Check the model's name and the endpoint.",
-        }
-        raise AgentUnusableError(f"The agent {agent.name} cannot work: {fault.message}", fixes[fault.kind])
-    if all_denied(outcome):
-        tools = some(sorted({denial.tool for denial in outcome.denials}))
-        fix = f"Allow them in the agent's permission settings, or in agents.{agent.name}.tools."
-        raise AgentUnusableError(f"Every tool that the agent tried was denied: {tools}.", fix)
 
 
 async def open_job(workspace: Workspace, plan: Plan, task: Task) -> Job:
@@ -177,7 +146,8 @@ async def open_job(workspace: Workspace, plan: Plan, task: Task) -> Job:
     row, chain = (own or inherited)[0]
     await workspace.resume(chain)
     if row.state == "blocked" or chain.task.fingerprint != task.fingerprint:
-        chain.attempts, chain.counted, chain.promised = 0, 0, False
+        chain.attempts, chain.counted, chain.stalls, chain.promised = 0, 0, 0, False
+        chain.steps, chain.depth = [], 0
         chain.checks = [*plan.checks, *task.checks]
     chain.task = task
     run.save(chain, "open")

@@ -59,7 +59,7 @@ async def land(workspace: Workspace, chain: Chain) -> str | None:
     if chain.commits:
         entries = await _prepare(run, chain, await repo.head(), changes)
     chain.handoff = replace(chain.handoff, changed=[change.path for change in changes])
-    spend = run.ledger.sessions_spend(chain.sessions)
+    spend = run.ledger.sessions_spend(chain.sessions + chain.asides)
     message = commit_message(run, chain.task, chain.handoff.changed, chain.sessions, spend.tokens)
     chain.enter(Phase.LANDING)
     run.save(chain)
@@ -189,7 +189,7 @@ def _record(workspace: Workspace, chain: Chain, commit: str | None) -> None:
             epic=task.epic,
             kind=plans.kind_of(task),
             commit=commit and commit[:12],
-            tokens=run.ledger.sessions_spend(chain.sessions).tokens,
+            tokens=run.ledger.sessions_spend(chain.sessions + chain.asides).tokens,
             sessions=len(chain.sessions),
             note=note or None,
         )

@@ -36,7 +36,7 @@ async def reconcile(workspace: Workspace, chain: Chain, reason: str) -> bool:
         )
         await workspace.write(chain, chain.pending)
     if chain.phase is Phase.WORKING:
-        messages = read_transcript(run.state.session(chain.session or 0) / "transcript.jsonl")
+        messages = read_transcript(run.state.transcript(chain.session or 0))
         await working.absorb(workspace, chain, messages)
         chain.handoff = replace(
             chain.handoff, why="The last session was cut off, through no fault of its work."

@@ -25,6 +25,7 @@ class LiveSession:
     task: str
     control: Control = field(default_factory=Control)
     doing: str = ""
+    outlook: events.Outlook | None = None
 
 
 @dataclass
@@ -51,6 +52,8 @@ class Run:
         self.bus.emit(event)
         if isinstance(event, events.Activity) and event.session in self.live:
             self.live[event.session].doing = event.doing
+        elif isinstance(event, events.Outlook) and event.session in self.live:
+            self.live[event.session].outlook = event
         elif isinstance(event, events.Usage) and (spent := self.spent_cap()):
             self.order(Order.SUSPEND, spent)
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from forge_supervisor import events
 from forge_supervisor import plan as plans
 from forge_supervisor.agents import registry
+from forge_supervisor.context.processors import processors
 from forge_supervisor.loop import checking, checkpoints, landing
 from forge_supervisor.loop.brief import all_checks
 from forge_supervisor.loop.run import Run
@@ -15,6 +16,7 @@ from forge_supervisor.plan import Plan, Task
 async def before_first_task(run: Run, plan: Plan, tasks: Sequence[Task]) -> None:
     settings = run.settings
     require_calm(run.repo)
+    processors(settings.pruning.disable)
     plans.check_writable(plan.path)
     for name in {None, *(task.agent for task in tasks)}:
         agent = run.agent(name)

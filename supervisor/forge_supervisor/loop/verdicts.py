@@ -67,7 +67,10 @@ def judge(outcome: Outcome, evidence: Evidence) -> Verdict:
         why = f"The last session was halted. {outcome.detail}"
     else:
         why = "The last session ended without promising completion."
-    if evidence.fruitful:
+    # A pivot that ends a session early is our choice, or a person's, and no failure of the agent's.
+    if evidence.fruitful or any(
+        pivot.strategy in ("spawn", "chunk") and pivot.share < 0.9 for pivot in outcome.pivots
+    ):
         return Verdict(Next.CARRY_ON, why)
     said = one_line(prose(outcome.last_message)[-300:], 300)
     return Verdict(

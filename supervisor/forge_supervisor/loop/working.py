@@ -2,25 +2,31 @@
 
 import asyncio
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from forge_supervisor import events, git
-from forge_supervisor.agents.registry import limits_for
+from forge_supervisor.agents.faults import Kind
+from forge_supervisor.agents.registry import adapter_class, limits_for
 from forge_supervisor.agents.session import Order, run_session
 from forge_supervisor.agents.spec import Ending, Outcome, Profile, SessionSpec
+from forge_supervisor.context.pipeline import prune
+from forge_supervisor.context.processors import processors
 from forge_supervisor.context.transcript import Message
+from forge_supervisor.errors import AgentUnusableError, ConfigError
 from forge_supervisor.loop import memory
 from forge_supervisor.loop.brief import Briefer
 from forge_supervisor.loop.chain import Chain, Phase
 from forge_supervisor.loop.run import LiveSession, Run
-from forge_supervisor.loop.verdicts import Evidence
+from forge_supervisor.loop.verdicts import Evidence, all_denied
 from forge_supervisor.loop.workspace import Workspace
-from forge_supervisor.plan import Plan, Task
+from forge_supervisor.plan import Plan, Task, kind_of
 from forge_supervisor.store import storing
+from forge_supervisor.text import some
 
+OnPivot = Callable[[Workspace, Chain, events.PivotBegun], Coroutine[Any, Any, None]]
 PLAN_BEFORE = "plan.before"
 
 
@@ -45,7 +51,7 @@ def open_session(
     )
 
 
-async def hold_session(run: Run, spec: SessionSpec) -> Outcome:
+async def hold_session(run: Run, spec: SessionSpec, emit: events.Emit | None = None) -> Outcome:
     """Run a session where orders can reach it, and note what it shows about its provider."""
     run.live[spec.session] = LiveSession(spec.task)
     control = run.live[spec.session].control
@@ -54,7 +60,7 @@ async def hold_session(run: Run, spec: SessionSpec) -> Outcome:
     host = replace(run.host, environment={**run.host.environment, "GIT_REFLOG_ACTION": git.AGENT_ACTION})
     try:
         with storing("a transcript", spec.folder):
-            outcome = await run_session(spec, host, run.emit, control)
+            outcome = await run_session(spec, host, emit or run.emit, control)
     finally:
         del run.live[spec.session]
     agent = spec.agent
@@ -67,15 +73,21 @@ async def hold_session(run: Run, spec: SessionSpec) -> Outcome:
     return outcome
 
 
-async def work(workspace: Workspace, chain: Chain, plan: Plan, agent: Profile) -> tuple[Outcome, Evidence]:
+async def work(
+    workspace: Workspace, chain: Chain, plan: Plan, agent: Profile, on_pivot: OnPivot
+) -> tuple[Outcome, Evidence]:
     run, task = workspace.run, chain.task
     recalled = memory.recall(run.ledger, run.state, run.plan.key, plan, task)
     limits = limits_for(run.settings, agent)
     briefer = Briefer(run.project, run.settings, run.prompts, run.host.count, limits, plan, recalled)
-    prompt = await asyncio.to_thread(
-        briefer.brief, task, run.checks(chain), chain.handoff if chain.sessions else None
+    handoff, step = chain.handoff if chain.sessions else None, chain.steps[0].text if chain.steps else ""
+    prompt = await asyncio.to_thread(briefer.brief, task, run.checks(chain), handoff, step)
+    spec = replace(
+        open_session(workspace, task, agent, prompt),
+        task_kind="simple" if step else kind_of(task),
+        targets=task.targets or task.mentions,
+        may_chunk=chain.may_chunk(run.settings.pivots.depth),
     )
-    spec = open_session(workspace, task, agent, prompt)
     # The intent first: after a crash these say what the plan and the work tree were.
     with storing("a copy of the plan", spec.folder):
         await asyncio.to_thread((spec.folder / PLAN_BEFORE).write_bytes, plan.raw)
@@ -83,13 +95,27 @@ async def work(workspace: Workspace, chain: Chain, plan: Plan, agent: Profile) -
     chain.enter(Phase.WORKING)
     run.save(chain)
 
-    outcome = await hold_session(run, spec)
+    pivoting: list[asyncio.Task[None]] = []
+
+    def emit(event: events.Event) -> None:
+        run.emit(event)
+        if isinstance(event, events.PivotBegun):
+            pivoting.append(asyncio.create_task(on_pivot(workspace, chain, event)))
+
+    try:
+        outcome = await hold_session(run, spec, emit)
+    finally:
+        await asyncio.gather(*pivoting)
 
     await workspace.repo.clear_stale_locks(chain.since, chain.baseline.branch)
     await undo_ticks(run, chain, outcome.messages, plan)
     read_more = await absorb(workspace, chain, outcome.messages)
     changes = await workspace.own_changes(chain)
     new_tree = bool(changes) and chain.first_sight(changes)
+    out_of_room = outcome.ending is Ending.HALTED or (
+        outcome.tokens >= limits.warning and not outcome.promise
+    )
+    chain.stalls = chain.stalls + 1 if out_of_room and not new_tree else 0
     # Ticks in a FORGE epic's task file are bookkeeping, not work.
     books = {os.path.relpath(path, run.project.top) for path in plan.sources}
     changed = [
@@ -102,7 +128,23 @@ async def absorb(workspace: Workspace, chain: Chain, messages: Sequence[Message]
     """Take in what a session left in the work tree and in its transcript. True if it read anything new."""
     chain.tree = await git.snapshot(workspace.repo)
     await workspace.undo_agents_git(chain)
-    chain.handoff = await asyncio.to_thread(chain.handoff.after_session, messages, messages)
+    run, task = workspace.run, chain.task.id
+    pruned, audit = await asyncio.to_thread(
+        prune, messages, run.host.count, processors(run.settings.pruning.disable)
+    )
+    for saving in audit.savings:
+        run.emit(
+            events.TranscriptPruned(
+                task=task,
+                session=chain.session,
+                processor=saving.processor,
+                saved=saving.tokens,
+                what=saving.what,
+            )
+        )
+    for failure in audit.failures:
+        run.caution(failure, task=task)
+    chain.handoff = chain.handoff.after_session(messages, pruned)
     chain.ran_commands |= any(message.did("shell") and not message.failed for message in messages)
     readings = [
         (call.target, message.first_line, message.line_count)
@@ -122,3 +164,20 @@ async def undo_ticks(run: Run, chain: Chain, messages: Sequence[Message], before
         run.emit(events.Notice(task=chain.task.id, message=message))
     for ticked in await run.plan.undo_ticks(before, chain.task, messages):
         run.emit(events.TickUndone(task=chain.task.id, session=chain.session, ticked=ticked))
+
+
+def require_usable(agent: Profile, outcome: Outcome) -> None:
+    """Some endings would be the same for every task, and so end the run."""
+    if outcome.ending is Ending.NO_ROOM:
+        raise ConfigError(outcome.detail)
+    if (fault := outcome.fault) and fault.needs_person:
+        fixes = {
+            Kind.LOGIN: adapter_class(agent.adapter).login,
+            Kind.CREDIT: "Add credit to the account, or use another.",
+            Kind.SETUP: "Check the model's name and the endpoint.",
+        }
+        raise AgentUnusableError(f"The agent {agent.name} cannot work: {fault.message}", fixes[fault.kind])
+    if all_denied(outcome):
+        tools = some(sorted({denial.tool for denial in outcome.denials}))
+        fix = f"Allow them in the agent's permission settings, or in agents.{agent.name}.tools."
+        raise AgentUnusableError(f"Every tool that the agent tried was denied: {tools}.", fix)

@@ -42,7 +42,7 @@ class Narrator:
 
     def __call__(self, event: events.Event) -> None:
         match event:
-            case events.ResultTrimmed():
+            case events.ResultTrimmed(processor="trim"):
                 line = f"Trimmed result: a command printed some {event.saved:,} tokens more than would fit."
             case events.ZoneChanged(zone="warning"):
                 line = f"Wrap-up: the session is at {event.tokens:,} tokens, so the model is told to finish."

@@ -47,6 +47,8 @@ class Checkpoint:
     files_changed: list[str] = field(default_factory=list)
     test_status: str = ""
     next_steps: list[str] = field(default_factory=list)
+    steps: list[str] = field(default_factory=list)
+    """What is left, if the task was split."""
     handoff: str = ""
 
 

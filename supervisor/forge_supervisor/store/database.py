@@ -36,7 +36,8 @@ MIGRATIONS = (
     CREATE TABLE remarks (plan TEXT NOT NULL, task TEXT NOT NULL, kind TEXT NOT NULL, text TEXT NOT NULL,
         UNIQUE (plan, kind, text));
     CREATE INDEX latest_remarks ON remarks (plan, kind);
-    CREATE TABLE savings (session INTEGER NOT NULL, processor TEXT NOT NULL, tokens INTEGER NOT NULL);
+    CREATE TABLE savings (session INTEGER NOT NULL, stage TEXT NOT NULL, processor TEXT NOT NULL,
+        tokens INTEGER NOT NULL, what TEXT NOT NULL);
     CREATE TABLE spend (plan TEXT NOT NULL, day TEXT NOT NULL, tokens INTEGER NOT NULL, cost REAL NOT NULL,
         PRIMARY KEY (plan, day));
     CREATE TABLE facts (key TEXT PRIMARY KEY, value TEXT NOT NULL);

@@ -155,10 +155,10 @@ class Ledger:
                         *(time.time(), event.outcome, event.detail, event.cost, event.cost_estimated),
                         event.session,
                     )
-            case events.ResultTrimmed():
-                self.db.run(
-                    "INSERT INTO savings VALUES (?, ?, ?)", event.session, event.processor, event.saved
-                )
+            case events.ResultTrimmed() | events.TranscriptPruned():
+                stage = "live" if isinstance(event, events.ResultTrimmed) else "handoff"
+                values = (event.session, stage, event.processor, event.saved, event.what)
+                self.db.run("INSERT INTO savings VALUES (?, ?, ?, ?, ?)", *values)
 
     def _spend(self, session: int | None, tokens: int, cost: float) -> None:
         self.db.run(

@@ -51,6 +51,9 @@ class StateFolder:
     def session(self, number: int) -> Path:
         return self.sessions / str(number)
 
+    def transcript(self, number: int) -> Path:
+        return self.session(number) / "transcript.jsonl"
+
     def session_numbers(self) -> list[int]:
         return sorted(int(folder.name) for folder in self.sessions.glob("*") if folder.name.isdecimal())
 
