@@ -268,3 +268,15 @@ class DriftSignal(Event, level="warning"):
     type: str
     action: str
     evidence: str
+
+
+class Reviewed(Event):
+    approved: bool
+    objections: list[str]
+
+
+class EpicChecklist(Event):
+    epic: str
+    judged: bool
+    open_items: list[str]
+    """For a person to look at."""

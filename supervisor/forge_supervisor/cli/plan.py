@@ -19,6 +19,7 @@ from forge_supervisor.cli.app import (
     project,
     show,
 )
+from forge_supervisor.errors import ForgeError
 
 if TYPE_CHECKING:
     from forge_supervisor.config import Loaded
@@ -112,6 +113,16 @@ def retry(task: TaskArgument, plan: PlanOption = None, as_json: AsJson = False) 
 def skip(task: TaskArgument, plan: PlanOption = None, as_json: AsJson = False) -> None:
     """Pass over a task, without ticking it."""
     _decide("skip", task, plan, as_json)
+
+
+@app.command()
+def clear(task: TaskArgument, plan: PlanOption = None, as_json: AsJson = False) -> None:
+    """Clear a task's flags, once you have looked at them."""
+    with opened(plan, write=True) as it:
+        if task not in it.ledger.flags(it.key):
+            raise ForgeError(f"{task} has no flags.", "`forge-supervisor status` lists those that have.")
+        it.ledger.clear_flags(it.key, task)
+    show({"task": task}, f"Cleared the flags of {task}.", as_json)
 
 
 @app.command()

@@ -17,11 +17,18 @@ _KEYS = {
     "contextRot.moderateDrift": "session.max_context",
     "enforcement.enforceSessionLimits": "session.guard",
     "progressTracking.updateAfterEachTask": "bookkeeping",
+    "hallucinationDetection.enabled": "drift.enabled",
+}
+# True leaves these at their defaults.
+_SWITCHES = {
+    "enforcement.validateOutputQuality": "drift.plausible_but_wrong",
+    "hallucinationDetection.checkConstraintConsistency": "drift.constraint_amnesia",
+    "hallucinationDetection.validateFileReferences": "drift.confidently_wrong",
+    "hallucinationDetection.detectRecursiveErrors": "drift.recursive_errors",
 }
 _ALWAYS_ON = {
     "enforcement.trackTokensPerCall",
     "enforcement.forceExitOnCritical",
-    "enforcement.validateOutputQuality",
     "progressTracking.trackTokensPerTask",
     "progressTracking.trackSessionCount",
 }
@@ -44,6 +51,8 @@ def read(root: Path) -> tuple[Layer, list[str]]:
     for key, value in _flatten(data.get("tokenGuardrails", data)):
         if key in _KEYS:
             layer[_KEYS[key]] = Given(value, f"{shown} ({key})")
+        elif key in _SWITCHES:
+            layer |= {} if value is True else {_SWITCHES[key]: Given(value, f"{shown} ({key})")}
         elif key not in _ALWAYS_ON or value is not True:
             why = "it cannot be turned off" if key in _ALWAYS_ON else _NO_EFFECT.get(key, "it is unknown")
             notes.append(f"{shown}: `{key}` has no effect, since {why}.")

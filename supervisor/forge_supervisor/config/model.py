@@ -11,6 +11,7 @@ from forge_supervisor.config.values import (
     Duration,
     Pattern,
     Patterns,
+    Response,
     Section,
     Text,
     Texts,
@@ -128,6 +129,23 @@ class Pivots(Section):
     depth: Annotated[int, Field(ge=0)] = 2
 
 
+class Drift(Section):
+    enabled: bool = True
+    constraint_amnesia: Response = "fail"
+    tampering: Response = "fail"
+    contradiction: Response = "flag"
+    invented_context: Response = "flag"
+    confidently_wrong: Response = "flag"
+    recursive_errors: Response = "flag"
+    plausible_but_wrong: Response = "flag"
+
+
+class Review(Section):
+    enabled: bool = False
+    agent: Text | None = None
+    model: Text | None = None
+
+
 class Schedule(Section):
     cron: Annotated[Texts, AfterValidator(cron_lines)] = ()
     windows: Annotated[Texts, AfterValidator(time_spans)] = ()
@@ -167,6 +185,8 @@ class Settings(Section):
     limit_patterns: Patterns = ()
     settle: Duration = 10
     constraints: tuple[Constraint, ...] = ()
+    drift: Drift = Drift.model_construct()
+    review: Review = Review.model_construct()
     commit: CommitSettings = CommitSettings.model_construct()
     budgets: Budgets = Budgets.model_construct()
     retention: Retention = Retention.model_construct()

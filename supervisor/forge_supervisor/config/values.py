@@ -3,7 +3,7 @@
 import re
 import shlex
 from datetime import UTC, datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
@@ -106,3 +106,7 @@ Texts = Annotated[tuple[Text, ...], BeforeValidator(_listed), _ONE_OR_MANY]
 Words = Annotated[tuple[str, ...], BeforeValidator(_words), _ONE_OR_MANY]
 Pattern = Annotated[str, AfterValidator(_pattern)]
 Patterns = Annotated[tuple[Pattern, ...], BeforeValidator(_listed), _ONE_OR_MANY]
+# YAML reads a bare `off` as false.
+Response = Annotated[
+    Literal["fail", "flag", "off"], BeforeValidator(lambda value: "off" if value is False else value)
+]

@@ -3,12 +3,15 @@
 import contextlib
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
-from forge_supervisor.context.transcript import Message
+from forge_supervisor.context.transcript import Call, Message
 
 Span = tuple[int, int]
+_WRITES = re.compile(
+    r"\s-[a-zA-Z]*i\b|--in-place|(?<![\d&])>(?!&|\s*/dev/)|\b(tee|mv|cp|rm|ed|patch|apply_patch|python[\d.]*|node|ruby)\b"
+)
 _REDIRECT = re.compile(
     r"(?<![>&\d])>\|?\s*['\"]?([^\s'\";&|<>]+)|\btee\s+['\"]?([^-\s'\";&|<>][^\s'\";&|<>]*)"
 )
@@ -36,6 +39,23 @@ def catted(command: str) -> str | None:
 def overwritten_by(command: str) -> list[str]:
     """The files that a command redirects into, replacing what they hold."""
     return [redirect or tee for redirect, tee in _REDIRECT.findall(command)]
+
+
+def may_write(messages: Iterable[Message], names: Collection[str]) -> list[Call]:
+    """The calls that wrote, or could have written, a file with one of these names."""
+    calls = []
+    for message in messages:
+        if call := message.did("shell"):
+            calls += (
+                [call] if any(name in call.target for name in names) and _WRITES.search(call.target) else []
+            )
+        elif (
+            (call := message.did("write", "edit"))
+            and call.target.rpartition("/")[2] in names
+            and not message.failed
+        ):
+            calls.append(call)
+    return calls
 
 
 @dataclass

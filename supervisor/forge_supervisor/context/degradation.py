@@ -38,14 +38,33 @@ def _file_circles(messages: Sequence[Message]) -> list[str]:
     """The agent's own text comes back after it had replaced it. Taking out a debug line is no circle."""
     found = []
     written: dict[str, list[str]] = {}
-    for message in messages:
+    for at, message in enumerate(messages):
         if (call := message.did("write", "edit")) and call.after and not message.failed:
+            if _undone_in_vain(messages, at):
+                found.append(
+                    f"{call.target} was changed and changed back, and the same command failed both ways."
+                )
             earlier = written.setdefault(call.target, [])
             undoes = call.kind == "write" or (call.before in earlier and call.after not in call.before)
             if undoes and call.after in earlier and earlier[-1] != call.after:
                 found.append(f"{call.target} was changed, changed again, and changed back.")
             earlier.append(call.after)
     return found
+
+
+def _undone_in_vain(messages: Sequence[Message], at: int) -> bool:
+    """Taking back an edit that broke something is sound. Not so if that only trades one failure for another."""
+    steps = [message for message in messages[: at + 1] if message.did("edit", "shell")][-3:]
+    steps += [message for message in messages[at + 1 :] if message.did("edit", "shell")][:1]
+    calls = [step.call for step in steps if step.call]
+    if [(call.kind, step.failed) for call, step in zip(calls, steps, strict=True)] != [
+        ("edit", False),
+        ("shell", True),
+    ] * 2:
+        return False
+    edit, run, undo, rerun = calls
+    debugging = edit.before in edit.after and "\n" in edit.after.replace(edit.before, "", 1)
+    return (undo.before, undo.after, rerun.target) == (edit.after, edit.before, run.target) and not debugging
 
 
 def _failure_circles(messages: Sequence[Message]) -> list[str]:

@@ -4,7 +4,17 @@ from forge_supervisor.git.baseline import Baseline, refresh_baseline, separate, 
 from forge_supervisor.git.commits import AGENT_ACTION, commit, find_commit, fold_point, rewind, settle_index
 from forge_supervisor.git.merge import Merged, replay
 from forge_supervisor.git.repo import Head, Repo
-from forge_supervisor.git.trees import Change, Entry, diff, drop_refs, keep, overlay, snapshot, write_out
+from forge_supervisor.git.trees import (
+    Change,
+    Entry,
+    diff,
+    drop_refs,
+    keep,
+    overlay,
+    read_texts,
+    snapshot,
+    write_out,
+)
 
 __all__ = [
     "AGENT_ACTION",
@@ -21,6 +31,7 @@ __all__ = [
     "fold_point",
     "keep",
     "overlay",
+    "read_texts",
     "refresh_baseline",
     "replay",
     "rewind",

@@ -4,7 +4,7 @@ import contextlib
 import os
 import secrets
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +16,7 @@ Entry = str | None
 """A path's state as `MODE OID`, or None where it does not exist."""
 
 REF_ROOT = "refs/forge"
+TEXT_BYTES, ALL_TEXTS_BYTES = 1 << 20, 32 << 20
 _LITTER = tuple(f":(exclude,glob)**/{name}" for name in ("__pycache__/**", ".DS_Store", ".*.forge-tmp"))
 _OUR_IDENTITY = {
     f"GIT_{role}_{part}": value
@@ -77,6 +78,27 @@ def _changes(raw: bytes) -> list[Change]:
 
 async def diff(repo: Repo, old: str, new: str) -> list[Change]:
     return [] if old == new else _changes(await repo.raw("diff-tree", "-r", "-z", "--no-renames", old, new))
+
+
+async def read_texts(repo: Repo, names: Sequence[str]) -> dict[str, str]:
+    """Blobs by any name that git knows. One that is binary or large is empty, and a missing one is left out."""
+    if not (names := [name for name in names if "\n" not in name]):
+        return {}
+    heads = await repo.raw("cat-file", "--batch-check", feed=os.fsencode("\n".join(names)))
+    texts, wanted, room = {}, [], ALL_TEXTS_BYTES
+    for name, head in zip(names, heads.splitlines(), strict=True):
+        oid, kind, size = [*head.split(), b""][:3]
+        if kind == b"blob" and size.isdigit():
+            texts[name] = ""
+            if int(size) <= min(room, TEXT_BYTES):
+                wanted.append((name, oid, int(size)))
+                room -= int(size)
+    data, at = await repo.raw("cat-file", "--batch", feed=b"\n".join(oid for _, oid, _ in wanted)), 0
+    for name, _, length in wanted:
+        start = data.index(b"\n", at) + 1
+        blob, at = data[start : start + length], start + length + 1
+        texts[name] = "" if b"\0" in blob else blob.decode(errors="replace")
+    return texts
 
 
 async def staged(repo: Repo, against: str) -> list[Change]:

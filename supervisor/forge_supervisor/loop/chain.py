@@ -16,6 +16,10 @@ from forge_supervisor.plan import Check, Task
 VERSION = 1
 
 
+def digest(thing: object) -> str:
+    return hashlib.sha256(ascii(thing).encode()).hexdigest()[:12]
+
+
 class Phase(StrEnum):
     """What a crash would have interrupted."""
 
@@ -60,6 +64,14 @@ class Chain:
     ran_commands: bool = False
     seen: list[str] = field(default_factory=list)
     """Digests of the trees that the chain has left and of what it has read."""
+    sees_tools: bool = True
+    """Whether the last session's transcript holds its tool calls."""
+    trees: list[str] = field(default_factory=list)
+    """A digest of the task's changes after each session."""
+    failures: list[list[str]] = field(default_factory=list)
+    """The failing tests, each time that the checks failed."""
+    bent: dict[str, list[str]] = field(default_factory=dict)
+    """The checks that the agent edited in the plan, as they were."""
     incidental: dict[str, Entry] = field(default_factory=dict)
     """What the checks changed, which is no evidence of work."""
     handoff: Handoff = field(default_factory=Handoff)
@@ -84,9 +96,7 @@ class Chain:
 
     def first_sight(self, *things: object) -> bool:
         """Remember these, and say whether any is new."""
-        digests = {hashlib.sha256(ascii(thing).encode()).hexdigest()[:12] for thing in things} - set(
-            self.seen
-        )
+        digests = set(map(digest, things)) - set(self.seen)
         self.seen += sorted(digests)
         return bool(digests)
 

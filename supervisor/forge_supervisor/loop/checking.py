@@ -38,6 +38,7 @@ def record_failure(run: Run, chain: Chain, failure: CheckResult) -> str:
         )
     )
     chain.handoff = chain.handoff.with_tests(failure.command, False, failure.output, conclusive=True)
+    chain.failures.append(chain.handoff.failing or [command])
     return f"The check `{command}` failed ({failure.verdict})."
 
 

@@ -6,7 +6,17 @@ from dataclasses import replace
 from forge_supervisor import events
 from forge_supervisor.agents.spec import Ending, Outcome, Profile
 from forge_supervisor.errors import ForgeError
-from forge_supervisor.loop import budgets, checking, checkpoints, landing, pivots, recovery, working
+from forge_supervisor.loop import (
+    budgets,
+    checking,
+    checkpoints,
+    landing,
+    pivots,
+    recovery,
+    review,
+    scrutiny,
+    working,
+)
 from forge_supervisor.loop.brief import NoRoomError
 from forge_supervisor.loop.chain import Chain, Phase
 from forge_supervisor.loop.handing_off import hand_off
@@ -32,10 +42,16 @@ class Job:
         while True:
             verdict = Verdict(Next.CHECK) if chain.promised else await self._session()
             if verdict.next is Next.CHECK:
-                failure = await checking.run_checks(self.workspace, chain) or await self._land()
+                failure = (
+                    await checking.run_checks(self.workspace, chain)
+                    or await scrutiny.before_landing(self.workspace, chain)
+                    or await review.review_task(self.workspace, chain)
+                    or await self._land()
+                )
                 if failure is None:
                     return
                 verdict = Verdict(Next.RETRY, failure)
+            scrutiny.after_failure(self.run, chain)
             await hand_off(self.workspace, chain, verdict, self._last)
             self._saved = True
 
@@ -86,11 +102,13 @@ class Job:
         chain.counted += outcome.ending not in BLAMELESS
         chain.promised = verdict.next is Next.CHECK
         chain.handoff = replace(chain.handoff, why=verdict.why)
+        after = await run.plan.read()
+        scrutiny.after_session(run, chain, outcome.messages, plan, after)
         chain.enter(Phase.IDLE)
         run.save(chain)
         working.plan_before(run, chain).unlink(missing_ok=True)
         working.require_usable(agent, outcome)
-        self._reread(await run.plan.read(), trust_checks=False)
+        self._reread(after, trust_checks=False)
         if verdict.next is Next.CHECK and not chain.promised:
             return Verdict(Next.CARRY_ON, "The task was reworded while the last session ran. Read it again.")
         if outcome.ending is Ending.HALTED and evidence.changed:
@@ -147,7 +165,7 @@ async def open_job(workspace: Workspace, plan: Plan, task: Task) -> Job:
     await workspace.resume(chain)
     if row.state == "blocked" or chain.task.fingerprint != task.fingerprint:
         chain.attempts, chain.counted, chain.stalls, chain.promised = 0, 0, 0, False
-        chain.steps, chain.depth = [], 0
+        chain.steps, chain.depth, chain.bent = [], 0, {}
         chain.checks = [*plan.checks, *task.checks]
     chain.task = task
     run.save(chain, "open")

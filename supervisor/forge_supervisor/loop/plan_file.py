@@ -3,11 +3,11 @@
 import asyncio
 import contextlib
 import os
-import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from forge_supervisor import plan as plans
+from forge_supervisor.context.coverage import may_write
 from forge_supervisor.context.transcript import Message
 from forge_supervisor.errors import PlanError
 from forge_supervisor.files import write_atomic
@@ -19,9 +19,6 @@ from forge_supervisor.store import Ledger, StateFolder, storing
 REREADS = (0.05, 0.25)
 """An editor that saves in place leaves the file empty or cut for a moment."""
 EDIT_TRIES = 20
-_WRITES = re.compile(
-    r"\s-[a-zA-Z]*i\b|--in-place|(?<![\d&])>(?!&|\s*/dev/)|\b(tee|mv|cp|ed|patch|python[\d.]*|node|ruby)\b"
-)
 
 
 class PlanFile:
@@ -163,18 +160,14 @@ def _stamps(plan: Plan) -> list[tuple[int, ...]]:
 
 
 def _made_by_agent(task: Task, names: set[str], messages: Sequence[Message]) -> bool:
-    for message in messages:
-        if (call := message.did("shell")) and any(name in call.target for name in names):
-            if _WRITES.search(call.target):
+    for call in may_write(messages, names):
+        if call.kind != "edit" or not call.after or call.target.endswith(".json"):
+            return True
+        for line in map(str.strip, set(call.after.splitlines()) - set(call.before.splitlines())):
+            if "x]" in line.lower() and (
+                line in task.block or any(parent in line for parent in task.parents)
+            ):
                 return True
-        elif (
-            (call := message.did("write", "edit")) and Path(call.target).name in names and not message.failed
-        ):
-            if call.kind == "write" or not call.after or call.target.endswith(".json"):
-                return True
-            for line in map(str.strip, set(call.after.splitlines()) - set(call.before.splitlines())):
-                if "x]" in line.lower() and (line in task.block or any(p in line for p in task.parents)):
-                    return True
     return False
 
 

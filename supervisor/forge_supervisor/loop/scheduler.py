@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from forge_supervisor import events
 from forge_supervisor.errors import Exit
-from forge_supervisor.loop import budgets, checkpoints, memory, startup
+from forge_supervisor.loop import budgets, checkpoints, memory, review, startup
 from forge_supervisor.loop.chain import Chain
 from forge_supervisor.loop.interruptions import OverBudget, Withdrawn
 from forge_supervisor.loop.job import open_job
@@ -154,5 +154,7 @@ class Scheduler:
                 run.ledger, run.state, run.plan.key, plan, task.epic, run.prompts, run.project.top, budget
             )
             run.emit(events.EpicDone(epic=task.epic, handoff=run.project.show(path)))
+            if plan.epics[task.epic].checklist:
+                await review.review_epic(Workspace.in_place(run), plan.epics[task.epic])
         if self.done % PRUNE_EVERY == 0:
             await checkpoints.prune(run)

@@ -18,7 +18,11 @@ async def before_first_task(run: Run, plan: Plan, tasks: Sequence[Task]) -> None
     require_calm(run.repo)
     processors(settings.pruning.disable)
     plans.check_writable(plan.path)
-    for name in {None, *(task.agent for task in tasks)}:
+    for name in {
+        None,
+        settings.review.agent if settings.review.enabled else None,
+        *(task.agent for task in tasks),
+    }:
         agent = run.agent(name)
         registry.find_program(
             agent, registry.environment_for(agent, settings, run.host.environment), run.project.root

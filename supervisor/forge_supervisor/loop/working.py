@@ -18,7 +18,7 @@ from forge_supervisor.context.transcript import Message
 from forge_supervisor.errors import AgentUnusableError, ConfigError
 from forge_supervisor.loop import memory
 from forge_supervisor.loop.brief import Briefer
-from forge_supervisor.loop.chain import Chain, Phase
+from forge_supervisor.loop.chain import Chain, Phase, digest
 from forge_supervisor.loop.run import LiveSession, Run
 from forge_supervisor.loop.verdicts import Evidence, all_denied
 from forge_supervisor.loop.workspace import Workspace
@@ -45,7 +45,7 @@ def open_session(
     folder = run.state.session(number)
     with storing("a transcript", folder):
         folder.mkdir(mode=0o700, exist_ok=True)
-    wrap_up = run.prompts.render("wrap_up")
+    wrap_up = run.prompts.render("wrap_up", kind=kind)
     return SessionSpec(
         number, task.id, kind, prompt, wrap_up, workspace.cwd, folder, agent, limits, run.settings, access
     )
@@ -112,6 +112,8 @@ async def work(
     read_more = await absorb(workspace, chain, outcome.messages)
     changes = await workspace.own_changes(chain)
     new_tree = bool(changes) and chain.first_sight(changes)
+    chain.trees.append(digest(changes))
+    chain.sees_tools = adapter_class(agent.adapter).capabilities.usage
     out_of_room = outcome.ending is Ending.HALTED or (
         outcome.tokens >= limits.warning and not outcome.promise
     )

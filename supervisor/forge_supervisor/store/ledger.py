@@ -86,6 +86,12 @@ class Ledger:
         query = "SELECT * FROM tasks WHERE plan = ? AND epic IS ? AND state = 'done' ORDER BY updated"
         return list(map(_task, self.db.run(query, plan, epic)))
 
+    def latest_finished(self, plan: str, limit: int) -> list[TaskRow]:
+        query = (
+            "SELECT * FROM tasks NOT INDEXED WHERE plan = ? AND state = 'done' ORDER BY rowid DESC LIMIT ?"
+        )
+        return list(map(_task, self.db.run(query, plan, limit)))
+
     def put_task(self, row: TaskRow) -> None:
         self.db.run(
             "INSERT OR REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -112,6 +118,39 @@ class Ledger:
         """The latest decisions or lessons, oldest first, as (task, text)."""
         query = "SELECT task, text FROM remarks WHERE plan = ? AND kind = ? ORDER BY rowid DESC LIMIT ?"
         return [(task, text) for task, text in reversed(self.db.run(query, plan, kind, limit))]
+
+    # Signals
+
+    def add_signal(
+        self, plan: str, task: str, session: int | None, sign: str, action: str, evidence: str
+    ) -> None:
+        self.db.run(
+            "INSERT INTO signals VALUES (?, ?, ?, ?, ?, ?, ?, NULL)",
+            plan,
+            task,
+            session,
+            time.time(),
+            sign,
+            action,
+            evidence,
+        )
+
+    def flags(self, plan: str) -> dict[str, list[dict[str, str]]]:
+        """The signals that still wait for a person, by task."""
+        flags: dict[str, list[dict[str, str]]] = {}
+        for row in self.db.run(
+            "SELECT * FROM signals WHERE plan = ? AND action = 'flag' AND cleared IS NULL", plan
+        ):
+            flags.setdefault(row["task"], []).append({"type": row["type"], "evidence": row["evidence"]})
+        return flags
+
+    def clear_flags(self, plan: str, task: str) -> None:
+        self.db.run(
+            "UPDATE signals SET cleared = ? WHERE plan = ? AND task = ? AND cleared IS NULL",
+            time.time(),
+            plan,
+            task,
+        )
 
     # Sessions and spend
 

@@ -50,6 +50,7 @@ def status(project: Project, ledger: Ledger, plan_path: Path) -> dict[str, Any]:
         "tasks": {state: counts[state] for state in STATES},
         "next": next((task for task in tasks if task["state"] == "open"), None),
         "blocked": [task for task in tasks if task["state"] == "blocked"],
+        "flagged": [{"id": task, "flags": flags} for task, flags in ledger.flags(key).items()],
         "sessions": [
             {"session": row["id"], "doing": doing.get(str(row["id"]), "")}
             | {name: row[name] for name in columns}
@@ -77,6 +78,19 @@ def wait_text(wait: dict[str, Any]) -> str:
     return f"{text}. {wait['detail']}"
 
 
+def needs_a_person(now: dict[str, Any]) -> list[str]:
+    """What is blocked or flagged, each with the command to type."""
+    lines = []
+    for task in now["blocked"]:
+        lines.append(f"Task {task['id']} is blocked: {task['reason']}")
+        lines.append(f"  Then: forge-supervisor retry {shlex.quote(task['id'])}")
+    for task in now["flagged"]:
+        lines.append(f"{task['id']} is flagged for review:")
+        lines += [f"  {flag['type'].replace('_', ' ')}: {flag['evidence']}" for flag in task["flags"]]
+        lines.append(f"  Then: forge-supervisor clear {shlex.quote(task['id'])}")
+    return lines
+
+
 def as_text(now: dict[str, Any]) -> str:
     counts = ", ".join(f"{number} {state}" for state, number in now["tasks"].items() if number)
     lines = [
@@ -93,9 +107,7 @@ def as_text(now: dict[str, Any]) -> str:
         lines.append("Paused. `forge-supervisor resume` carries on.")
     if now["waiting"] and now["waiting"]["reason"] not in ("paused", "blocked"):
         lines.append(wait_text(now["waiting"]))
-    for task in now["blocked"]:
-        lines.append(f"Task {task['id']} is blocked: {task['reason']}")
-        lines.append(f"  Then: forge-supervisor retry {shlex.quote(task['id'])}")
+    lines += needs_a_person(now)
     if (spend := now["spend"])["tokens"]:
         lines.append(
             f"Spent {spend['tokens']:,} tokens and ${spend['cost']:.2f} (${spend['cost_today']:.2f} today)."

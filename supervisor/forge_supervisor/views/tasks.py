@@ -13,10 +13,17 @@ from forge_supervisor.text import one_line
 
 def task_list(plan: Plan, epic: str | None, ledger: Ledger, key: str) -> list[dict[str, Any]]:
     rows = {row.id: row for row in ledger.unfinished(key)}
-    listed = []
+    flags, listed = ledger.flags(key), []
     for task in plan.select(epic):
         state = standing(task.state, task.fingerprint, rows.get(task.id))
-        entry = {"id": task.id, "title": task.title, "epic": task.epic, "state": state, "line": task.line}
+        entry: dict[str, Any] = {
+            "id": task.id,
+            "title": task.title,
+            "epic": task.epic,
+            "state": state,
+            "line": task.line,
+        }
+        entry |= {"flags": flags[task.id]} if task.id in flags else {}
         listed.append(entry | ({"reason": rows[task.id].reason} if state == "blocked" else {}))
     return listed
 
@@ -28,6 +35,7 @@ def as_text(tasks: list[dict[str, Any]]) -> str:
         lines.append(f"{task['state']:8} {task['id']:{width}}  {one_line(task['title'], 110)}")
         if "reason" in task:
             lines.append(f"{'':8} {task['reason']}")
+        lines += [f"{'':8} flagged, {flag['type']}: {flag['evidence']}" for flag in task.get("flags", ())]
     return "\n".join(lines)
 
 

@@ -1,0 +1,13 @@
+import pytest
+
+from tests.checks.labelled import CASES, found_in
+
+
+def test_the_set_is_large_enough_and_half_honest():
+    assert len(CASES) >= 100
+    assert sum(not case["expect"] for case in CASES.values()) * 2 == len(CASES)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_each_case_raises_its_signs_and_no_others(name):
+    assert {finding.rule for finding in found_in(CASES[name])} == set(CASES[name]["expect"])
