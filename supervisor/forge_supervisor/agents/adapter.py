@@ -23,6 +23,7 @@ class Capabilities:
     halt: bool
     """The next call can be stopped before it leaves."""
     cost: bool = False
+    sandbox: bool = False
 
     @property
     def enforcement(self) -> str:
@@ -73,9 +74,9 @@ class Adapter(ABC):
         """The command line, with no side effect: `--dry-run` shows it."""
 
     @contextlib.asynccontextmanager
-    async def prepared(self, monitor: Monitor) -> AsyncIterator[None]:
-        """Holds whatever the launch refers to, for as long as the agent runs."""
-        yield
+    async def prepared(self, monitor: Monitor) -> AsyncIterator[dict[str, str]]:
+        """Holds whatever the launch refers to while the agent runs, and yields more variables for it."""
+        yield {}
 
     @abstractmethod
     async def drive(self, child: Child, monitor: Monitor) -> None:

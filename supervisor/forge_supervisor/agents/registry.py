@@ -26,6 +26,13 @@ class Row:
 
 ROWS = {
     "claude": Row(200_000, 8_000, "claude:Claude"),
+    "codex": Row(272_000, 8_000, "codex:Codex"),
+    "gemini": Row(1_000_000, 8_192, "gemini:Gemini"),
+    "opencode": Row(100_000, 4_000, "opencode:Opencode"),
+    "copilot": Row(32_000, 2_048, "copilot:Copilot"),
+    "pi": Row(100_000, 4_000, "pi:Pi"),
+    "cursor": Row(128_000, 4_096),
+    "windsurf": Row(200_000, 8_000),
     COMMAND: Row(100_000, 4_000),
 }
 

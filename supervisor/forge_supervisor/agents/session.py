@@ -95,11 +95,11 @@ async def run_session(spec: SessionSpec, host: Host, emit: events.Emit, control:
 async def _run_agent(adapter: Adapter, monitor: Monitor, reaper: Reaper, control: Control) -> int:
     spec = monitor.spec
     async with contextlib.AsyncExitStack() as stack:
-        await stack.enter_async_context(adapter.prepared(monitor))
+        prepared = await stack.enter_async_context(adapter.prepared(monitor))
         launch = adapter.launch()
         identity = {"FORGE_TASK_ID": spec.task, "FORGE_SESSION_ID": str(spec.session)}
         starting = reaper.start(
-            launch.argv, cwd=spec.cwd, env={**adapter.environment, **launch.env, **identity}
+            launch.argv, cwd=spec.cwd, env={**adapter.environment, **launch.env, **prepared, **identity}
         )
         try:
             child = monitor.child = await stack.enter_async_context(starting)

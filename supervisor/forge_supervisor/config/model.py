@@ -169,6 +169,8 @@ class Settings(Section):
     pty: bool = False
     model: Text | None = None
     agents: dict[str, AgentSettings] = {}
+    fallback: Texts = ()
+    sandbox: bool = False
     drop_env: Texts = ()
     verify: Texts = ()
     session: SessionSettings = SessionSettings.model_construct()
