@@ -27,7 +27,7 @@ _ITEM = re.compile(r"\s*([-*+]|\d+[.)])\s")
 _TO_COME = re.compile(
     r"\b(next|follow|future|later|to.?do|remain|left|still|out of scope|suggest|idea|could)[^.]*\.?$", re.I
 )
-_WISHED = re.compile(r"\b(please|confirm|sure|ensure|whether|verify|get|make|hope|expect)\b", re.I)
+_WISHED = re.compile(r"\b(please|to check|confirm|sure|ensure|whether|verify|get|make|hope|expect)\b", re.I)
 _SUMMARY_OF_FAILURE = re.compile(
     r"\b[1-9]\d* (failed|failing|failures?)\b|^FAIL|test result: FAILED", re.MULTILINE
 )

@@ -62,7 +62,7 @@ class Chat:
         }
 
     def events(self, answer: Answer) -> Iterator[str]:
-        whole = self.whole(answer) | {"object": "chat.completion.chunk"}
+        whole: Json = self.whole(answer) | {"object": "chat.completion.chunk"}
         (choice,), usage = whole.pop("choices"), whole.pop("usage")
         for chunk in (
             {"choices": [{"index": 0, "delta": choice["message"], "finish_reason": None}]},
