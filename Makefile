@@ -3,13 +3,22 @@ BIN := .venv/bin
 # Tests and agents run with loopback as their only network, where the system allows it.
 OFFLINE := scripts/offline
 
-.PHONY: demo test lint wheel-check clean
+CLIS := tests/agents/clis
+
+.PHONY: demo test test-agents lint wheel-check clean
 
 demo: .venv/demo.stamp
 	@$(OFFLINE) $(BIN)/forge-supervisor demo
 
 test: .venv/dev.stamp
 	$(OFFLINE) $(BIN)/pytest -q -n auto -m "not npm" $(ARGS)
+
+test-agents: .venv/dev.stamp $(CLIS)/node_modules/.stamp
+	$(OFFLINE) $(BIN)/pytest -q -n auto -m npm $(ARGS)
+
+$(CLIS)/node_modules/.stamp: $(CLIS)/package.json
+	cd $(CLIS) && npm install --ignore-scripts --no-package-lock --no-audit --no-fund
+	@touch $@
 
 lint: .venv/dev.stamp
 	$(BIN)/ruff check .

@@ -11,6 +11,7 @@ from benchmarks.common import percentile, plan_of, sandbox
 STAND_IN = r"""
 import json, os, random, sys, time
 dice, times = random.Random(os.environ["FORGE_SESSION_ID"]), []
+if "--version" in sys.argv: sys.exit(print("2.1.358"))
 pause, calls = float(sys.argv[1]), int(sys.argv[2])
 log = "".join(f"tests/test_{n}.py::test_case_{dice.random()} {'FAILED' if n % 400 == 0 else 'PASSED'}\n" for n in range(3000))
 def send(event): sys.stdout.write(json.dumps(event) + "\n"); sys.stdout.flush()
@@ -21,7 +22,7 @@ def hook(name, **data):
     answer = sys.stdin.readline()
     times.append((name, time.perf_counter() - began))
     return json.loads(answer)["response"]["response"]
-if "--version" in sys.argv: sys.exit(print("2.1.358"))
+
 sys.stdin.readline(); sys.stdin.readline()
 time.sleep(pause * 4)
 for n in range(calls):

@@ -76,6 +76,7 @@ class Caution(Event, level="warning"):
 class Billing(Event):
     account: str
     notional: bool
+    agent: str | None = None
 
 
 class TaskStarted(Event):

@@ -77,7 +77,7 @@ def test_junk_and_unknown_events_in_claudes_stream_do_not_crash_us(box, size, co
     )
     script = box.write(
         "../odd-claude",
-        f"#!/bin/sh\ncat $OUT/junk; head -c {size} /dev/zero; echo; touch made; echo '{json.dumps(result)}'; sleep 600",
+        f"#!/bin/sh\n[ $1 = --version ] && exit\ncat $OUT/junk; head -c {size} /dev/zero; echo; touch made; echo '{json.dumps(result)}'; sleep 600",
         executable=True,
     )
     box.setup(

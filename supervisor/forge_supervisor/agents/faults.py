@@ -33,6 +33,7 @@ class Fault:
 # The first to match wins.
 _WORDINGS = (
     (Kind.OVERLOAD, r"not your usage limit"),
+    (Kind.SETUP, r"sandbox.{0,40}(unavailable|not available|failed to (start|init))"),
     (Kind.CREDIT, r"credit balance|out of credits?|insufficient[ _](quota|credits?|funds)|payment required"),
     (
         Kind.LIMIT,

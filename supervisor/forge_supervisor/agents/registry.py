@@ -5,6 +5,8 @@ import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 
 from forge_supervisor.agents.adapter import Account, Adapter
@@ -15,6 +17,7 @@ from forge_supervisor.guard import Limits
 
 SAFE_SHARE = 0.8
 COMMAND = "command"
+ENTRY_POINTS = "forge_supervisor.adapters"
 
 
 @dataclass(frozen=True)
@@ -37,13 +40,40 @@ ROWS = {
 }
 
 
+UNTESTED = ("cursor", "windsurf")
+"""They have no way to be pointed at a scripted model, and so run as command agents."""
+
+
+@cache
+def _theirs() -> dict[str, EntryPoint]:
+    return {entry.name: entry for entry in entry_points(group=ENTRY_POINTS)}
+
+
+def adapter_names() -> list[str]:
+    return list(dict.fromkeys([*ROWS, *_theirs()]))
+
+
+def _is_adapter(name: str) -> bool:
+    return name in ROWS or name in _theirs()
+
+
 def adapter_class(name: str) -> type[Adapter]:
-    module, _, attribute = ROWS[name].adapter.partition(":")
-    found: type[Adapter] = getattr(importlib.import_module(f"{__package__}.{module}"), attribute)
+    if name in ROWS:
+        module, _, attribute = ROWS[name].adapter.partition(":")
+        found: type[Adapter] = getattr(importlib.import_module(f"{__package__}.{module}"), attribute)
+        return found
+    try:
+        found = _theirs()[name].load()
+        if not issubclass(found, Adapter):
+            raise TypeError("it is not an Adapter")
+    except Exception as error:
+        raise ConfigError(
+            f"The adapter `{name}` cannot be loaded: {error}.", "Mend or uninstall it."
+        ) from None
     return found
 
 
-def profile(
+def describe(
     settings: Settings, name: str | None = None, model: str | None = None, window: int | None = None
 ) -> Profile:
     """The default agent, or a named one. `window` is what the agent has reported, if anything."""
@@ -56,20 +86,37 @@ def profile(
     else:
         name = name or settings.agent
         own = settings.agents.get(name, AgentSettings())
-    adapter = own.adapter or (name if name in ROWS or not own.command else COMMAND)
-    if adapter not in ROWS:
-        known = ", ".join(dict.fromkeys([*(n for n in ROWS if n != COMMAND), *settings.agents]))
+    adapter = own.adapter or (COMMAND if own.command and not _is_adapter(name) else name)
+    if not _is_adapter(adapter):
+        known = ", ".join(dict.fromkeys([*(n for n in adapter_names() if n != COMMAND), *settings.agents]))
         fix = f"Use one of {known}; set agents.{name}.command; or use --agent-command."
         raise ConfigError(f"There is no agent or adapter called `{adapter}`.", fix)
-    if not own.command and not adapter_class(adapter).program:
-        fix = f"Set agents.{name}.command in the config; docs/agents.md has recipes."
-        raise ConfigError(f"The agent `{name}` needs a command.", fix)
     chosen = model or (settings.model if default else None) or own.model
     own = own.model_copy(update={"model": chosen, "pty": own.pty or settings.pty})
-    row = ROWS[adapter]
+    row = ROWS.get(adapter, ROWS[COMMAND])
     window = own.window or window or row.window
     reserve = own.output_reserve or row.output_reserve
     return Profile(name, adapter, own, window, own.safe_limit or int(window * SAFE_SHARE), reserve)
+
+
+def profile(
+    settings: Settings, name: str | None = None, model: str | None = None, window: int | None = None
+) -> Profile:
+    """As `describe`, for an agent that is to be run."""
+    agent = describe(settings, name, model, window)
+    adapter = adapter_class(agent.adapter)
+    if not agent.settings.command and not adapter.program:
+        fix = f"Set agents.{agent.name}.command in the config; docs/agents.md has recipes."
+        raise ConfigError(f"The agent `{agent.name}` needs a command.", fix)
+    if settings.sandbox and not adapter.capabilities.sandbox:
+        fix = "Remove `sandbox: true` and use a container, or choose another agent; `limits` shows which have one."
+        raise ConfigError(f"The agent `{agent.name}` has no sandbox that we can turn on.", fix)
+    return agent
+
+
+def window_key(agent: Profile) -> str:
+    """Under which the ledger keeps the window that this agent and model reported."""
+    return f"window:{agent.name}:{agent.settings.model}"
 
 
 def limits_for(settings: Settings, agent: Profile) -> Limits:

@@ -4,11 +4,11 @@ import contextlib
 import os
 import sys
 
-from forge_supervisor.cli import checkpoint, plan, report, service, setup, steer, work
+from forge_supervisor.cli import checkpoint, limits, plan, report, service, setup, steer, work
 from forge_supervisor.cli.app import app, fail
 from forge_supervisor.errors import Exit, ForgeError
 
-__all__ = ["app", "checkpoint", "main", "plan", "report", "service", "setup", "steer", "work"]
+__all__ = ["app", "checkpoint", "limits", "main", "plan", "report", "service", "setup", "steer", "work"]
 
 
 def main() -> None:

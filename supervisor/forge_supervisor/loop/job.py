@@ -79,11 +79,11 @@ class Job:
 
     async def _session(self) -> Verdict:
         run, chain = self.run, self.chain
-        agent = run.agent(chain.task.agent, chain.task.model)
-        if await run.gate.admit([agent.name], chain.task.id):
+        if await run.gate.admit(list(run.agents_for(chain.task)), chain.task.id):
             # Whatever changed during the wait was a person's doing, the settings included.
             await self.workspace.resume(chain)
-            agent = run.agent(chain.task.agent, chain.task.model)
+        agents = run.agents_for(chain.task)
+        agent = agents[next(iter(run.gate.free(list(agents)) or agents))]
         plan = await run.plan.read()
         self._reread(plan, trust_checks=True)
         budgets.require_budget(run, plan, chain)

@@ -14,7 +14,7 @@ from forge_supervisor.loop.brief import all_checks
 from forge_supervisor.loop.chain import Chain
 from forge_supervisor.loop.gate import Gate
 from forge_supervisor.loop.plan_file import PlanFile
-from forge_supervisor.plan import Check
+from forge_supervisor.plan import Check, Task
 from forge_supervisor.project import Project
 from forge_supervisor.store import Ledger, StateFolder, TaskRow
 from forge_supervisor.store.ledger import TaskState
@@ -78,8 +78,15 @@ class Run:
 
     def agent(self, name: str | None = None, model: str | None = None) -> Profile:
         known = registry.profile(self.settings, name, model)
-        window = self.ledger.fact(f"window:{known.name}:{known.settings.model}")
+        window = self.ledger.fact(registry.window_key(known))
         return registry.profile(self.settings, name, model, window) if window else known
+
+    def agents_for(self, task: Task) -> dict[str, Profile]:
+        """The task's agent, then those that stand in while it is rate-limited."""
+        first = self.agent(task.agent, task.model)
+        return {first.name: first} | {
+            name: self.agent(name) for name in self.settings.fallback if name != first.name
+        }
 
     def spent_cap(self) -> str | None:
         """The cap that is spent, in words."""

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from forge_supervisor import events
 from forge_supervisor import plan as plans
-from forge_supervisor.agents import registry
+from forge_supervisor.agents import probes, registry
+from forge_supervisor.agents.spec import Profile
 from forge_supervisor.context.processors import processors
 from forge_supervisor.loop import checking, checkpoints, landing
 from forge_supervisor.loop.brief import all_checks
@@ -18,19 +19,22 @@ async def before_first_task(run: Run, plan: Plan, tasks: Sequence[Task]) -> None
     require_calm(run.repo)
     processors(settings.pruning.disable)
     plans.check_writable(plan.path)
-    for name in {
-        None,
-        settings.review.agent if settings.review.enabled else None,
-        *(task.agent for task in tasks),
-    }:
-        agent = run.agent(name)
-        registry.find_program(
-            agent, registry.environment_for(agent, settings, run.host.environment), run.project.root
-        )
+    names = [None, *settings.fallback, settings.review.agent if settings.review.enabled else None]
+    agents = {
+        (agent := run.agent(name)).name: agent
+        for name in dict.fromkeys([*names, *(task.agent for task in tasks)])
+    }
+    for agent in agents.values():
+        environment = registry.environment_for(agent, settings, run.host.environment)
+        registry.find_program(agent, environment, run.project.root)
+        if complaint := probes.untested(
+            agent, await probes.version(agent, run.host.reaper, environment, run.project.root)
+        ):
+            run.caution(complaint)
     if settings.commit.enabled:
         landing.commit_message(run, tasks[0], [], [], 0)
         await run.repo.require_identity()
-    _announce(run, plan)
+    _announce(run, plan, list(agents.values()))
     if checks := all_checks(settings, plan.checks):
         await checking.try_project_checks(Workspace.in_place(run), checks)
     elif not all(task.checks for task in tasks):
@@ -41,8 +45,8 @@ async def before_first_task(run: Run, plan: Plan, tasks: Sequence[Task]) -> None
     await checkpoints.prune(run)
 
 
-def _announce(run: Run, plan: Plan) -> None:
-    agent = run.agent()
+def _announce(run: Run, plan: Plan, agents: list[Profile]) -> None:
+    agent = agents[0]
     adapter, limits = registry.adapter_class(agent.adapter), registry.limits_for(run.settings, agent)
     run.emit(
         events.RunStarted(
@@ -54,9 +58,12 @@ def _announce(run: Run, plan: Plan) -> None:
             counting="tiktoken" if run.host.count.exact else "estimator",
         )
     )
-    account = registry.account_for(agent, run.settings, run.host.environment)
-    note = " (on a subscription, costs are notional)" if account.notional else ""
-    run.emit(events.Billing(account=account.description + note, notional=account.notional))
+    for each in agents:
+        account = registry.account_for(each, run.settings, run.host.environment)
+        note = " (on a subscription, costs are notional)" if account.notional else ""
+        run.emit(
+            events.Billing(agent=each.name, account=account.description + note, notional=account.notional)
+        )
     if not limits.enforce:
         run.caution("The guard is off (session.guard), so nothing holds the ceiling.")
     for warning in plan.warnings[:20]:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from forge_supervisor import events, git
 from forge_supervisor.agents.faults import Kind
-from forge_supervisor.agents.registry import adapter_class, limits_for
+from forge_supervisor.agents.registry import adapter_class, limits_for, window_key
 from forge_supervisor.agents.session import Order, run_session
 from forge_supervisor.agents.spec import Ending, Outcome, Profile, SessionSpec
 from forge_supervisor.context.pipeline import prune
@@ -65,7 +65,7 @@ async def hold_session(run: Run, spec: SessionSpec, emit: events.Emit | None = N
         del run.live[spec.session]
     agent = spec.agent
     if outcome.window and outcome.window != agent.window:
-        run.ledger.set_fact(f"window:{agent.name}:{agent.settings.model}", outcome.window)
+        run.ledger.set_fact(window_key(agent), outcome.window)
     if outcome.fault is None and outcome.ending is not Ending.INTERRUPTED:
         run.gate.provider_answered(agent.name)
     elif outcome.fault is not None and not outcome.fault.needs_person:
@@ -176,7 +176,7 @@ def require_usable(agent: Profile, outcome: Outcome) -> None:
         fixes = {
             Kind.LOGIN: adapter_class(agent.adapter).login,
             Kind.CREDIT: "Add credit to the account, or use another.",
-            Kind.SETUP: "Check the model's name and the endpoint.",
+            Kind.SETUP: "Check the model's name, the endpoint and the sandbox.",
         }
         raise AgentUnusableError(f"The agent {agent.name} cannot work: {fault.message}", fixes[fault.kind])
     if all_denied(outcome):

@@ -17,6 +17,7 @@ VARIABLES = {
     "CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS": "1",
     "DISABLE_AUTO_COMPACT": "1",
 }
+SANDBOX = {"enabled": True, "failIfUnavailable": True, "allowUnsandboxedCommands": False}
 _ACCOUNTS = {
     "CLAUDE_CODE_USE_BEDROCK": "Amazon Bedrock",
     "CLAUDE_CODE_USE_VERTEX": "Google Vertex AI",
@@ -34,7 +35,7 @@ class Claude(Adapter):
     login = "Run `claude` and log in with /login, or set a valid ANTHROPIC_API_KEY."
     tested = ("2.1.358",)
     login_status = ("auth", "status")
-    capabilities = Capabilities(usage=True, trim=True, warn=True, halt=True, cost=True)
+    capabilities = Capabilities(usage=True, trim=True, warn=True, halt=True, cost=True, sandbox=True)
     # Set when the supervisor itself is started from Claude Code, which then refuses to nest.
     hidden_variables = ("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SIMPLE")
 
@@ -50,6 +51,7 @@ class Claude(Adapter):
 
     def launch(self) -> Launch:
         names = dict.fromkeys(rule.partition("(")[0] for rule in self._tools)
+        sandbox = {"sandbox": SANDBOX} if self.spec.settings.sandbox else {}
         argv = [
             *self.command,
             *("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"),
@@ -59,7 +61,7 @@ class Claude(Adapter):
             *("--permission-mode", "dontAsk", "--add-dir", str(self.spec.folder.parent)),
             *("--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence"),
             # The project's own `env` settings override the environment, and these override them.
-            *("--settings", json.dumps({"env": VARIABLES}, separators=(",", ":"))),
+            *("--settings", json.dumps({"env": VARIABLES} | sandbox, separators=(",", ":"))),
             *(("--model", self.own.model) if self.own.model else ()),
             *self.own.args,
         ]
