@@ -1,0 +1,89 @@
+"""A private home for one session: links to the user's entries, and their settings merged with ours.
+
+Nothing else can carry our hooks. Gemini CLI has no flag for settings, and skips a system settings file
+that root does not own.
+"""
+
+import contextlib
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from forge_supervisor.agents.adapter import Json
+from forge_supervisor.errors import AgentUnusableError
+
+SETTINGS = "settings.json"
+UNLINKED = (SETTINGS, "tmp", "history", "projects.json", "extensions")
+"""The CLI writes to these as it runs, or would load more from them."""
+DROPPED = ("mcpServers", "mcp", "ui")
+PLAIN = ("security", "model", "context", "general")
+"""Sections that have no place for a secret."""
+_COMMENT = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.S)
+_LITERAL = re.compile(r"(\$\w+|\$\{[^}]+\})|(?:(?!\$\w|\$\{[^}]+\}).)+", re.S)
+
+
+def _users_home(environment: Mapping[str, str]) -> Path:
+    return Path(environment.get("GEMINI_CLI_HOME") or environment.get("HOME") or Path.home()).absolute()
+
+
+def _users_settings(environment: Mapping[str, str]) -> Json:
+    path = _users_home(environment) / ".gemini" / SETTINGS
+    try:
+        return {**json.loads(_COMMENT.sub(lambda found: found[1] or " ", path.read_text("utf-8")))}
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError, TypeError) as error:
+        cause = f"Gemini CLI's settings in {path} cannot be read: {error}."
+        raise AgentUnusableError(cause, "Correct that file.") from None
+
+
+def chosen_login(environment: Mapping[str, str]) -> str:
+    with contextlib.suppress(AgentUnusableError, KeyError, TypeError):
+        return str(_users_settings(environment)["security"]["auth"]["selectedType"])
+    return ""
+
+
+def merged(under: Any, over: Any) -> Any:
+    if isinstance(under, dict) and isinstance(over, dict):
+        return under | {key: merged(under.get(key), value) for key, value in over.items()}
+    return under + over if isinstance(under, list) and isinstance(over, list) else over
+
+
+def _veiled(value: Any, variables: dict[str, str]) -> Any:
+    """Moves text into variables, which the CLI expands as it loads, so that no secret reaches the disk."""
+
+    def refer(found: re.Match[str]) -> str:
+        if found[1]:
+            return found[1]
+        variables[name := f"FORGE_GEMINI_TEXT_{len(variables)}"] = found[0]
+        return f"${{{name}}}"
+
+    if isinstance(value, dict):
+        return {key: _veiled(inner, variables) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_veiled(inner, variables) for inner in value]
+    return _LITERAL.sub(refer, value) if isinstance(value, str) else value
+
+
+def build(folder: Path, environment: Mapping[str, str], ours: Json) -> dict[str, str]:
+    """Returns the variables that make the CLI use it. Blocks on the file system."""
+    source, variables = _users_home(environment), {"GEMINI_CLI_HOME": str(folder)}
+    theirs = {
+        key: value if key in PLAIN else _veiled(value, variables)
+        for key, value in _users_settings(environment).items()
+        if key not in DROPPED
+    }
+    for section, key in (("tools", "core"), ("model", "summarizeToolOutput")):
+        if isinstance(theirs.get(section), dict):
+            theirs[section].pop(key, None)
+    if isinstance(switch := theirs.get("hooksConfig"), dict) and switch.get("enabled") is False:
+        # Turning hooks on for ours must not turn theirs on.
+        theirs.pop("hooks", None)
+    (folder / ".gemini").mkdir(mode=0o700, parents=True)
+    for entry in (source / ".env", *source.glob(".gemini/*")):
+        if entry.name not in UNLINKED and entry.exists():
+            (folder / entry.relative_to(source)).symlink_to(entry)
+    (folder / ".gemini" / SETTINGS).write_text(json.dumps(merged(theirs, ours)), "utf-8")
+    return variables

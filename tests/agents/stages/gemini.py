@@ -1,0 +1,38 @@
+"""Gemini CLI with an API key, as a user would have it."""
+
+import json
+
+from forge_supervisor.rehearsal import Call
+from forge_supervisor.rehearsal.stage import DUMMY_KEY
+from tests.agents.staging import NODE_MODULES
+
+INSTRUCTIONS = "GEMINI.md"
+MODEL = "gemini-2.5-pro"
+SETTINGS = {
+    "model": {"name": MODEL},
+    "security": {"auth": {"selectedType": "gemini-api-key"}},
+    "privacy": {"usageStatisticsEnabled": False},
+    "telemetry": {"enabled": False},
+    "general": {"enableAutoUpdate": False, "maxAttempts": 1},
+}
+
+
+def program():
+    return NODE_MODULES / ".bin/gemini"
+
+
+def set_up(box, url):
+    box.env |= {"GEMINI_API_KEY": DUMMY_KEY, "GOOGLE_GEMINI_BASE_URL": url}
+    return [box.write("../home/.gemini/settings.json", json.dumps(SETTINGS))]
+
+
+def shell(command):
+    return Call("run_shell_command", {"command": command})
+
+
+def read(path):
+    return Call("read_file", {"file_path": path})
+
+
+def write(path, text):
+    return Call("write_file", {"file_path": path, "content": text})
