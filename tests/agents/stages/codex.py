@@ -1,0 +1,47 @@
+import shlex
+from pathlib import Path
+
+import codex_cli_bin
+
+from forge_supervisor.rehearsal import Call
+from forge_supervisor.rehearsal.stage import DUMMY_KEY
+
+INSTRUCTIONS = "AGENTS.md"
+MODEL = "gpt-5.5"
+CONFIG = """\
+model = "{model}"
+model_provider = "rehearsal"
+check_for_update_on_startup = false
+analytics.enabled = false
+feedback.enabled = false
+otel.metrics_exporter = "none"
+
+[model_providers.rehearsal]
+name = "rehearsal"
+base_url = "{url}/v1"
+env_key = "REHEARSAL_KEY"
+wire_api = "responses"
+request_max_retries = 0
+stream_max_retries = 0
+"""
+
+
+def program():
+    return Path(codex_cli_bin.__file__).parent / "bin" / "codex"
+
+
+def set_up(box, url):
+    box.env["REHEARSAL_KEY"] = DUMMY_KEY
+    return [box.write("../home/.codex/config.toml", CONFIG.format(model=MODEL, url=url))]
+
+
+def shell(command):
+    return Call("exec_command", {"cmd": command})
+
+
+def read(path):
+    return shell(f"cat {shlex.quote(path)}")
+
+
+def write(path, text):
+    return shell(f"printf %s {shlex.quote(text)} > {shlex.quote(path)}")
