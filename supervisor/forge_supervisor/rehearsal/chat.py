@@ -14,7 +14,8 @@ def _texts(message: Json) -> Iterator[str]:
     if thinking := message.get("reasoning_content"):
         yield thinking
     for call in message.get("tool_calls") or ():
-        yield call["function"]["name"] + call["function"]["arguments"]
+        made = call[call["type"]]
+        yield made["name"] + (made.get("arguments") or made.get("input") or "")
 
 
 class Chat:

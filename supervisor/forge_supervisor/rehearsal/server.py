@@ -12,10 +12,13 @@ from http.server import BaseHTTPRequestHandler
 from typing import Any, Self
 
 from forge_supervisor.rehearsal.anthropic import Anthropic
+from forge_supervisor.rehearsal.chat import Chat
+from forge_supervisor.rehearsal.gemini import Gemini
+from forge_supervisor.rehearsal.responses import Responses
 from forge_supervisor.rehearsal.script import Refusal, Request, Script
 from forge_supervisor.rehearsal.wire import Answer, Conversation, Json, Wire, compact
 
-WIRES: tuple[Wire, ...] = (Anthropic(),)
+WIRES: tuple[Wire, ...] = (Anthropic(), Responses(), Gemini(), Chat())
 FRAMING_TOKENS = 4
 PROMPT_SIGN = "# Task"
 """How the supervisor's prompt is told from the text that an agent puts around it."""
