@@ -50,5 +50,6 @@ def latency(sessions, pause, calls, *arguments):
 
 def measure():
     return [
-        ("The guard's answer, results up to 100 KB, 99th percentile", latency(20, 0.005, 30), "under 10 ms")
+        ("The guard's answer, results up to 100 KB, 99th percentile", latency(20, 0.005, 30), "under 10 ms"),
+        ("The same with 32 sessions at once", latency(32, 1, 8, "--jobs", "32"), "under 50 ms"),
     ]

@@ -15,14 +15,14 @@ from tests.support import DONE, ONE_TASK, TWO_TASKS, WORK, alive, eventually, ki
 PLAN = "## Current State\n- Task: 1\n- Session: 0\n\n## Epic 1\n" + TWO_TASKS
 # It does all that it should not: it ticks itself, stages everything and commits.
 UNRULY = rf"""echo "$FORGE_SESSION_ID" >> "task-$FORGE_TASK_ID.txt"; echo "$FORGE_TASK_ID $FORGE_SESSION_ID" >> "$OUT/wrote"
-sed "s/\[ \] Task $FORGE_TASK_ID:/[x] Task $FORGE_TASK_ID:/" progress.md > "$OUT/plan"; mv "$OUT/plan" progress.md
+sed "s/\[ \] Task $FORGE_TASK_ID:/[x] Task $FORGE_TASK_ID:/" progress.md > "$OUT/plan$$"; mv "$OUT/plan$$" progress.md
 git add -A; git commit -qm "agent's"; {DONE}"""
 HANG = 'if [ ! -e "$OUT/hung" ]; then sleep 600 & echo $! > "$OUT/hung"; wait; fi'
 STEPS = 15
 
 
-def prepare(box, agent=UNRULY, **config):
-    box.setup(PLAN, agent, {"staged": "old\n"}, **{"verify": ["true"], "attempts": 1} | config)
+def prepare(box, agent=UNRULY, plan=PLAN, **config):
+    box.setup(plan, agent, {"staged": "old\n"}, **{"verify": ["true"], "attempts": 1} | config)
     box.write("staged", "mine\n")
     box.git("add", "staged")
     box.write("untracked", "mine\n")
@@ -191,3 +191,39 @@ def test_a_disk_that_fills_is_a_clear_error_and_leaves_the_plan_whole(box, room)
     assert box.read().startswith((ONE_TASK, ONE_TASK.replace("[ ]", "[x]")))
     box.forge("run")
     assert (len(box.subjects()), box.status()) == (5, "")
+
+
+PARALLEL = "".join(f"- [ ] T00{n} [P] Part {n}\n" for n in range(1, 7))
+
+
+def assert_parallel_whole(box):
+    assert sorted(box.subjects()) == ["Set up", *(f"T00{n}: Part {n}" for n in range(1, 7))]
+    for back, subject in enumerate(box.subjects()[:-1]):
+        assert box.committed(f"HEAD~{back}") == ["progress.md", f"task-{subject[:4]}.txt"]
+    for task, session in map(str.split, (box.outside / "wrote").read_text().splitlines()):
+        assert session in box.read(f"task-{task}.txt").split()
+    assert (box.read().count("[x]"), box.status()) == (6, "M  staged\n?? untracked")
+    assert len(box.git("worktree", "list").splitlines()) == 1
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_crashes_with_four_jobs(box, seed):
+    prepare(box, plan=PARALLEL, jobs=4)
+    dice = random.Random(seed)
+    box.forge("run", crash_at=dice.randint(1, 10) + seed * 8, code=-signal.SIGKILL)
+    box.forge("run", crash_at=dice.randint(1, 40), code=None)
+    box.forge("run")
+    assert_parallel_whole(box)
+
+
+@pytest.mark.parametrize("how", ["kill", "terminate"])
+@pytest.mark.parametrize("during", ["pre-commit", "post-commit"])
+def test_a_kill_or_a_stop_in_a_hook_with_four_jobs(box, during, how):
+    prepare(box, plan=PARALLEL, jobs=4)
+    box.hook(during, f'[ -n "$GIT_REFLOG_ACTION" ] || {HANG}')
+    supervisor = box.start("run")
+    box.process_in("hung")
+    kill_with_children(supervisor) if how == "kill" else supervisor.terminate()
+    box.finish(supervisor, None)
+    box.forge("run", "--jobs", "1")
+    assert_parallel_whole(box)

@@ -58,18 +58,19 @@ def _is_adapter(name: str) -> bool:
 
 
 def adapter_class(name: str) -> type[Adapter]:
+    found: type[Adapter]
     if name in ROWS:
         module, _, attribute = ROWS[name].adapter.partition(":")
-        found: type[Adapter] = getattr(importlib.import_module(f"{__package__}.{module}"), attribute)
+        found = getattr(importlib.import_module(f"{__package__}.{module}"), attribute)
         return found
     try:
         found = _theirs()[name].load()
-        if not issubclass(found, Adapter):
-            raise TypeError("it is not an Adapter")
     except Exception as error:
         raise ConfigError(
             f"The adapter `{name}` cannot be loaded: {error}.", "Mend or uninstall it."
         ) from None
+    if Adapter not in getattr(found, "__mro__", ()):
+        raise ConfigError(f"The entry point `{name}` is not an Adapter.", "Mend or uninstall it.")
     return found
 
 

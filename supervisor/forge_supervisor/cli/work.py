@@ -50,6 +50,12 @@ class LoopOptions:
         float | None, Option(metavar="USD", help="Stop when this plan has cost that much.")
     ] = None
     keep_going: Annotated[bool, Option("--keep-going", help="Shelve a blocked task and go on.")] = False
+    jobs: Annotated[
+        int | None, Option(metavar="N", help="Run up to N independent tasks at once, in worktrees.")
+    ] = None
+    worktree: Annotated[
+        bool, Option("--worktree", help="Work in a worktree, so that you can keep editing here.")
+    ] = False
     optional: Annotated[bool, Option("--optional", help="Run optional tasks too.")] = False
     log_format: Annotated[str | None, Option(metavar="text|json", help="For the log on standard error.")] = (
         None

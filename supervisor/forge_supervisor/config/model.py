@@ -19,6 +19,7 @@ from forge_supervisor.config.values import (
     Tokens,
     Words,
     cron_lines,
+    inside_project,
     time_spans,
     time_zone,
 )
@@ -146,6 +147,12 @@ class Review(Section):
     model: Text | None = None
 
 
+class WorktreeSettings(Section):
+    always: bool = False
+    setup: Text | None = None
+    copy_files: Annotated[Texts, AfterValidator(inside_project)] = ()
+
+
 class Schedule(Section):
     cron: Annotated[Texts, AfterValidator(cron_lines)] = ()
     windows: Annotated[Texts, AfterValidator(time_spans)] = ()
@@ -181,6 +188,8 @@ class Settings(Section):
     max_sessions: Count = 12
     max_tasks: Count | None = None
     keep_going: bool = False
+    jobs: Annotated[int, Field(ge=1, le=64)] = 1
+    worktree: WorktreeSettings = WorktreeSettings.model_construct()
     breaker: Count = 3
     timeouts: Timeouts = Timeouts.model_construct()
     backoff: Backoff = Backoff.model_construct()
@@ -196,3 +205,8 @@ class Settings(Section):
     notify: Notify = Notify.model_construct()
     metrics: Text | None = None
     log_format: Literal["text", "json"] = "text"
+
+    @property
+    def isolated(self) -> bool:
+        """Whether tasks work in worktrees, and not in the user's checkout."""
+        return self.jobs > 1 or self.worktree.always

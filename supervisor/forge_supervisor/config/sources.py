@@ -16,7 +16,12 @@ from forge_supervisor.errors import ConfigError
 MAX_BYTES = 1_000_000
 _NO_BREAK_SPACES = re.compile(r"(?:^|(?<=[:-]))[ \xa0]+", re.MULTILINE)
 """Where YAML needs plain spaces, text pasted from a web page has these."""
-FLAGS = {"ceiling": "session.ceiling", "count": "session.count", "max_cost": "budgets.max_cost"}
+FLAGS = {
+    "ceiling": "session.ceiling",
+    "count": "session.count",
+    "max_cost": "budgets.max_cost",
+    "worktree": "worktree.always",
+}
 """The flags whose key has another name."""
 
 

@@ -84,6 +84,12 @@ def time_spans(spans: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(f"{int(m[1]) % 24:02}:{m[2]}-{int(m[3]) % 24:02}:{m[4]}" for m in found if m)
 
 
+def inside_project(globs: tuple[str, ...]) -> tuple[str, ...]:
+    if any(glob.startswith("/") or ".." in glob.split("/") or glob.strip("./") == "" for glob in globs):
+        raise ValueError("name files inside the project, relative to its folder")
+    return globs
+
+
 def time_zone(name: str) -> str:
     try:
         ZoneInfo(name)

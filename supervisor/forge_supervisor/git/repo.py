@@ -121,13 +121,10 @@ class Repo:
                     "git does not know who commits.", "Set user.name and user.email with `git config`."
                 )
 
-    async def clear_stale_locks(self, since: float, branch: str | None) -> list[Path]:
+    async def clear_stale_locks(self, since: float, branch: str | None, *, shared: bool = True) -> list[Path]:
         """Remove locks made since `since`, while a process of ours ran, that no live process can own."""
-        locks = [
-            self.git_dir / "index.lock",
-            self.git_dir / "HEAD.lock",
-            self.common_dir / "packed-refs.lock",
-        ]
+        locks = [self.git_dir / "index.lock", self.git_dir / "HEAD.lock"]
+        locks += [self.common_dir / "packed-refs.lock"] if shared else []
         locks += [self.common_dir / f"refs/heads/{branch}.lock"] if branch else []
         cleared = []
         for lock in locks:

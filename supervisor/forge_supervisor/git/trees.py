@@ -163,5 +163,8 @@ async def keep(repo: Repo, name: str, tree: str, start: str | None, base: str | 
 
 
 async def drop_refs(repo: Repo, refs: list[str]) -> None:
+    for ref in refs:
+        (repo.common_dir / f"{ref}.lock").unlink(missing_ok=True)
     if refs:
-        await repo.git("update-ref", "--stdin", feed="".join(f"delete {ref}\n" for ref in refs).encode())
+        # A ref that stays does no harm, so a failure here must not end a run.
+        await repo.attempt("update-ref", "--stdin", feed="".join(f"delete {ref}\n" for ref in refs).encode())

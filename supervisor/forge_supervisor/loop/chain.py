@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from forge_supervisor.context.handoff import Handoff
-from forge_supervisor.git import Baseline, Entry
+from forge_supervisor.git import Baseline, Change, Entry
 from forge_supervisor.plan import Check, Task
 
 VERSION = 1
@@ -77,9 +77,13 @@ class Chain:
     handoff: Handoff = field(default_factory=Handoff)
     checkpoint: str | None = None
     shelved: bool = False
-    """The task's changes are under its checkpoint's ref, and not in the user's work tree."""
-    pending: dict[str, Entry] = field(default_factory=dict)
-    """Files that must be put in these states in the user's work tree before anything else is done."""
+    """The task's changes are under a ref or in a worktree, and not in the user's work tree."""
+    worktree: str | None = None
+    """Where it is being worked on, if not in the user's work tree."""
+    pending: list[Change] = field(default_factory=list)
+    """What must be written to the user's work tree before anything else is done."""
+    onto: Baseline | None = None
+    """While landing from a worktree, the user's work tree as it was."""
     parent: str | None = None
     """While landing, the commit that ours goes on top of."""
     commits: bool = True

@@ -15,6 +15,7 @@ from forge_supervisor.loop.brief import handoff_budget
 from forge_supervisor.loop.chain import Chain, Phase
 from forge_supervisor.loop.run import Run
 from forge_supervisor.loop.workspace import Workspace, require_branch, require_calm
+from forge_supervisor.store import TaskRow
 from forge_supervisor.store.checkpoints import Checkpoint, Checkpoints
 from forge_supervisor.text import some
 
@@ -98,6 +99,8 @@ async def save_tree(run: Run, reason: str) -> str:
 
 async def create(run: Run, reason: str) -> str:
     """By hand, at any time. It changes no record of a task."""
+    if saved := [await save_in_flight(*job, reason) for job in list(run.jobs.values())]:
+        return saved[-1]
     rows = [row for row in run.ledger.unfinished(run.plan.key) if row.chain and not row.chain["shelved"]]
     if len(rows) != 1 or rows[0].chain is None:
         return await save_tree(run, reason)
@@ -158,3 +161,25 @@ async def prune(run: Run) -> None:
         return gone
 
     await git.drop_refs(run.repo, await asyncio.to_thread(remove_files))
+
+
+async def shelve(run: Run, chain: Chain, reason: str) -> None:
+    workspace = Workspace.in_place(run)
+    async with run.landing:
+        await workspace.resume(chain)
+        number = await save_chain(workspace, chain, reason)
+        await workspace.shelve(chain)
+    message = f"Its changes are out of the work tree, and in checkpoint {number} until it runs again."
+    run.emit(events.Notice(task=chain.task.id, message=message))
+
+
+async def shelve_blocked(run: Run, blocked: list[TaskRow]) -> None:
+    """With --keep-going, a blocked task's changes make way for the next task."""
+    for row in blocked if run.settings.keep_going else ():
+        if row.chain and not row.chain["shelved"]:
+            await shelve(run, Chain.load(row.chain), f"Shelved: {row.reason}")
+
+
+async def finish_writing(run: Run, chain: Chain) -> None:
+    await save_tree(run, f"Before putting back files that task {chain.task.id} was moving.")
+    await Workspace.in_place(run).finish_writing(chain)

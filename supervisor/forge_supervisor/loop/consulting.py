@@ -1,6 +1,7 @@
 """Sessions that are asked a question and do no work: summaries, splits and reviews."""
 
 import re
+import time
 from dataclasses import replace
 from typing import Literal
 
@@ -38,13 +39,13 @@ async def consult(
             await workspace.resume(chain)
         if spent := run.spent_cap():
             raise OverBudget(spent)
-        before = await run.plan.read()
+        before, began = await run.plan.read(), time.time()
         spec = working.open_session(workspace, task, agent, prompt, kind, access)
         if chain is not None:
             chain.asides.append(spec.session)
         outcome = await working.hold_session(run, spec)
         # An arbitrary program cannot be denied its tools.
-        await run.plan.undo_ticks(before, task, outcome.messages)
+        await run.plan.undo_ticks(before, task, outcome.messages, since=began)
         working.require_usable(agent, outcome)
         run.gate.check()
         if chain is None or outcome.ending is not Ending.PROVIDER:

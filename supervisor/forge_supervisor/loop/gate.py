@@ -46,6 +46,7 @@ class Gate:
         self.conditions: list[Condition] = []
         self.holds: list[Hold] = []
         """What is being waited for now."""
+        self._drain_began = asyncio.Event()
         self._ledger = ledger
         self._emit = emit
 
@@ -58,17 +59,34 @@ class Gate:
         self.nudge()
 
     def check(self) -> None:
-        if self.stopping.is_set():
+        if self.closed:
             raise Stopped
+
+    @property
+    def closed(self) -> bool:
+        return self.stopping.is_set() or self._drain_began.is_set()
+
+    @contextlib.contextmanager
+    def draining(self) -> Iterator[None]:
+        """To the jobs this is a stop, though the supervisor may go on afterwards."""
+        self._drain_began.set()
+        try:
+            yield
+        finally:
+            self._drain_began.clear()
 
     async def sleep(self, nudged: asyncio.Event, until: float | None) -> None:
         """The caller takes `nudged` before it looks at what it waits for, so that no nudge is missed."""
         self.check()
         while not nudged.is_set() and (left := NAP if until is None else until - time.time()) > 0:
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(min(NAP, left)):
-                    await nudged.wait()
-        self.check()
+            # A drain is no nudge: that would wake a daemon from the very fault that caused it.
+            wakers = [asyncio.create_task(event.wait()) for event in (nudged, self._drain_began)]
+            try:
+                await asyncio.wait(wakers, timeout=min(NAP, left), return_when=asyncio.FIRST_COMPLETED)
+            finally:
+                for waker in wakers:
+                    waker.cancel()
+            self.check()
 
     @contextlib.contextmanager
     def holding(self, hold: Hold, task: str | None = None) -> Iterator[None]:

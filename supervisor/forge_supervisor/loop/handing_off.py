@@ -88,7 +88,7 @@ async def _pivots(
 async def _user_command(workspace: Workspace, chain: Chain, when: str) -> None:
     """A failure is reported and changes nothing: the handoff must happen whatever the command does."""
     run = workspace.run
-    if not (command := getattr(run.settings.handoff, when)) or run.gate.stopping.is_set():
+    if not (command := getattr(run.settings.handoff, when)) or run.gate.closed:
         return
     env = checking.environment(run, chain) | {
         "FORGE_TRANSCRIPT": str(run.state.transcript(chain.session or 0))

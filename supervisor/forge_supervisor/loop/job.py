@@ -11,6 +11,7 @@ from forge_supervisor.loop import (
     checking,
     checkpoints,
     landing,
+    merging,
     pivots,
     recovery,
     review,
@@ -20,7 +21,7 @@ from forge_supervisor.loop import (
 from forge_supervisor.loop.brief import NoRoomError
 from forge_supervisor.loop.chain import Chain, Phase
 from forge_supervisor.loop.handing_off import hand_off
-from forge_supervisor.loop.interruptions import Blocked, Interruption, Withdrawn
+from forge_supervisor.loop.interruptions import Blocked, Interruption, Stopped, Withdrawn
 from forge_supervisor.loop.plan_file import successor
 from forge_supervisor.loop.verdicts import BLAMELESS, Next, Verdict, judge
 from forge_supervisor.loop.workspace import Workspace
@@ -46,11 +47,11 @@ class Job:
                     await checking.run_checks(self.workspace, chain)
                     or await scrutiny.before_landing(self.workspace, chain)
                     or await review.review_task(self.workspace, chain)
-                    or await self._land()
                 )
-                if failure is None:
+                setback = Verdict(Next.RETRY, failure) if failure else await self._land()
+                if setback is None:
                     return
-                verdict = Verdict(Next.RETRY, failure)
+                verdict = setback
             scrutiny.after_failure(self.run, chain)
             await hand_off(self.workspace, chain, verdict, self._last)
             self._saved = True
@@ -59,6 +60,7 @@ class Job:
         """True if the task was ticked, False if it is blocked. Anything else leaves it open, and raises."""
         run, chain = self.run, self.chain
         run.emit(events.TaskStarted(task=chain.task.id, title=chain.task.title, epic=chain.task.epic))
+        run.jobs[id(self)] = self.workspace, chain
         try:
             await self._until_done()
         except Blocked as blocked:
@@ -75,6 +77,8 @@ class Job:
                         self.workspace, chain, str(cause) or "The supervisor was told to stop."
                     )
             raise
+        finally:
+            del run.jobs[id(self)]
         return True
 
     async def _session(self) -> Verdict:
@@ -121,7 +125,9 @@ class Job:
         task = successor(plan, old)
         row = run.ledger.task(run.plan.key, old.id)
         if task is None or task.state != "open" or (row and row.state == "skipped"):
-            raise Withdrawn(f"Task {old.id} is no longer open in the plan. Its work is left in place.")
+            raise Withdrawn(
+                f"Task {old.id} is no longer open in the plan. Its work is kept, and not committed."
+            )
         if task.id != old.id:
             run.ledger.forget_task(run.plan.key, old.id)
             chain.promised = chain.promised and old.title in task.title
@@ -131,11 +137,23 @@ class Job:
         if (task.id, task.fingerprint) != (old.id, old.fingerprint):
             run.save(chain)
 
-    async def _land(self) -> str | None:
+    async def _land(self) -> Verdict | None:
         self._saved = False
         async with self.run.landing:
+            # A person may commit while the checks run again, so this goes on until the head lies still.
+            while await merging.is_behind(self.workspace, self.chain):
+                if overtaken := await merging.catch_up(self.workspace, self.chain):
+                    # Other work got there first, which is no failure of this task's.
+                    return Verdict(Next.CARRY_ON, overtaken)
             self._reread(await self.run.plan.read(), trust_checks=False)
-            return await landing.land(self.workspace, self.chain)
+            try:
+                refusal = await landing.land(self.workspace, self.chain)
+            except (Stopped, ForgeError):
+                # No other job may land on a plan that holds a tick with no commit.
+                if self.chain.phase is Phase.LANDING:
+                    self._saved = await landing.conclude(self.workspace, self.chain)
+                raise
+        return Verdict(Next.RETRY, refusal) if refusal else None
 
     async def _block(self, reason: str) -> None:
         run, chain = self.run, self.chain
@@ -160,8 +178,12 @@ async def open_job(workspace: Workspace, plan: Plan, task: Task) -> Job:
     ]
     if not (own or inherited):
         baseline = await workspace.baseline()
-        return Job(workspace, Chain(task, [*plan.checks, *task.checks], baseline, baseline.tree))
+        chain = Chain(task, [*plan.checks, *task.checks], baseline, baseline.tree)
+        workspace.claim(chain)
+        return Job(workspace, chain)
     row, chain = (own or inherited)[0]
+    if workspace.isolated and not chain.shelved:
+        await checkpoints.shelve(run, chain, "Moved to a worktree.")
     await workspace.resume(chain)
     if row.state == "blocked" or chain.task.fingerprint != task.fingerprint:
         chain.attempts, chain.counted, chain.stalls, chain.promised = 0, 0, 0, False

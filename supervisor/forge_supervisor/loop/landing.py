@@ -13,7 +13,7 @@ from forge_supervisor import plan as plans
 from forge_supervisor.checks import CheckResult
 from forge_supervisor.files import write_atomic
 from forge_supervisor.git import Entry, Head
-from forge_supervisor.loop import checking
+from forge_supervisor.loop import checking, checkpoints, merging
 from forge_supervisor.loop.chain import Chain, Phase
 from forge_supervisor.loop.interruptions import Blocked
 from forge_supervisor.loop.run import Run
@@ -52,7 +52,7 @@ def _copies(run: Run, chain: Chain) -> tuple[Path, Path]:
 
 async def land(workspace: Workspace, chain: Chain) -> str | None:
     """Tick and commit work that has passed its checks. Returns why not, if the user's hooks refuse it."""
-    run, repo = workspace.run, workspace.repo
+    run, repo = workspace.run, workspace.run.repo
     changes = await workspace.changes_to_commit(chain)
     entries: dict[str, Entry] = {}
     chain.commits = run.settings.commit.enabled
@@ -61,8 +61,12 @@ async def land(workspace: Workspace, chain: Chain) -> str | None:
     chain.handoff = replace(chain.handoff, changed=[change.path for change in changes])
     spend = run.ledger.sessions_spend(chain.sessions + chain.asides)
     message = commit_message(run, chain.task, chain.handoff.changed, chain.sessions, spend.tokens)
+    writes = await merging.writes_for(workspace, chain, changes) if workspace.isolated else []
+    # Until the commit exists, what is pending is to take those writes back.
+    chain.pending = [git.Change(change.path, change.new, change.old) for change in writes]
     chain.enter(Phase.LANDING)
     run.save(chain)
+    await git.write_out(repo, {change.path: change.new for change in writes})
     await _tick(run, chain, spend.tokens, spend.cost)
     refusal = None
     if chain.commits:
@@ -126,7 +130,7 @@ async def _tick(run: Run, chain: Chain, tokens: int, cost: float) -> None:
 
 async def conclude(workspace: Workspace, chain: Chain, *, committed: bool = False) -> bool:
     """Finish a landing whose commit exists, or take back one whose commit does not. True if it landed."""
-    run, repo, task = workspace.run, workspace.repo, chain.task
+    run, repo, task = workspace.run, workspace.run.repo, chain.task
     commit = None
     if chain.commits:
         head = await repo.head()
@@ -139,7 +143,7 @@ async def conclude(workspace: Workspace, chain: Chain, *, committed: bool = Fals
             )
         # Once somebody has moved on from our commit, the index is theirs.
         if head.branch == chain.baseline.branch and head.commit == (commit or chain.parent):
-            await git.settle_index(repo, chain.baseline, head.commit)
+            await git.settle_index(repo, chain.onto or chain.baseline, head.commit)
         landed = commit is not None
     else:
         now = (await run.plan.read()).find(task)
@@ -147,7 +151,10 @@ async def conclude(workspace: Workspace, chain: Chain, *, committed: bool = Fals
     if landed:
         _record(workspace, chain, commit)
     else:
+        if chain.pending:
+            await checkpoints.finish_writing(run, chain)
         await _untick(run, chain)
+        chain.onto = None
         chain.enter(Phase.IDLE)
         run.save(chain)
     for copy in _copies(run, chain):

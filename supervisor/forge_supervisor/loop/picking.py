@@ -1,40 +1,8 @@
-"""Which tasks may run now, and a person's say in that."""
+"""A person's say in what runs: retry, skip, pause and resume."""
 
-from dataclasses import dataclass, field
-from typing import get_args
-
-from forge_supervisor import plan as plans
 from forge_supervisor.errors import ForgeError
 from forge_supervisor.plan import Plan, Task
 from forge_supervisor.store import Ledger, TaskRow
-from forge_supervisor.store.ledger import TaskState
-from forge_supervisor.store.standing import standing
-
-
-@dataclass
-class Queue:
-    ready: list[Task] = field(default_factory=list)
-    blocked: list[TaskRow] = field(default_factory=list)
-    counts: dict[str, int] = field(default_factory=lambda: dict.fromkeys(get_args(TaskState), 0))
-
-
-def line_up(plan: Plan, epic: str | None, rows: list[TaskRow], *, keep_going: bool) -> Queue:
-    by_id = {row.id: row for row in rows}
-    queue = Queue()
-    declared = plans.declared_prerequisites(plan) if keep_going and rows else {}
-    stuck: set[str] = set()
-    for task in plan.select(epic):
-        state = standing(task.state, task.fingerprint, by_id.get(task.id))
-        queue.counts[state] += 1
-        if state == "blocked":
-            queue.blocked.append(by_id[task.id])
-            stuck.add(task.id)
-        elif state == "open":
-            if stuck and (not keep_going or stuck.intersection(declared[task.id])):
-                stuck.add(task.id)
-            else:
-                queue.ready.append(task)
-    return queue
 
 
 def find_task(plan: Plan, task_id: str) -> Task:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import math
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -127,15 +128,25 @@ class PlanFile:
                     return path
         return None
 
-    async def undo_ticks(self, before: Plan, running: Task, messages: Sequence[Message]) -> list[str]:
+    async def undo_ticks(
+        self, before: Plan, running: Task, messages: Sequence[Message], *, since: float = math.inf
+    ) -> list[str]:
         """Reopen the running task, and any other that the transcript shows the agent ticking."""
         names = {path.name for path in (*self.former_paths, self.path, self.path.resolve())}
         undone: list[str] = []
+        earned = self._ledger.finished_since(self.key, since) if may_write(messages, names) else set()
 
         def change(now: Plan) -> bytes:
             if now.raw == before.raw:
                 return now.raw
-            pairs = ((task, now.find(task)) for task in before.tasks if task.state != "done")
+            suspects = (
+                before.tasks
+                if may_write(messages, names)
+                else [task for task in [before.get(running.id)] if task]
+            )
+            pairs = (
+                (task, now.find(task)) for task in suspects if task.state != "done" and task.id not in earned
+            )
             ticked = [(old, new) for old, new in pairs if new is not None and new.state == "done"]
             undone[:] = [
                 old.id for old, new in ticked if old.id == running.id or _made_by_agent(new, names, messages)

@@ -11,7 +11,7 @@ from forge_supervisor.loop import memory
 from forge_supervisor.loop.brief import Briefer, all_checks
 from forge_supervisor.loop.chain import Chain
 from forge_supervisor.loop.opening import Request, locate_plan, prompts_for, secrets_of
-from forge_supervisor.loop.picking import line_up
+from forge_supervisor.loop.queue import line_up
 from forge_supervisor.project import own_environment
 from forge_supervisor.store import Ledger, StateFolder
 from forge_supervisor.text import Redactor

@@ -15,6 +15,7 @@ from forge_supervisor.loop.chain import Chain, Phase
 from forge_supervisor.loop.plan_file import PlanFile
 from forge_supervisor.loop.run import Run
 from forge_supervisor.loop.workspace import Workspace, require_branch, require_calm
+from forge_supervisor.loop.worktrees import workspace_of
 from forge_supervisor.text import plural
 
 SCRATCH_SECONDS = 600
@@ -22,19 +23,16 @@ SCRATCH_SECONDS = 600
 
 async def reconcile(workspace: Workspace, chain: Chain, reason: str) -> bool:
     """Settle whatever the chain's phase says was under way, and checkpoint. True if the task had landed."""
-    run, repo = workspace.run, workspace.repo
+    run = workspace.run
     if chain.phase is not Phase.IDLE:
-        for lock in await repo.clear_stale_locks(chain.since, chain.baseline.branch):
+        for lock in await workspace.clear_stale_locks(chain):
             run.emit(
                 events.Recovered(task=chain.task.id, action=f"Removed {lock}, left by a process of ours.")
             )
     if chain.phase is Phase.LANDING and await landing.conclude(workspace, chain):
         return True
     if chain.pending:
-        await checkpoints.save_tree(
-            run, f"Before finishing an interrupted move of task {chain.task.id}'s files."
-        )
-        await workspace.write(chain, chain.pending)
+        await checkpoints.finish_writing(run, chain)
     if chain.phase is Phase.WORKING:
         messages = read_transcript(run.state.transcript(chain.session or 0))
         await working.absorb(workspace, chain, messages)
@@ -63,7 +61,10 @@ async def after_crash(run: Run) -> None:
 
 async def recover(run: Run) -> None:
     """Before the plan is believed."""
-    for row in run.ledger.unfinished():
+    # A landing goes first, since until it is settled the plan may hold a tick that is not earned.
+    for row in sorted(
+        run.ledger.unfinished(), key=lambda row: not row.chain or row.chain["phase"] != Phase.LANDING
+    ):
         if row.chain is None or (row.chain["phase"] == Phase.IDLE and not row.chain["pending"]):
             continue
         if row.plan == run.plan.key:
@@ -82,7 +83,10 @@ async def _recover_task(run: Run, chain: Chain) -> None:
     require_branch(await run.repo.head(), chain.baseline.branch, f"Task {chain.task.id}")
     scratch_name(run.plan.path).unlink(missing_ok=True)
     phase = chain.phase
-    landed = await reconcile(Workspace.in_place(run), chain, f"The supervisor died while {phase}.")
+    if (workspace := workspace_of(run, chain)) is None:
+        # Its worktree is gone, so the task goes on from the tree that was last recorded.
+        workspace, chain.phase = Workspace.in_place(run), Phase.IDLE if phase is Phase.WORKING else phase
+    landed = await reconcile(workspace, chain, f"The supervisor died while {phase}.")
     action = "Its commit had been made, and is now recorded." if landed else f"It was cut off while {phase}."
     run.emit(events.Recovered(task=chain.task.id, session=chain.session, action=action))
 

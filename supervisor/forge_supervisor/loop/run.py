@@ -2,6 +2,7 @@
 
 from asyncio import Lock
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from forge_supervisor import events
 from forge_supervisor.agents import registry
@@ -18,6 +19,9 @@ from forge_supervisor.plan import Check, Task
 from forge_supervisor.project import Project
 from forge_supervisor.store import Ledger, StateFolder, TaskRow
 from forge_supervisor.store.ledger import TaskState
+
+if TYPE_CHECKING:
+    from forge_supervisor.loop.workspace import Workspace
 
 
 @dataclass
@@ -41,6 +45,8 @@ class Run:
     prompts: Prompts
     gate: Gate
     live: dict[int, LiveSession] = field(default_factory=dict)
+    jobs: dict[int, tuple["Workspace", Chain]] = field(default_factory=dict)
+    """The tasks that are being worked on."""
     landing: Lock = field(default_factory=Lock)
     _mentioned: set[str] = field(default_factory=set)
 

@@ -1,21 +1,23 @@
-"""Working through the plan until it is done or stuck."""
+"""Working through the plan, up to `jobs` tasks at a time, until it is done or stuck."""
 
+import asyncio
 import math
 import shlex
 from dataclasses import dataclass
 from enum import StrEnum
 
 from forge_supervisor import events
+from forge_supervisor.agents.session import Order
 from forge_supervisor.errors import Exit
-from forge_supervisor.loop import budgets, checkpoints, memory, review, startup
-from forge_supervisor.loop.chain import Chain
+from forge_supervisor.loop import budgets, checkpoints, epics, startup
+from forge_supervisor.loop.gate import NAP
 from forge_supervisor.loop.interruptions import OverBudget, Withdrawn
 from forge_supervisor.loop.job import open_job
-from forge_supervisor.loop.picking import Queue, line_up
+from forge_supervisor.loop.queue import Queue, line_up
 from forge_supervisor.loop.run import Run
-from forge_supervisor.loop.workspace import Workspace
+from forge_supervisor.loop.worktrees import Pool
 from forge_supervisor.plan import Plan, Task
-from forge_supervisor.text import plural
+from forge_supervisor.text import plural, some
 
 PRUNE_EVERY = 100
 
@@ -40,121 +42,149 @@ class Scheduler:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.done = 0
+        self._pool = Pool(run)
+        self._running: dict[str, asyncio.Task[None]] = {}
         self._blocked_in_a_row = 0
-        self._started = False
+        self._verified = False
         self._counts: dict[str, int] = {}
+        self._open_epics: set[str | None] = set()
 
     def verify_again(self) -> None:
         """The settings have changed."""
-        self._started = False
-
-    def _report(self, plan: Plan, queue: Queue) -> None:
-        if queue.counts != self._counts:
-            self._counts = queue.counts
-            self.run.emit(events.Progress(tasks=queue.counts))
-            budgets.report_epic(self.run, plan, queue.ready[0].epic if queue.ready else self.run.epic)
+        self._verified = False
 
     async def work_through(self) -> Result:
-        run = self.run
         try:
-            while True:
-                run.gate.check()
-                plan = await run.plan.read()
-                self._close_settled(plan)
-                queue = line_up(
-                    plan, run.epic, run.ledger.unfinished(run.plan.key), keep_going=run.settings.keep_going
-                )
-                self._report(plan, queue)
-                if result := self._reason_to_end(queue):
-                    return result
-                if await run.gate.admit():
-                    continue
-                if not self._started:
-                    await startup.before_first_task(run, plan, queue.ready)
-                    self._started = True
-                    continue
-                await self._work_on(plan, queue.ready[0])
+            await self._pool.clear()
+            return await self._schedule()
         except OverBudget as spent:
-            run.emit(events.BudgetSpent(message=str(spent)))
+            self.run.emit(events.BudgetSpent(message=str(spent)))
             return Result(Exit.TASKS_LEFT, Cause.BUDGET, str(spent))
+        finally:
+            await self._drain()
+            await self._pool.clear()
 
-    def _reason_to_end(self, queue: Queue) -> Result | None:
-        settings = self.run.settings
-        if self._blocked_in_a_row >= settings.breaker and queue.ready:
-            failed = plural(self._blocked_in_a_row, "task")
-            message = f"The breaker tripped: {failed} in a row failed. Look for a shared cause."
-            self._blocked_in_a_row = 0
-            self.run.emit(events.BreakerTripped(message=message))
-            return Result(Exit.TASKS_LEFT, Cause.BREAKER, message)
-        if self.done >= (settings.max_tasks or math.inf) and (queue.ready or not queue.blocked):
-            return Result(Exit.OK, Cause.MAX_TASKS, f"Stopped after {plural(self.done, 'task')}, as asked.")
-        if queue.ready:
-            return None
-        if not queue.blocked:
-            return Result(
-                Exit.OK, Cause.DONE, f"No task is open{f' in epic {self.run.epic}' if self.run.epic else ''}."
-            )
-        lines = [
-            f"Task {row.id} is blocked: {row.reason}\n  Then: forge-supervisor retry {shlex.quote(row.id)}"
-            for row in queue.blocked
-        ]
-        return Result(Exit.TASKS_LEFT, Cause.BLOCKED, "\n".join(lines))
+    async def _schedule(self) -> Result:
+        run = self.run
+        while True:
+            run.gate.check()
+            nudged, plan = run.gate.nudged, await run.plan.read()
+            queue = self._line_up(plan)
+            await checkpoints.shelve_blocked(run, queue.blocked)
+            starting = queue.ready[: self._places()]
+            if not starting and not self._running:
+                return self._result(queue)
+            if not self._running and await run.gate.admit():
+                continue
+            if not self._running and not self._verified:
+                await startup.before_first_task(run, self._pool, plan, queue.ready + queue.waiting)
+                self._verified = True
+                continue
+            if not (self._running and await run.gate.hold()):
+                self._running |= {
+                    task.id: asyncio.create_task(self._work_on(plan, task)) for task in starting
+                }
+            await self._until_a_change(nudged)
 
-    def _close_settled(self, plan: Plan) -> None:
-        """A task that a person has ticked needs nothing more from us."""
-        for row in self.run.ledger.unfinished(self.run.plan.key):
-            if (task := plan.get(row.id)) and task.state == "done":
+    def _line_up(self, plan: Plan) -> Queue:
+        run = self.run
+        rows = run.ledger.unfinished(run.plan.key)
+        for row in rows:
+            if row.id not in self._running and (task := plan.get(row.id)) and task.state == "done":
                 row.state, row.reason, row.chain = "done", "Ticked by hand.", None
-                self.run.ledger.put_task(row)
+                run.ledger.put_task(row)
+        # A job follows its task through rewording, so its id may no longer be the one that it started with.
+        running = {*self._running, *(chain.task.id for _, chain in run.jobs.values())}
+        queue = line_up(plan, run.epic, rows, keep_going=run.settings.keep_going, running=running)
+        if queue.counts != self._counts:
+            self._counts = queue.counts
+            run.emit(events.Progress(tasks=queue.counts))
+            budgets.report_epic(run, plan, queue.ready[0].epic if queue.ready else run.epic)
+        return queue
+
+    def _places(self) -> int:
+        settings = self.run.settings
+        # A reload may have raised `jobs` while a task is at work in the user's own checkout.
+        in_place = any(not workspace.isolated for workspace, _ in self.run.jobs.values())
+        if self._blocked_in_a_row >= settings.breaker or in_place or (self._running and not self._verified):
+            return 0
+        return int(
+            max(0, min(settings.jobs, (settings.max_tasks or math.inf) - self.done) - len(self._running))
+        )
+
+    async def _until_a_change(self, nudged: asyncio.Event) -> None:
+        """Raises what a job raised."""
+        nudge = asyncio.create_task(nudged.wait())
+        spare = len(self._running) < self.run.settings.jobs
+        await asyncio.wait(
+            [nudge, *self._running.values()],
+            timeout=NAP if spare else None,
+            return_when=asyncio.FIRST_COMPLETED,
+        )
+        nudge.cancel()
+        for name in [name for name, job in self._running.items() if job.done()]:
+            self._running.pop(name).result()
+
+    async def _drain(self) -> None:
+        """Whatever ends the round ends every job, each with its checkpoint."""
+        if self._running:
+            with self.run.gate.draining():
+                self.run.order(Order.STOP, "The supervisor is stopping its work.")
+                await asyncio.gather(*self._running.values(), return_exceptions=True)
+            self._running.clear()
+
+    def _result(self, queue: Queue) -> Result:
+        run = self.run
+        if queue.ready and self._blocked_in_a_row >= run.settings.breaker:
+            failed, self._blocked_in_a_row = plural(self._blocked_in_a_row, "task"), 0
+            message = f"The breaker tripped: {failed} in a row failed. Look for a shared cause."
+            run.emit(events.BreakerTripped(message=message))
+            return Result(Exit.TASKS_LEFT, Cause.BREAKER, message)
+        if self.done >= (run.settings.max_tasks or math.inf) and (queue.ready or not queue.blocked):
+            return Result(Exit.OK, Cause.MAX_TASKS, f"Stopped after {plural(self.done, 'task')}, as asked.")
+        if queue.blocked:
+            lines = [
+                f"Task {row.id} is blocked: {row.reason}\n"
+                + (
+                    f"  Its work is in checkpoint {row.chain['checkpoint']}.\n"
+                    if row.chain and row.chain["shelved"]
+                    else ""
+                )
+                + f"  Then: forge-supervisor retry {shlex.quote(row.id)}"
+                for row in queue.blocked
+            ]
+            return Result(Exit.TASKS_LEFT, Cause.BLOCKED, "\n".join(lines))
+        if queue.waiting:
+            names = some([task.id for task in queue.waiting])
+            message = f"These wait for a task in another epic, or for each other: {names}. See `forge-supervisor lint`."
+            return Result(Exit.TASKS_LEFT, Cause.BLOCKED, message)
+        return Result(Exit.OK, Cause.DONE, f"No task is open{f' in epic {run.epic}' if run.epic else ''}.")
 
     async def _work_on(self, plan: Plan, task: Task) -> None:
-        run, workspace = self.run, Workspace.in_place(self.run)
-        if run.settings.keep_going:
-            await self._shelve_blocked(workspace, but=task)
-        try:
-            ticked = await (await open_job(workspace, plan, task)).work()
-        except Withdrawn as withdrawn:
-            run.emit(events.Caution(task=task.id, message=str(withdrawn)))
-            return
+        run = self.run
+        self._open_epics.add(task.epic)
+        async with self._pool.workspace() as workspace:
+            try:
+                ticked = await (await open_job(workspace, plan, task)).work()
+            except Withdrawn as withdrawn:
+                run.emit(events.Caution(task=task.id, message=str(withdrawn)))
+                return
         self._blocked_in_a_row = 0 if ticked else self._blocked_in_a_row + 1
-        if ticked:
-            self.done += 1
-            await self._after_tick(task)
-        elif run.settings.keep_going:
-            await self._shelve_blocked(workspace, but=None)
-
-    async def _shelve_blocked(self, workspace: Workspace, but: Task | None) -> None:
-        run = self.run
-        for row in run.ledger.unfinished(run.plan.key):
-            if (
-                row.state == "blocked"
-                and row.chain
-                and not row.chain["shelved"]
-                and not (but and but.id == row.id)
-            ):
-                chain = Chain.load(row.chain)
-                await workspace.resume(chain)
-                number = await checkpoints.save_chain(workspace, chain, f"Shelved: {row.reason}")
-                await workspace.shelve(chain)
-                message = f"Its changes are shelved in checkpoint {number}. `retry` brings them back."
-                run.emit(events.Notice(task=row.id, message=message))
-
-    async def _after_tick(self, task: Task) -> None:
-        run = self.run
-        plan = await run.plan.read()
-        budgets.report_epic(run, plan, task.epic)
-        if (
-            task.epic
-            and task.epic in plan.epics
-            and not any(t.epic == task.epic and t.state == "open" for t in plan.tasks)
-        ):
-            following = memory.next_epic(plan, task.epic)
-            budget = budgets.epic_budget(run, plan, following.id) if following else None
-            path = memory.write_epic_handoff(
-                run.ledger, run.state, run.plan.key, plan, task.epic, run.prompts, run.project.top, budget
-            )
-            run.emit(events.EpicDone(epic=task.epic, handoff=run.project.show(path)))
-            if plan.epics[task.epic].checklist:
-                await review.review_epic(Workspace.in_place(run), plan.epics[task.epic])
+        if not ticked:
+            return
+        self.done += 1
         if self.done % PRUNE_EVERY == 0:
             await checkpoints.prune(run)
+        if task.epic is not None:
+            await self._after_tick(task.epic)
+
+    async def _after_tick(self, epic: str) -> None:
+        run = self.run
+        # Under the lock, no tick in the plan is one that may yet be taken back.
+        async with run.landing:
+            plan = await run.plan.read()
+        budgets.report_epic(run, plan, epic)
+        left = any(task.epic == epic and task.state == "open" for task in plan.tasks)
+        if epic in self._open_epics and epic in plan.epics and not left:
+            self._open_epics.remove(epic)
+            await epics.conclude(run, plan, epic)

@@ -7,14 +7,16 @@ from forge_supervisor import plan as plans
 from forge_supervisor.agents import probes, registry
 from forge_supervisor.agents.spec import Profile
 from forge_supervisor.context.processors import processors
+from forge_supervisor.errors import ConfigError
 from forge_supervisor.loop import checking, checkpoints, landing
 from forge_supervisor.loop.brief import all_checks
 from forge_supervisor.loop.run import Run
-from forge_supervisor.loop.workspace import Workspace, require_calm
+from forge_supervisor.loop.workspace import require_calm
+from forge_supervisor.loop.worktrees import Pool
 from forge_supervisor.plan import Plan, Task
 
 
-async def before_first_task(run: Run, plan: Plan, tasks: Sequence[Task]) -> None:
+async def before_first_task(run: Run, pool: Pool, plan: Plan, tasks: Sequence[Task]) -> None:
     settings = run.settings
     require_calm(run.repo)
     processors(settings.pruning.disable)
@@ -31,12 +33,17 @@ async def before_first_task(run: Run, plan: Plan, tasks: Sequence[Task]) -> None
             agent, await probes.version(agent, run.host.reaper, environment, run.project.root)
         ):
             run.caution(complaint)
+    if settings.isolated and not settings.commit.enabled:
+        raise ConfigError(
+            "Worktrees see only what is committed.", "Turn commit.enabled on, or run one job in place."
+        )
     if settings.commit.enabled:
         landing.commit_message(run, tasks[0], [], [], 0)
         await run.repo.require_identity()
     _announce(run, plan, list(agents.values()))
     if checks := all_checks(settings, plan.checks):
-        await checking.try_project_checks(Workspace.in_place(run), checks)
+        async with pool.workspace() as workspace:
+            await checking.try_project_checks(workspace, checks)
     elif not all(task.checks for task in tasks):
         run.caution(
             "No check is configured, so a task without its own is ticked on the agent's promise and a changed "

@@ -55,7 +55,7 @@ async def hold_session(run: Run, spec: SessionSpec, emit: events.Emit | None = N
     """Run a session where orders can reach it, and note what it shows about its provider."""
     run.live[spec.session] = LiveSession(spec.task)
     control = run.live[spec.session].control
-    if run.gate.stopping.is_set():
+    if run.gate.closed:
         control.send(Order.STOP)
     host = replace(run.host, environment={**run.host.environment, "GIT_REFLOG_ACTION": git.AGENT_ACTION})
     try:
@@ -107,7 +107,7 @@ async def work(
     finally:
         await asyncio.gather(*pivoting)
 
-    await workspace.repo.clear_stale_locks(chain.since, chain.baseline.branch)
+    await workspace.clear_stale_locks(chain)
     await undo_ticks(run, chain, outcome.messages, plan)
     read_more = await absorb(workspace, chain, outcome.messages)
     changes = await workspace.own_changes(chain)
@@ -164,7 +164,12 @@ async def undo_ticks(run: Run, chain: Chain, messages: Sequence[Message], before
     if await run.plan.follow(run.repo, before):
         message = f"The plan has moved to {run.project.show(run.plan.path)}."
         run.emit(events.Notice(task=chain.task.id, message=message))
-    for ticked in await run.plan.undo_ticks(before, chain.task, messages):
+    if chain.worktree:
+        # Its own copy of the plan is of no account, and the real one has other jobs' ticks in it.
+        messages = [
+            message for message in messages if message.call and str(run.plan.path) in message.call.target
+        ]
+    for ticked in await run.plan.undo_ticks(before, chain.task, messages, since=chain.since):
         run.emit(events.TickUndone(task=chain.task.id, session=chain.session, ticked=ticked))
 
 

@@ -37,6 +37,7 @@ class Workspace:
     run: Run
     repo: Repo
     cwd: Path
+    isolated: bool = False
 
     @classmethod
     def in_place(cls, run: Run) -> "Workspace":
@@ -51,15 +52,21 @@ class Workspace:
         plan = self.run.plan.tracked_paths()
         return replace(found, staged={path: pair for path, pair in found.staged.items() if path not in plan})
 
-    async def resume(self, chain: Chain) -> None:
-        """Take up a task that was left, whatever has happened here since."""
+    async def resume(self, chain: Chain) -> list[str]:
+        """Take up a task that was left, whatever has happened since. Returns the paths that conflict."""
         now = await self.baseline()
         require_branch(Head(now.branch, now.commit), chain.baseline.branch, f"Task {chain.task.id}")
         if chain.shelved:
-            await self.transplant(chain, now)
-        else:
-            chain.baseline = await git.refresh_baseline(self.repo, chain.baseline, chain.tree, now)
-            chain.tree = now.tree
+            return await self.transplant(chain, now)
+        chain.baseline = await git.refresh_baseline(self.repo, chain.baseline, chain.tree, now)
+        chain.tree = now.tree
+        return []
+
+    def claim(self, chain: Chain) -> None:
+        chain.shelved, chain.worktree = self.isolated, str(self.repo.top) if self.isolated else None
+
+    async def clear_stale_locks(self, chain: Chain) -> list[Path]:
+        return await self.repo.clear_stale_locks(chain.since, chain.baseline.branch)
 
     async def transplant(self, chain: Chain, onto: Baseline) -> list[str]:
         """Lay the task's changes over another baseline. Returns the paths where they would not go."""
@@ -72,8 +79,9 @@ class Workspace:
             )
             chain.handoff, chain.promised = replace(chain.handoff, why=note), False
         chain.tree = await git.overlay(self.repo, onto.tree, merged.entries)
-        chain.baseline, chain.shelved, chain.incidental = onto, False, {}
-        await self.write(chain, merged.entries)
+        chain.baseline, chain.incidental = onto, {}
+        self.claim(chain)
+        await self.write(chain, await git.diff(self.repo, onto.tree, chain.tree))
         return merged.conflicts
 
     async def undo_agents_git(self, chain: Chain) -> None:
@@ -94,14 +102,24 @@ class Workspace:
         # What somebody has committed since is no longer the task's to take away.
         since = {change.path: change.new for change in committed}
         chain.shelved = True
-        await self.write(chain, {c.path: since.get(c.path, c.old) for c in await self.own_changes(chain)})
+        await self.write(
+            chain, [Change(c.path, c.new, since.get(c.path, c.old)) for c in await self.own_changes(chain)]
+        )
 
-    async def write(self, chain: Chain, entries: dict[str, Entry]) -> None:
-        chain.pending = entries
+    async def write(self, chain: Chain, changes: list[Change]) -> None:
+        chain.pending = changes
         self.run.save(chain)
-        await git.write_out(self.repo, entries)
-        chain.pending = {}
+        await git.write_out(self.repo, {change.path: change.new for change in changes})
+        chain.pending = []
         self.run.save(chain)
+
+    async def finish_writing(self, chain: Chain) -> None:
+        """Make the pending writes some time after they were planned, keeping what a person has edited since."""
+        now = await git.snapshot(self.repo)
+        planned = await git.overlay(self.repo, now, {change.path: change.old for change in chain.pending})
+        merged = await git.replay(self.repo, chain.pending, planned, now)
+        # A conflict is most likely a file that a kill left half written. The caller has saved it.
+        await self.write(chain, [replace(c, new=merged.entries.get(c.path, c.new)) for c in chain.pending])
 
     async def all_changes(self, chain: Chain) -> list[Change]:
         plan = self.run.plan.tracked_paths()

@@ -86,6 +86,10 @@ class Ledger:
         query = "SELECT * FROM tasks WHERE plan = ? AND epic IS ? AND state = 'done' ORDER BY updated"
         return list(map(_task, self.db.run(query, plan, epic)))
 
+    def finished_since(self, plan: str, moment: float) -> set[str]:
+        query = "SELECT id FROM tasks WHERE plan = ? AND state = 'done' AND updated >= ?"
+        return {row[0] for row in self.db.run(query, plan, moment)}
+
     def latest_finished(self, plan: str, limit: int) -> list[TaskRow]:
         query = (
             "SELECT * FROM tasks NOT INDEXED WHERE plan = ? AND state = 'done' ORDER BY rowid DESC LIMIT ?"

@@ -1,0 +1,90 @@
+"""Which tasks may start now. Pure decisions."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import get_args
+
+from forge_supervisor import plan as plans
+from forge_supervisor.plan import Plan, Task
+from forge_supervisor.store import TaskRow
+from forge_supervisor.store.ledger import TaskState
+from forge_supervisor.store.standing import standing
+
+
+@dataclass
+class Queue:
+    ready: list[Task] = field(default_factory=list)
+    """They may all start at once."""
+    waiting: list[Task] = field(default_factory=list)
+    blocked: list[TaskRow] = field(default_factory=list)
+    counts: dict[str, int] = field(default_factory=lambda: dict.fromkeys(get_args(TaskState), 0))
+
+
+def line_up(
+    plan: Plan, epic: str | None, rows: Sequence[TaskRow], *, keep_going: bool, running: Collection[str] = ()
+) -> Queue:
+    by_id = {row.id: row for row in rows}
+    states = {
+        t.id: "open" if t.id in running else standing(t.state, t.fingerprint, by_id.get(t.id))
+        for t in plan.tasks
+    }
+    selected, queue = plan.select(epic), Queue()
+    for task in selected:
+        queue.counts[states[task.id]] += 1
+    queue.blocked = [by_id[task.id] for task in selected if states[task.id] == "blocked"]
+    held = _held_back(plan, states) if keep_going and queue.blocked else set()
+    pending = {
+        task.id
+        for task in selected
+        if states[task.id] == "open" or (states[task.id] == "blocked" and not keep_going)
+    } - held
+    waits = _waits(plan, states, pending)
+    claimed = {path for task in selected if task.id in running for path in (*task.targets, *task.mentions)}
+    stopped = False
+    for task in selected:
+        stopped = stopped or (states[task.id] == "blocked" and not keep_going)
+        if states[task.id] != "open" or task.id in running:
+            continue
+        if (
+            stopped
+            or task.id in held
+            or task.id in waits
+            or not claimed.isdisjoint(files := {*task.targets, *task.mentions})
+        ):
+            queue.waiting.append(task)
+        else:
+            queue.ready.append(task)
+            claimed |= files
+    return queue
+
+
+def _held_back(plan: Plan, states: Mapping[str, str]) -> set[str]:
+    """The blocked tasks, and those that are stated to depend on one."""
+    declared = plans.declared_prerequisites(plan)
+    held, size = {name for name, state in states.items() if state == "blocked"}, 0
+    while size != (size := len(held)):
+        for name, state in states.items():
+            if state == "open" and not held.isdisjoint(declared[name]):
+                held.add(name)
+    return held
+
+
+def _waits(plan: Plan, states: Mapping[str, str], pending: set[str]) -> set[str]:
+    """The tasks with a pending one before them, directly or through tasks that are not pending."""
+    edges = plans.prerequisites(plan)
+    waits: set[str] = set()
+    for task in plan.tasks:
+        before = edges[task.id]
+        if not pending.isdisjoint(before):
+            waits.add(task.id)
+        elif task.depends is None:
+            waits.update([task.id] if not waits.isdisjoint(before) else ())
+        # A task's own `Depends:` holds even on a task outside the epic that was asked for.
+        elif states[task.id] == "open" and any(_unfinished(plan, states, name, task) for name in before):
+            waits.add(task.id)
+    return waits
+
+
+def _unfinished(plan: Plan, states: Mapping[str, str], name: str, task: Task) -> bool:
+    other = plan.get(name)
+    return other is not None and other.epic != task.epic and states[name] in ("open", "blocked")
