@@ -5,7 +5,7 @@ OFFLINE := scripts/offline
 
 CLIS := tests/agents/clis
 
-.PHONY: demo test test-agents lint wheel-check clean
+.PHONY: demo test test-agents bench lint wheel-check clean
 
 demo: .venv/demo.stamp
 	@$(OFFLINE) $(BIN)/forge-supervisor demo
@@ -19,6 +19,9 @@ test-agents: .venv/dev.stamp $(CLIS)/node_modules/.stamp
 $(CLIS)/node_modules/.stamp: $(CLIS)/package.json
 	cd $(CLIS) && npm install --ignore-scripts --no-package-lock --no-audit --no-fund
 	@touch $@
+
+bench: .venv/dev.stamp $(CLIS)/node_modules/.stamp
+	$(OFFLINE) $(BIN)/python -m benchmarks $(ARGS)
 
 lint: .venv/dev.stamp
 	$(BIN)/ruff check .

@@ -19,6 +19,15 @@ from forge_supervisor.text import Redactor, one_line
 FILE_BYTES = 10_000_000
 OLD_FILES = 5
 _PRIORITIES = {"debug": 7, "info": 6, "warning": 4, "error": 3}
+_DRAWN = (
+    "task_started",
+    "session_started",
+    "session_ended",
+    "result_trimmed",
+    "zone_changed",
+    "check_passed",
+)
+"""What the live view shows by itself."""
 _PROSE = ("message", "title", "reason", "action", "detail")
 
 
@@ -55,7 +64,7 @@ class _LogFile(logging.handlers.RotatingFileHandler):
 
 
 class Log:
-    """A listener for the bus. `style` is `text`, `json`, or None while a live view has the terminal."""
+    """A listener for the bus. `style` is for standard error: `json`, `text`, `brief`, or None for silence."""
 
     def __init__(self, path: Path, style: str | None, redact: Redactor) -> None:
         self.redact = redact
@@ -83,7 +92,8 @@ class Log:
         line = {key: line[key] for key in ("timestamp", "level", "event")} | self.redact.scrub(line)
         encoded = json.dumps(line, ensure_ascii=False)
         self._file.handle(logging.makeLogRecord({"msg": encoded}))
-        if self._style == "json" or (self._style == "text" and line["level"] != "debug"):
+        told = line["level"] != "debug" and (self._style == "text" or line["event"] not in _DRAWN)
+        if self._style == "json" or (self._style and told):
             prefix = f"<{_PRIORITIES[line['level']]}>" if self._journald else ""
             shown = encoded if self._style == "json" else as_text(line)
             # A closed terminal or pipe must not end the night's work.

@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
+from typing import cast
 
 from forge_supervisor.agents.adapter import Account, Adapter
 from forge_supervisor.agents.spec import Profile
@@ -58,20 +59,18 @@ def _is_adapter(name: str) -> bool:
 
 
 def adapter_class(name: str) -> type[Adapter]:
-    found: type[Adapter]
     if name in ROWS:
         module, _, attribute = ROWS[name].adapter.partition(":")
-        found = getattr(importlib.import_module(f"{__package__}.{module}"), attribute)
-        return found
+        return cast(type[Adapter], getattr(importlib.import_module(f"{__package__}.{module}"), attribute))
     try:
         found = _theirs()[name].load()
     except Exception as error:
         raise ConfigError(
             f"The adapter `{name}` cannot be loaded: {error}.", "Mend or uninstall it."
         ) from None
-    if Adapter not in getattr(found, "__mro__", ()):
+    if not (isinstance(found, type) and issubclass(found, Adapter)):
         raise ConfigError(f"The entry point `{name}` is not an Adapter.", "Mend or uninstall it.")
-    return found
+    return cast(type[Adapter], found)
 
 
 def describe(

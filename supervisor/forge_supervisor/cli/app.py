@@ -1,13 +1,15 @@
 """The command group, and what all commands share."""
 
+import contextlib
 import json
 import os
 import sys
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn, TextIO
 
 import typer
 
@@ -16,6 +18,7 @@ from forge_supervisor.errors import LockedError
 from forge_supervisor.text import Redactor, printable
 
 if TYPE_CHECKING:
+    from forge_supervisor.events import Emit
     from forge_supervisor.project import Project
 
 STARTING_SECONDS = 20
@@ -106,6 +109,22 @@ def ask_supervisor(command: str, patience: float = 60, **arguments: Any) -> dict
 def plan_flag(plan: str | None) -> dict[str, Any]:
     """A path on the command line is relative to where the command runs, not to the project's root."""
     return {"plan": os.path.normpath(invocation.folder.resolve() / Path(plan).expanduser())} if plan else {}
+
+
+def is_terminal(stream: TextIO) -> bool:
+    return stream.isatty() and os.environ.get("TERM", "dumb") != "dumb"
+
+
+@contextlib.contextmanager
+def live_view(wanted: bool = True) -> Iterator[list["Emit"]]:
+    """The listener that draws a run on the terminal, if there is one."""
+    if not (wanted and is_terminal(sys.stderr)):
+        yield []
+        return
+    from forge_supervisor.views.live import showing
+
+    with showing(Redactor(os.environ)) as tracker:
+        yield [tracker]
 
 
 def say(text: str) -> None:

@@ -8,31 +8,8 @@ from typer import Option
 
 from forge_supervisor.cli.app import AsJson, app, invocation, show
 
-_COLUMNS = (
-    "agent",
-    "window",
-    "safe_limit",
-    "output_reserve",
-    "ceiling",
-    "usage",
-    "trim",
-    "warn",
-    "halt",
-    "sandbox",
-)
-_HEADINGS = (
-    "agent",
-    "window",
-    "safe",
-    "reserve",
-    "ceiling",
-    "usage",
-    "trim",
-    "warn",
-    "halt",
-    "sandbox",
-    "the ceiling is",
-)
+_COLUMNS = {"agent": "agent", "window": "window", "safe": "safe_limit", "reserve": "output_reserve"}
+_COLUMNS |= {name: name for name in ("ceiling", "usage", "trim", "warn", "halt", "sandbox")}
 
 
 def _rows(ceiling: str | None) -> list[dict[str, Any]]:
@@ -52,45 +29,28 @@ def _rows(ceiling: str | None) -> list[dict[str, Any]]:
         for name in dict.fromkeys([*registry.adapter_names(), *settings.agents]):
             reported = ledger.fact(registry.window_key(registry.describe(settings, name)))
             agent = registry.describe(settings, name, window=reported)
-            able, limits = (
-                registry.adapter_class(agent.adapter).capabilities,
-                registry.limits_for(settings, agent),
-            )
-            sizes = {
-                "window": agent.window,
-                "safe_limit": agent.safe_limit,
+            able = registry.adapter_class(agent.adapter).capabilities
+            limits = registry.limits_for(settings, agent)
+            row = {"agent": name, "window": agent.window, "safe_limit": agent.safe_limit}
+            row |= {
                 "output_reserve": agent.output_reserve,
+                "ceiling": limits.ceiling,
+                "max_context": limits.max_context,
             }
-            verdict = {"enforcement": able.enforcement, "untested": agent.adapter in registry.UNTESTED}
-            rows.append(
-                {"agent": name}
-                | sizes
-                | {"ceiling": limits.ceiling, "max_context": limits.max_context}
-                | asdict(able)
-                | verdict
-            )
+            row |= {"enforcement": able.enforcement, "untested": agent.adapter in registry.UNTESTED}
+            rows.append(row | asdict(able))
     return rows
 
 
-def _cell(value: object) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "-"
-    return f"{value:,}" if isinstance(value, int) else str(value)
-
-
-@app.command()
+@app.command(epilog="Example: forge-supervisor limits --ceiling 80%")
 def limits(
-    ceiling: Annotated[
-        str | None, Option(metavar="N", help="Show what this ceiling would come to, such as 80%.")
-    ] = None,
+    ceiling: Annotated[str | None, Option(metavar="N", help="Show what this ceiling comes to.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Show each agent's context limits, and where the ceiling is guaranteed."""
+    from forge_supervisor.views.table import table
+
     rows = _rows(ceiling)
-    table = [list(_HEADINGS)]
-    table += [
-        [*(_cell(row[key]) for key in _COLUMNS), row["enforcement"] + ", untested" * row["untested"]]
-        for row in rows
-    ]
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    show(rows, "\n".join(" ".join(map(str.ljust, line, widths)).rstrip() for line in table), as_json)
+    verdicts = [row["enforcement"] + ", untested" * row["untested"] for row in rows]
+    cells = [[*map(row.get, _COLUMNS.values()), verdict] for row, verdict in zip(rows, verdicts, strict=True)]
+    show(rows, table([*_COLUMNS, "it holds"], cells, " "), as_json)

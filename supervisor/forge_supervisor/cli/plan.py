@@ -38,7 +38,9 @@ class Opened:
 
 
 @contextlib.contextmanager
-def opened(path: str | None, *, optional: bool = False, write: bool = False) -> Iterator[Opened]:
+def opened(
+    path: str | None, *, optional: bool = False, write: bool = False, prefer_last: bool = False
+) -> Iterator[Opened]:
     from forge_supervisor import config, plan
     from forge_supervisor.store import Ledger, StateFolder
     from forge_supervisor.views.tasks import current_plan
@@ -46,13 +48,13 @@ def opened(path: str | None, *, optional: bool = False, write: bool = False) -> 
     here = project()
     loaded = config.load(here.root, os.environ, plan_flag(path) | {"optional": optional or None})
     with Ledger(StateFolder(here.state)) as ledger:
-        found = current_plan(here, loaded.settings.plan, ledger, prefer_last=write)
+        found = current_plan(here, loaded.settings.plan, ledger, prefer_last=write or prefer_last)
     read = plan.load(found, here.root, optional=loaded.settings.optional)
     with Ledger(StateFolder(here.state), create=write) as ledger:
         yield Opened(read, ledger, here.plan_key(found), loaded)
 
 
-@app.command()
+@app.command(epilog="Example: forge-supervisor tasks epic-4 --json")
 def tasks(
     epic: EpicArgument = None,
     plan: PlanOption = None,
@@ -67,7 +69,7 @@ def tasks(
     show(listed, view.as_text(listed), as_json)
 
 
-@app.command()
+@app.command(epilog="Example: forge-supervisor lint --plan specs/001-login/tasks.md")
 def lint(
     epic: EpicArgument = None,
     plan: PlanOption = None,
@@ -103,19 +105,19 @@ def _decide(action: str, task: str, plan: str | None, as_json: bool) -> None:
     show({"task": task, "message": message}, message, as_json)
 
 
-@app.command()
+@app.command(epilog="Example: forge-supervisor retry 4.1.3")
 def retry(task: TaskArgument, plan: PlanOption = None, as_json: AsJson = False) -> None:
     """Open a blocked or skipped task again, with fresh attempts."""
     _decide("retry", task, plan, as_json)
 
 
-@app.command()
+@app.command(epilog="Example: forge-supervisor skip 4.1.3")
 def skip(task: TaskArgument, plan: PlanOption = None, as_json: AsJson = False) -> None:
     """Pass over a task, without ticking it."""
     _decide("skip", task, plan, as_json)
 
 
-@app.command()
+@app.command(epilog="Example: forge-supervisor clear 4.1.3")
 def clear(task: TaskArgument, plan: PlanOption = None, as_json: AsJson = False) -> None:
     """Clear a task's flags, once you have looked at them."""
     with opened(plan, write=True) as it:
@@ -125,7 +127,7 @@ def clear(task: TaskArgument, plan: PlanOption = None, as_json: AsJson = False) 
     show({"task": task}, f"Cleared the flags of {task}.", as_json)
 
 
-@app.command()
+@app.command(epilog="Example: forge-supervisor split 4.1.3")
 def split(
     task: TaskArgument,
     plan: PlanOption = None,

@@ -6,7 +6,17 @@ from typing import Annotated
 
 import typer
 
-from forge_supervisor.cli.app import AsJson, PlanOption, app, invocation, plan_flag, project, say, show
+from forge_supervisor.cli.app import (
+    AsJson,
+    PlanOption,
+    app,
+    invocation,
+    live_view,
+    plan_flag,
+    project,
+    say,
+    show,
+)
 
 
 @app.command()
@@ -23,7 +33,7 @@ def init(
     show({"steps": steps}, "\n".join(steps), as_json)
 
 
-@app.command()
+@app.command(epilog="Example: forge-supervisor doctor --fix")
 def doctor(
     plan: PlanOption = None,
     agent: Annotated[str | None, typer.Option(metavar="NAME", help="Examine this agent.")] = None,
@@ -46,11 +56,20 @@ def doctor(
     raise typer.Exit(next((finding.exit_code for finding in findings if finding.exit_code), 0))
 
 
-@app.command()
+@app.command(epilog="Example: forge-supervisor demo --keep /tmp/logstat")
 def demo(
     keep: Annotated[Path | None, typer.Option(metavar="DIR", help="Work in DIR, and leave it there.")] = None,
 ) -> None:
     """Watch the real loop and the real Claude Code, with a scripted model. Needs no account."""
     from forge_supervisor.onboarding.demo import run_demo
 
-    raise typer.Exit(run_demo(keep, say))
+    raise typer.Exit(run_demo(keep, say, live_view))
+
+
+@app.command(epilog="Example: forge-supervisor schema > .forge/config.schema.json")
+def schema() -> None:
+    """Print the JSON Schema of .forge/config.yaml, for an editor."""
+    from forge_supervisor.config import Settings
+
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    show(dialect | Settings.model_json_schema(), "", as_json=True)

@@ -59,7 +59,7 @@ def stop(as_json: AsJson = False) -> None:
     show({"message": message}, message, as_json)
 
 
-@app.command()
+@app.command(epilog="Example: forge-supervisor pivot spawn --task 4.1.3")
 def pivot(
     strategy: Annotated[
         Literal["compress", "export", "spawn", "chunk"] | None,

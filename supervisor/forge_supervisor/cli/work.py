@@ -15,10 +15,12 @@ from forge_supervisor.cli.app import (
     PlanOption,
     app,
     invocation,
+    live_view,
     plan_flag,
     project,
     show,
 )
+from forge_supervisor.text import plural
 
 if TYPE_CHECKING:
     from forge_supervisor.loop.opening import Request
@@ -116,11 +118,15 @@ def run(options: LoopOptions, dry_run: DryRun = False, as_json: AsJson = False) 
     import asyncio
 
     from forge_supervisor.daemon.foreground import run_plan
+    from forge_supervisor.views.status import needs_a_person
 
     request = options.request()
     if dry_run:
         dry_run_of(request, as_json)
         return
-    result = asyncio.run(run_plan(request))
-    show(asdict(result), result.message, as_json)
-    raise typer.Exit(result.exit_code)
+    with live_view(not invocation.json_logs and options.log_format is None) as listeners:
+        summary = asyncio.run(run_plan(request, listeners, brief=bool(listeners)))
+    flagged = needs_a_person({"blocked": [], "flagged": summary.flagged})
+    spent = f"{plural(summary.done, 'task')} done, for {summary.tokens:,} tokens and ${summary.cost:.2f}."
+    show(asdict(summary), "\n".join([spent, summary.message, *flagged]), as_json)
+    raise typer.Exit(summary.exit_code)

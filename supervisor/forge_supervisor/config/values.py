@@ -114,5 +114,7 @@ Pattern = Annotated[str, AfterValidator(_pattern)]
 Patterns = Annotated[tuple[Pattern, ...], BeforeValidator(_listed), _ONE_OR_MANY]
 # YAML reads a bare `off` as false.
 Response = Annotated[
-    Literal["fail", "flag", "off"], BeforeValidator(lambda value: "off" if value is False else value)
+    Literal["fail", "flag", "off"],
+    BeforeValidator(lambda value: "off" if value is False else value),
+    WithJsonSchema({"enum": ["fail", "flag", "off", False]}),
 ]

@@ -1,6 +1,8 @@
 """`run`: work until done or stuck, then exit."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from forge_supervisor import events
 from forge_supervisor.daemon.lifetime import supervising
@@ -9,15 +11,25 @@ from forge_supervisor.loop import recovery
 from forge_supervisor.loop.interruptions import Stopped
 from forge_supervisor.loop.opening import Request
 from forge_supervisor.loop.scheduler import Cause, Result, Scheduler
-from forge_supervisor.text import plural
 
 
-async def run_plan(request: Request, listeners: Sequence[events.Emit] = (), *, quiet: bool = False) -> Result:
-    async with supervising(request, quiet=quiet) as lifetime:
+@dataclass(frozen=True)
+class Summary(Result):
+    done: int
+    tokens: int
+    cost: float
+    flagged: list[dict[str, Any]]
+
+
+async def run_plan(
+    request: Request, listeners: Sequence[events.Emit] = (), *, brief: bool = False
+) -> Summary:
+    """`brief` keeps standard error to the lines that a live view does not show."""
+    async with supervising(request, brief=brief) as lifetime:
         run = lifetime.run
         for listener in listeners:
             run.bus.listen(listener)
-        scheduler = Scheduler(run)
+        scheduler, before = Scheduler(run), run.ledger.plan_spend(run.plan.key)
         try:
             await recovery.recover(run)
             result = await scheduler.work_through()
@@ -29,8 +41,13 @@ async def run_plan(request: Request, listeners: Sequence[events.Emit] = (), *, q
             run.emit(events.RunEnded(exit_code=error.exit_code, message=str(error)))
             raise
         run.emit(events.RunEnded(exit_code=result.exit_code, message=result.message))
-        return Result(
-            result.exit_code,
-            result.cause,
-            run.host.redact(f"{plural(scheduler.done, 'task')} done. {result.message}"),
+        after = run.ledger.plan_spend(run.plan.key)
+        return Summary(
+            exit_code=result.exit_code,
+            cause=result.cause,
+            message=run.host.redact(result.message),
+            done=scheduler.done,
+            tokens=after.tokens - before.tokens,
+            cost=round(after.cost - before.cost, 4),
+            flagged=run.ledger.flagged(run.plan.key),
         )

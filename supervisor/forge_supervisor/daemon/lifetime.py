@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import os
 import signal
-import sys
 from collections.abc import AsyncIterator, Callable
 
 from forge_supervisor import events
@@ -27,6 +26,8 @@ from forge_supervisor.loop.opening import (
 from forge_supervisor.loop.run import Run
 from forge_supervisor.store import StateFolder
 
+SHOW_CURSOR = b"\x1b[?25h\n"
+
 
 class Lifetime:
     def __init__(self, request: Request, run: Run) -> None:
@@ -40,7 +41,7 @@ class Lifetime:
         loop = asyncio.get_running_loop()
         loop.add_signal_handler(signal.SIGINT, self._stop, Exit.INTERRUPTED)
         loop.add_signal_handler(signal.SIGTERM, self._stop, Exit.TERMINATED)
-        loop.add_signal_handler(signal.SIGHUP, self._hang_up, sys.stderr.isatty())
+        loop.add_signal_handler(signal.SIGHUP, self._hang_up, os.isatty(2))
 
     def _stop(self, exit_code: Exit) -> None:
         if not self.run.gate.stopping.is_set():
@@ -49,11 +50,13 @@ class Lifetime:
         elif exit_code is Exit.INTERRUPTED:
             # A second Ctrl+C is a crash by choice: the keepers end the trees, and the next start recovers.
             self.run.host.reaper.kill_all()
+            if os.isatty(2):
+                os.write(2, SHOW_CURSOR)
             os._exit(exit_code)
 
     def _hang_up(self, had_terminal: bool) -> None:
         """SIGHUP asks for a reload, unless it means that our terminal has gone."""
-        if had_terminal and not sys.stderr.isatty():
+        if had_terminal and not os.isatty(2):
             self._stop(Exit.TERMINATED)
             return
         with contextlib.suppress(ForgeError):
@@ -84,15 +87,14 @@ class Lifetime:
 
 
 @contextlib.asynccontextmanager
-async def supervising(request: Request, *, quiet: bool = False) -> AsyncIterator[Lifetime]:
-    """`quiet` keeps the log off standard error."""
+async def supervising(request: Request, *, brief: bool = False) -> AsyncIterator[Lifetime]:
     loaded = request.load()
     refuse_bad_input(request, loaded.settings)
     state = StateFolder(request.project.state)
     async with contextlib.AsyncExitStack() as stack:
         stack.enter_context(state.lock())
         run = await stack.enter_async_context(
-            open_run(request, loaded.settings, None if quiet else loaded.settings.log_format)
+            open_run(request, loaded.settings, "brief" if brief else loaded.settings.log_format)
         )
         lifetime = Lifetime(request, run)
         lifetime.listen_for_signals()

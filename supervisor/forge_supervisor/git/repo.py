@@ -48,6 +48,7 @@ class Repo:
         self.common_dir = common_dir
         self.reaper = reaper
         self.env = env
+        self.last_diff: tuple[str, str, bytes] | None = None
 
     async def attempt(
         self,

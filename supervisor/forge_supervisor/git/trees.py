@@ -77,7 +77,12 @@ def _changes(raw: bytes) -> list[Change]:
 
 
 async def diff(repo: Repo, old: str, new: str) -> list[Change]:
-    return [] if old == new else _changes(await repo.raw("diff-tree", "-r", "-z", "--no-renames", old, new))
+    if old == new:
+        return []
+    # One task asks for the same difference several times, and between object ids it cannot change.
+    if repo.last_diff is None or repo.last_diff[:2] != (old, new) or not (old + new).isalnum():
+        repo.last_diff = old, new, await repo.raw("diff-tree", "-r", "-z", "--no-renames", old, new)
+    return _changes(repo.last_diff[2])
 
 
 async def read_texts(repo: Repo, names: Sequence[str]) -> dict[str, str]:

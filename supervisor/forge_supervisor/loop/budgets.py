@@ -5,6 +5,7 @@ from forge_supervisor.loop.chain import Chain
 from forge_supervisor.loop.interruptions import Blocked, OverBudget
 from forge_supervisor.loop.run import Run
 from forge_supervisor.plan import Plan, normalise_epic
+from forge_supervisor.store.standing import epic_used
 
 LOW_BUDGET = 1000
 
@@ -18,18 +19,8 @@ def epic_remaining(run: Run, plan: Plan, epic: str) -> int | None:
     """An epic's budget less its sessions' peak task tokens."""
     if (budget := epic_budget(run, plan, epic)) is None:
         return None
-    key, in_table = run.plan.key, plan.epics[epic].used
-    if in_table is None or not (plan.tracks_state and run.settings.bookkeeping):
-        return budget - (in_table or 0) - run.ledger.epic_tokens(key, epic)
-    # Each tick adds its task to the table, so only unfinished work is missing there.
-    chains = [row.chain for row in run.ledger.unfinished(key) if row.epic == epic and row.chain]
-    return (
-        budget
-        - in_table
-        - run.ledger.sessions_spend(
-            [n for chain in chains for n in chain["sessions"] + chain["asides"]]
-        ).tokens
-    )
+    kept = plan.tracks_state and run.settings.bookkeeping
+    return budget - epic_used(run.ledger, run.plan.key, epic, plan.epics[epic].used, table_is_kept=kept)
 
 
 def report_epic(run: Run, plan: Plan, epic: str | None) -> int | None:

@@ -20,6 +20,7 @@ from forge_supervisor.onboarding.demo_script import play
 from forge_supervisor.project import find_project
 from forge_supervisor.rehearsal import ModelServer, Scenes, bundled_claude, scratch_environment
 
+View = Callable[[], contextlib.AbstractContextManager[list[events.Emit]]]
 Say = Callable[[str], None]
 
 INTRODUCTION = """\
@@ -64,7 +65,7 @@ def _only(environment: dict[str, str]) -> Iterator[None]:
     """Nothing of the user's, and above all no key or login, may reach the demo's agent."""
     theirs = dict(os.environ)
     os.environ.clear()
-    os.environ.update(environment)
+    os.environ.update(environment | {name: theirs[name] for name in ("TERM", "NO_COLOR") if name in theirs})
     try:
         yield
     finally:
@@ -85,7 +86,7 @@ def _make_project(folder: Path) -> None:
     _output(folder, "git", "commit", "--message", "Start logstat")
 
 
-def run_demo(keep: Path | None, say: Say) -> Exit:
+def run_demo(keep: Path | None, say: Say, view: View) -> Exit:
     if (claude := bundled_claude()) is None:
         fix = 'In a clone, run `make demo`, or install the extra with `pip install ".[demo]"`.'
         raise AgentUnusableError("The demo needs the Claude Code binary that the `demo` extra brings.", fix)
@@ -102,14 +103,16 @@ def run_demo(keep: Path | None, say: Say) -> Exit:
         folder = keep.resolve() if keep else Path(scratch, "logstat")
         _make_project(folder)
         say("$ forge-supervisor run epic-4")
-        result = asyncio.run(run_plan(Request(find_project(folder), "epic-4"), [Narrator(say)]))
-        say(f"{result.message}\n")
+        with view() as listeners:
+            request = Request(find_project(folder), "epic-4")
+            result = asyncio.run(run_plan(request, [*listeners, Narrator(say)], brief=bool(listeners)))
+        say(f"{result.done} tasks done. {result.message}\n")
         if result.exit_code is Exit.OK:
             log = _output(folder, sys.executable, "sample_log.py")
             say("$ git log --oneline\n" + _output(folder, "git", "log", "--oneline"))
             say("$ python3 sample_log.py | python3 -m logstat")
             say(_output(folder, sys.executable, "-m", "logstat", feed=log))
-            peak = max(request.task_tokens for request in model.requests)
+            peak = max(call.task_tokens for call in model.requests)
             say(
                 f"The model server counted {len(model.requests)} calls. The largest had {peak:,} task tokens."
             )

@@ -148,6 +148,9 @@ class Ledger:
             flags.setdefault(row["task"], []).append({"type": row["type"], "evidence": row["evidence"]})
         return flags
 
+    def flagged(self, plan: str) -> list[dict[str, Any]]:
+        return [{"id": task, "flags": flags} for task, flags in self.flags(plan).items()]
+
     def clear_flags(self, plan: str, task: str) -> None:
         self.db.run(
             "UPDATE signals SET cleared = ? WHERE plan = ? AND task = ? AND cleared IS NULL",

@@ -28,7 +28,7 @@ def status(project: Project, ledger: Ledger, plan_path: Path) -> dict[str, Any]:
         if not StateFolder(project.state).ledger.exists():
             raise
         problem = str(error)
-    counts, spend = Counter(task["state"] for task in tasks), ledger.plan_spend(key)
+    spend = ledger.plan_spend(key)
     live = ledger.db.run("SELECT * FROM sessions WHERE ended IS NULL") if pid is not None else []
     columns = ("task", "kind", "agent", "tokens", "warning", "critical", "ceiling", "calls")
     waits = [
@@ -40,19 +40,27 @@ def status(project: Project, ledger: Ledger, plan_path: Path) -> dict[str, Any]:
         # The ledger answers for a supervisor that is too busy to.
         with contextlib.suppress(ForgeError):
             told = ask(project.state / CONTROL_SOCKET, {"command": "status"}, timeout=2) or {}
-    doing = told.get("doing", {})
+    doing, titles = told.get("doing", {}), {task["id"]: task["title"] for task in tasks}
+    epic = told.get("epic") or next(
+        (task["epic"] for task in tasks if task["state"] in ("open", "blocked")), None
+    )
     return {
         "paused": bool(ledger.fact("paused")),
         "running": pid is not None,
         "pid": pid,
         "plan": project.show(plan_path),
         "plan_problem": problem,
-        "tasks": {state: counts[state] for state in STATES},
+        "tasks": _counts(tasks),
+        "epic": epic and {"id": epic, "tasks": _counts([task for task in tasks if task["epic"] == epic])},
         "next": next((task for task in tasks if task["state"] == "open"), None),
         "blocked": [task for task in tasks if task["state"] == "blocked"],
-        "flagged": [{"id": task, "flags": flags} for task, flags in ledger.flags(key).items()],
+        "flagged": ledger.flagged(key),
         "sessions": [
-            {"session": row["id"], "doing": doing.get(str(row["id"]), "")}
+            {
+                "session": row["id"],
+                "title": titles.get(row["task"], ""),
+                "doing": doing.get(str(row["id"]), ""),
+            }
             | {name: row[name] for name in columns}
             for row in live
         ],
@@ -65,6 +73,11 @@ def status(project: Project, ledger: Ledger, plan_path: Path) -> dict[str, Any]:
     }
 
 
+def _counts(tasks: list[dict[str, Any]]) -> dict[str, int]:
+    counts = Counter(task["state"] for task in tasks)
+    return {state: counts[state] for state in STATES}
+
+
 def span(seconds: float) -> str:
     minutes, rest = divmod(max(0, round(seconds)), 60)
     return f"{minutes // 60}h {minutes % 60:02}m" if minutes >= 60 else f"{minutes}m {rest:02}s"
@@ -74,7 +87,7 @@ def wait_text(wait: dict[str, Any]) -> str:
     text = f"Waiting ({wait['reason'].replace('_', ' ')})"
     if wait["until"]:
         until = datetime.fromisoformat(wait["until"]).astimezone()
-        text += f" until {until:%Y-%m-%d %H:%M %Z}, {span(until.timestamp() - time.time())} from now"
+        text += f" for {span(until.timestamp() - time.time())}, until {until:%a %H:%M %Z}"
     return f"{text}. {wait['detail']}"
 
 

@@ -1,0 +1,66 @@
+"""Our own time a task: the processor time of the supervisor and its keepers, less that spent parsing the plan.
+
+Git and the agent are other processes, so they are not in it. Run as a script, this is the measured supervisor.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import time
+
+import psutil
+
+from benchmarks.common import plan_of, sandbox
+from tests.support import DONE, ROOT
+
+TASKS, SPAN = 1000, 50
+
+
+def supervise():
+    import asyncio
+    from pathlib import Path
+
+    from forge_supervisor import events, plan
+    from forge_supervisor.daemon.foreground import run_plan
+    from forge_supervisor.loop.opening import Request
+    from forge_supervisor.project import find_project
+
+    marks, parsing, load = [], [0.0], plan.load
+
+    def timed_load(*args, **options):
+        began = time.thread_time()
+        loaded = load(*args, **options)
+        parsing[0] += time.thread_time() - began
+        return loaded
+
+    def mark(event):
+        if isinstance(event, events.TaskDone) and int(event.task[1:]) in (10, 10 + SPAN, TASKS - SPAN, TASKS):
+            keepers = sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children())
+            marks.append(time.process_time() + keepers - parsing[0])
+
+    plan.load = timed_load
+    asyncio.run(run_plan(Request(find_project(Path(os.environ["PROJECT"]))), [mark]))
+    print(json.dumps(marks))
+
+
+def measure():
+    with sandbox() as box:
+        box.give_vocabulary()
+        box.setup(plan_of(TASKS), f"echo $FORGE_TASK_ID > made; {DONE}")
+        command, env = [sys.executable, "-m", "benchmarks.own_time"], box.env | {"PROJECT": str(box.root)}
+        a, b, c, d = json.loads(
+            subprocess.run(command, cwd=ROOT, env=env, capture_output=True, check=True).stdout
+        )
+    early, late = (b - a) / SPAN * 1000, (d - c) / SPAN * 1000
+    return [
+        (
+            "Our own time a task: from task 10; up to task 1,000",
+            f"{early:.0f} ms; {late:.0f} ms",
+            "at most 20 ms, and flat",
+        )
+    ]
+
+
+if __name__ == "__main__":
+    supervise()

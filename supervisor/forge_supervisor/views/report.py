@@ -1,0 +1,133 @@
+"""The morning's questions, answered from the plan and the ledger."""
+
+import statistics
+from collections.abc import Mapping
+from typing import Any
+
+from forge_supervisor.plan import Plan
+from forge_supervisor.store import Ledger
+from forge_supervisor.store.standing import epic_used
+from forge_supervisor.text import iso, plural
+from forge_supervisor.views.tasks import task_list
+
+ENOUGH_SESSIONS = 5
+_BY_TASK = (
+    "SELECT task, epic, sum(kind = 'work') AS sessions, sum(tokens) AS tokens, total(cost) AS cost,"
+    " sum(input_tokens + output_tokens) AS spend, max(cost_estimated) AS estimated, max(ended) AS ended"
+    " FROM sessions WHERE plan = ? GROUP BY task ORDER BY min(id)"
+)
+_SAVINGS = (
+    "SELECT stage, processor, sum(savings.tokens) AS tokens, count(*) AS times FROM savings"
+    " JOIN sessions ON sessions.id = session WHERE plan = ? GROUP BY stage, processor ORDER BY 3 DESC"
+)
+
+
+def report(
+    plan: Plan, ledger: Ledger, key: str, budgets: Mapping[str, int], *, table_is_kept: bool
+) -> dict[str, Any]:
+    listed = {task["id"]: task for task in task_list(plan, None, ledger, key)}
+    rows = {
+        row["id"]: row
+        for row in ledger.db.run("SELECT id, title, state, commit_id FROM tasks WHERE plan = ?", key)
+    }
+    tasks: list[dict[str, Any]] = []
+    for row in ledger.db.run(_BY_TASK, key):
+        known = listed.get(row["task"]) or dict(rows.get(row["task"]) or {"title": "", "state": "gone"})
+        in_plan = plan.get(row["task"])
+        tasks.append(
+            {
+                "id": row["task"],
+                "title": known["title"],
+                "state": known["state"],
+                "budget": in_plan and in_plan.budget,
+            }
+            | {name: row[name] for name in ("epic", "sessions", "tokens", "spend")}
+            | {
+                "cost": round(row["cost"], 4),
+                "cost_estimated": bool(row["estimated"]),
+                "ended": row["ended"] and iso(row["ended"]),
+            }
+            | {"commit": rows[row["task"]]["commit_id"] if row["task"] in rows else None}
+        )
+    epics = {
+        epic.id: {
+            "id": epic.id,
+            "title": epic.title,
+            "budget": budgets.get(epic.id, epic.budget),
+            "used": epic_used(ledger, key, epic.id, epic.used, table_is_kept=table_is_kept),
+        }
+        | {"done": 0, "tasks": 0, "cost": 0.0}
+        for epic in plan.epics.values()
+    }
+    _add_up(epics, list(listed.values()), tasks)
+    done = [task for task in tasks if task["state"] == "done" and task["sessions"]]
+    return {
+        "plan": key,
+        "totals": {
+            "done": len(done),
+            "open": sum(task["state"] == "open" for task in listed.values()),
+            "sessions": sum(task["sessions"] for task in tasks),
+            "sessions_per_task": round(statistics.fmean(task["sessions"] for task in done), 2)
+            if done
+            else None,
+            "spend": sum(task["spend"] for task in tasks),
+            "cost": round(sum(task["cost"] for task in tasks), 4),
+            "cost_estimated": any(task["cost_estimated"] for task in tasks),
+        },
+        "blocked": [task for task in listed.values() if task["state"] == "blocked"],
+        "flagged": ledger.flagged(key),
+        "epics": list(epics.values()),
+        "tasks": tasks,
+        "savings": list(map(dict, ledger.db.run(_SAVINGS, key))),
+        "ceiling": _ceiling(ledger, key),
+    }
+
+
+def _add_up(
+    epics: dict[str, dict[str, Any]], listed: list[dict[str, Any]], worked: list[dict[str, Any]]
+) -> None:
+    for task in listed:
+        if (epic := epics.get(task["epic"])) and task["state"] != "skipped":
+            epic["tasks"] += 1
+            epic["done"] += task["state"] == "done"
+    for task in worked:
+        if epic := epics.get(task["epic"]):
+            epic["cost"] = round(epic["cost"] + task["cost"], 4)
+
+
+def _ceiling(ledger: Ledger, key: str) -> dict[str, Any]:
+    """Judged on the work sessions under the ceiling that was last used."""
+    rows = ledger.db.run(
+        "SELECT * FROM sessions WHERE plan = ? AND kind = 'work' AND calls > 0 ORDER BY id", key
+    )
+    ceiling = rows[-1]["ceiling"] if rows else None
+    rows = [row for row in rows if row["ceiling"] == ceiling]
+    peaks = sorted(row["tokens"] for row in rows)
+    short = sum(
+        row["outcome"] == "halted" or (row["tokens"] >= row["warning"] and row["outcome"] != "complete")
+        for row in rows
+    )
+    so_far = f"{short:,} of {plural(len(rows), 'session')} ran out of room"
+    if ceiling is None or len(rows) < ENOUGH_SESSIONS:
+        verdict, advice = "unknown", f"Too early to say whether the ceiling suits: {so_far}."
+    elif short > len(rows) / 2:
+        verdict, advice = (
+            "tight",
+            f"The ceiling of {ceiling:,} is tight: {so_far}. Split tasks (see `lint`), or try --ceiling {2 * ceiling}.",
+        )
+    elif peaks[-1] < ceiling / 2:
+        verdict, advice = (
+            "roomy",
+            f"The ceiling of {ceiling:,} is roomy: no session passed {peaks[-1]:,}. Tasks could be larger.",
+        )
+    else:
+        verdict, advice = "suits", f"The ceiling of {ceiling:,} suits this project: {so_far}."
+    return {
+        "ceiling": ceiling,
+        "verdict": verdict,
+        "advice": advice,
+        "sessions": len(rows),
+        "out_of_room": short,
+        "median_peak": peaks[len(peaks) // 2] if peaks else None,
+        "over": sum(peak > (ceiling or 0) for peak in peaks),
+    }

@@ -1,0 +1,77 @@
+import os
+import re
+import subprocess
+
+import pytest
+
+from forge_supervisor.rehearsal import Reply, finish, shell
+from tests.support import WORK, need
+
+NASTY = '<img src=x onerror="document.title=1"><script>document.title=1</script>'
+PLAN = f"## Epic 4: Shop\n- [ ] Task 4.1: Sell {NASTY}\n- [ ] Task 4.2: Refund\n- [ ] Task 4.3: Later\n"
+
+
+def play(request):
+    if "# Task 4.2" in request.prompt:
+        yield Reply(f"Which bank? </p>{NASTY}\n<promise>BLOCKED</promise>")
+    yield shell("seq 1 9000; touch made")
+    yield finish("I created docs/guide.md.")
+
+
+@pytest.fixture
+def night(box):
+    with box.setup(PLAN, budgets={"epics": {4: "50K"}}).model(play):
+        said = box.forge("run", code=1).stdout
+    assert all(command in said for command in ("forge-supervisor retry 4.2", "forge-supervisor clear 4.1"))
+    return box
+
+
+def test_it_answers_the_mornings_questions(night):
+    report, sessions = night.json("report"), night.events("session_ended")
+    assert report["totals"].items() >= {"done": 1, "open": 1, "sessions": 2, "sessions_per_task": 1}.items()
+    assert report["totals"]["cost"] == pytest.approx(sum(session["cost"] for session in sessions), abs=0.001)
+    assert (
+        report["epics"][0].items()
+        >= {"budget": 50_000, "used": sum(s["tokens"] for s in sessions), "done": 1}.items()
+    )
+    assert report["tasks"][0]["commit"] == night.git("rev-parse", "HEAD")
+    text = night.forge("report").stdout
+    assert all(
+        words in text
+        for words in ("Which bank?", "docs/guide.md does not exist", "Pruning kept", "Too early")
+    )
+
+
+@pytest.mark.parametrize(("agent", "verdict"), [(WORK, "roomy"), ("echo more >> made; yes", "tight")])
+def test_it_says_whether_the_ceiling_suits(box, agent, verdict):
+    box.setup("".join(f"- [ ] Task {n}: Go\n" for n in range(5)), agent, max_sessions=5).forge(
+        "run", code=None
+    )
+    assert box.json("report")["ceiling"]["verdict"] == verdict
+
+
+def test_the_page_in_a_browser_has_its_charts_and_shows_hostile_text_as_text(night):
+    night.forge("report", "--html", "../report.html")
+    flags = [
+        "--headless",
+        "--disable-gpu",
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-component-update",
+    ]
+    flags += [f"--user-data-dir={night.home}/browser", *(["--no-sandbox"] if os.geteuid() == 0 else [])]
+    command = [need("chromium"), *flags, "--dump-dom", (night.outside / "report.html").as_uri()]
+    dom = subprocess.run(
+        command, env=night.env | {"TMPDIR": "/tmp"}, capture_output=True, text=True, timeout=90
+    ).stdout
+    assert "<title>progress.md: forge-supervisor report</title>" in dom
+    assert not re.search("<(img|script|link)|https?:", dom)
+    assert dom.count("&lt;script&gt;") == 2
+    assert [dom.count(part) for part in ('class="curve"', 'class="burn"', 'id="timeline"')] == [2, 1, 1]
+
+
+def test_a_project_that_has_not_run_has_an_empty_report_and_the_plan_is_no_place_for_it(box):
+    assert "0 tasks done" in box.setup().forge("report").stdout
+    box.forge("report", "--html", "empty.html")
+    box.forge("report", "--html", "progress.md", code=2)
+    assert box.status() == "?? empty.html"
