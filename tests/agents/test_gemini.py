@@ -20,7 +20,8 @@ def cautions(box):
 
 def test_the_users_login_hooks_and_instructions_are_kept_and_no_secret_is_copied(box):
     def play(request):
-        yield calls(gemini.shell('cp "$GEMINI_CLI_HOME/.gemini/settings.json" "$OUT/merged"; touch made'))
+        look = 'cp "$GEMINI_CLI_HOME/.gemini/settings.json" "$OUT/merged"'
+        yield calls(gemini.shell(f'{look}; echo "$GEMINI_CLI_HOME" > "$OUT/private"; touch made'))
         yield finish()
 
     hook = {"type": "command", "command": 'echo "HOOKSECRET $FORGE_TASK_ID" > $OUT/hooked'}
@@ -38,9 +39,9 @@ def test_the_users_login_hooks_and_instructions_are_kept_and_no_secret_is_copied
     assert set(model.requests[0].tools) == {"run_shell_command", "read_file", "replace", "write_file"}
     assert (box.outside / "hooked").read_text() == "HOOKSECRET 1\n"
     assert "SECRET" not in (box.outside / "merged").read_text()
-    # `gemini --version`, which runs outside any session, leaves temporary files.
-    assert sorted(path for path in (box.home / ".gemini").rglob("*") if path.suffix != ".tmp") == before
-    assert not list(box.state.rglob("gemini-home"))
+    assert sorted((box.home / ".gemini").rglob("*")) == before
+    assert (box.outside / "private").read_text() == f"{box.state}/sessions/1/scratch\n"
+    assert not list(box.state.rglob("scratch"))
 
 
 def test_a_range_of_a_file_is_cut_in_the_tools_own_terms_and_nested_instructions_stay_out(box):

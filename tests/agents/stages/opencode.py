@@ -26,7 +26,6 @@ def set_up(box, url):
         "models": {MODEL: {"limit": {"context": 150_000, "output": 4000}}},
     }
     config = {
-        "$schema": "https://opencode.ai/config.json",
         "model": f"scripted/{MODEL}",
         "enabled_providers": ["scripted"],
         "provider": {"scripted": provider},

@@ -100,7 +100,7 @@ class Gemini(Adapter):
     @contextlib.asynccontextmanager
     async def prepared(self, monitor: Monitor) -> AsyncIterator[dict[str, str]]:
         self._hooks = Hooks(monitor)
-        folder = self.spec.folder / "gemini-home"
+        folder = self.spec.folder / "scratch"
         async with relaying(monitor, self._hooks.answer) as relay:
             try:
                 yield await asyncio.to_thread(home.build, folder, self.environment, self._settings(relay))

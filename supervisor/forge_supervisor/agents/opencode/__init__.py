@@ -1,5 +1,6 @@
 """opencode, run headless with a plugin that relays to the guard."""
 
+import asyncio
 import contextlib
 import json
 from collections.abc import AsyncIterator
@@ -8,6 +9,7 @@ from typing import Any
 from forge_supervisor.agents.adapter import Adapter, Capabilities, Json, Launch, json_lines
 from forge_supervisor.agents.monitor import Monitor
 from forge_supervisor.agents.opencode.stream import Stream
+from forge_supervisor.agents.opencode.traces import Traces
 from forge_supervisor.agents.relay import SHIMS, relaying
 from forge_supervisor.errors import AgentUnusableError
 from forge_supervisor.process import Child
@@ -81,8 +83,12 @@ class Opencode(Adapter):
             fix = "Take its comments and trailing commas out, or move it to opencode.jsonc."
             raise AgentUnusableError(f"{CONFIG} is not plain JSON, so it cannot be added to.", fix) from None
         self._stream = Stream(monitor, self._tools, mcp=not set(self._tools) <= set(BUILT_IN))
-        async with relaying(monitor, self._stream.answer) as variables:
-            yield variables | {CONFIG: json.dumps(config)}
+        traces = await asyncio.to_thread(Traces, self.spec.cwd, self.environment)
+        try:
+            async with relaying(monitor, self._stream.answer) as variables:
+                yield variables | {CONFIG: json.dumps(config)}
+        finally:
+            await asyncio.to_thread(traces.undo)
 
     async def drive(self, child: Child, monitor: Monitor) -> None:
         child.pipes.write(self.spec.prompt.encode(errors="replace"))
