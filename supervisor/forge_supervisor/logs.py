@@ -59,6 +59,10 @@ def _under_journald() -> bool:
 
 
 class _LogFile(logging.handlers.RotatingFileHandler):
+    def shouldRollover(self, record: logging.LogRecord) -> bool:
+        """The stock test formats the line twice and asks the file system three times."""
+        return self.stream is not None and self.stream.tell() >= self.maxBytes
+
     def handleError(self, record: logging.LogRecord) -> None:
         """A full disk is reported once, by the ledger, not by every log line."""
 

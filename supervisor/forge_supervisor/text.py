@@ -23,7 +23,7 @@ def without_escapes(text: str) -> str:
 
 def printable(text: str) -> str:
     """Text that cannot steer a terminal. Tabs and newlines stay."""
-    return _CONTROLS.sub("", without_escapes(text))
+    return text if text.isprintable() else _CONTROLS.sub("", without_escapes(text))
 
 
 def one_line(text: str, limit: int = 200) -> str:
@@ -72,6 +72,8 @@ class Redactor:
         """A JSON-like value with every string in it redacted and printable."""
         if isinstance(value, str):
             return self(printable(value))
+        if value is None or isinstance(value, int | float):
+            return value
         if isinstance(value, Mapping):
             return {key: self.scrub(item) for key, item in value.items()}
         if isinstance(value, list | tuple):

@@ -74,6 +74,7 @@ def test_with_the_guard_off_the_same_workloads_break_the_ceiling(box, workload):
     requests = one_session(box, greedy(GREED[workload], most=2), session={"guard": False})
     assert peak(requests) > CEILING
     assert "SessionTokenBreach" in [alert["alert"] for alert in box.events("alert")]
+    assert box.query("SELECT type, action FROM signals") == [("breach", "flag")]
 
 
 def test_a_far_denser_provider_is_learned(box):

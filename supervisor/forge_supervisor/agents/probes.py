@@ -1,6 +1,7 @@
 """Questions that an agent CLI answers without calling its model."""
 
 import re
+import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -24,9 +25,11 @@ async def _ask(
 
 async def version(agent: Profile, reaper: Reaper, env: Mapping[str, str], cwd: Path) -> str | None:
     """An arbitrary program is never asked: it might take the question for work."""
-    done = (
-        await _ask(agent, ("--version",), reaper, env, cwd) if adapter_class(agent.adapter).tested else None
-    )
+    if not adapter_class(agent.adapter).tested:
+        return None
+    # Even for this, Gemini CLI leaves scratch files in its home.
+    with tempfile.TemporaryDirectory() as home:
+        done = await _ask(agent, ("--version",), reaper, {**env, "GEMINI_CLI_HOME": home}, cwd)
     found = done and re.search(rb"\d+\.\d+\.\d+", done.stdout + done.stderr)
     return found[0].decode() if found else None
 

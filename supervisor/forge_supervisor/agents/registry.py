@@ -70,7 +70,7 @@ def adapter_class(name: str) -> type[Adapter]:
         ) from None
     if not (isinstance(found, type) and issubclass(found, Adapter)):
         raise ConfigError(f"The entry point `{name}` is not an Adapter.", "Mend or uninstall it.")
-    return cast(type[Adapter], found)
+    return found
 
 
 def describe(

@@ -4,6 +4,8 @@ import contextlib
 import os
 import sys
 
+from typer.models import CommandInfo
+
 from forge_supervisor.cli import checkpoint, limits, plan, report, service, setup, steer, work
 from forge_supervisor.cli.app import app, fail
 from forge_supervisor.errors import Exit, ForgeError
@@ -11,10 +13,33 @@ from forge_supervisor.errors import Exit, ForgeError
 __all__ = ["app", "checkpoint", "limits", "main", "plan", "report", "service", "setup", "steer", "work"]
 
 
+_FIRST = (
+    "demo",
+    "init",
+    "doctor",
+    "run",
+    "serve",
+    "status",
+    "logs",
+    "report",
+    "tasks",
+    "lint",
+    "retry",
+    "skip",
+)
+"""The order of `--help`, which would otherwise be that of the imports."""
+
+
+def _rank(command: CommandInfo) -> int:
+    name = getattr(command.callback, "__name__", "")
+    return _FIRST.index(name) if name in _FIRST else len(_FIRST)
+
+
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         with contextlib.suppress(AttributeError):
             stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    app.registered_commands.sort(key=_rank)
     try:
         app(prog_name="forge-supervisor")
     except ForgeError as error:

@@ -47,7 +47,7 @@ def limits(
     ceiling: Annotated[str | None, Option(metavar="N", help="Show what this ceiling comes to.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show each agent's context limits, and where the ceiling is guaranteed."""
+    """Show each agent's limits, and how firmly the ceiling holds."""
     from forge_supervisor.views.table import table
 
     rows = _rows(ceiling)

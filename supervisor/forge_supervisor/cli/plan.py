@@ -76,7 +76,7 @@ def lint(
     optional: WithOptional = False,
     as_json: AsJson = False,
 ) -> None:
-    """Show what will run, what is passed over, and which tasks are too big."""
+    """Show what will run, what will not, and what is too big."""
     from forge_supervisor import plan as plans
     from forge_supervisor.context.tokens import Counter
     from forge_supervisor.errors import Exit
@@ -137,7 +137,7 @@ def split(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Have the agent break a task into subtasks, and write them into the plan."""
+    """Have the agent write subtasks for a task into the plan."""
     import asyncio
 
     from forge_supervisor.loop import by_hand

@@ -88,7 +88,7 @@ def report(
     html: Annotated[Path | None, Option(metavar="FILE", help="Write it as one page with charts.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Say what got done, what needs you, what it cost, and whether the ceiling suits."""
+    """Say what got done, what needs you, and what it cost."""
     from forge_supervisor.cli.plan import opened
     from forge_supervisor.files import write_atomic
     from forge_supervisor.plan import normalise_epic

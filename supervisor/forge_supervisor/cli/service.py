@@ -38,7 +38,7 @@ def serve(
     billing: Annotated[str | None, Option(hidden=True)] = None,
     dry_run: DryRun = False,
 ) -> None:
-    """Run as a daemon: work when there are open tasks, and wait when there are none."""
+    """Run as a daemon, which waits when no task is open."""
     import asyncio
 
     from forge_supervisor.config.sources import read_env_file

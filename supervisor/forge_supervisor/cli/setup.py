@@ -43,7 +43,7 @@ def doctor(
     call: Annotated[bool, typer.Option("--call", help="Make one small, paid model call too.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Examine git, the plan, the config, the agent, its login and the service."""
+    """Examine the set-up, and give a fix for each fault."""
     import asyncio
 
     from forge_supervisor.onboarding.doctor import examine
@@ -60,7 +60,7 @@ def doctor(
 def demo(
     keep: Annotated[Path | None, typer.Option(metavar="DIR", help="Work in DIR, and leave it there.")] = None,
 ) -> None:
-    """Watch the real loop and the real Claude Code, with a scripted model. Needs no account."""
+    """Watch it work, with a scripted model. It needs no account."""
     from forge_supervisor.onboarding.demo import run_demo
 
     raise typer.Exit(run_demo(keep, say, live_view))

@@ -1,7 +1,8 @@
 """Finding tiktoken's cl100k vocabulary on disk. Only `download` ever opens a connection."""
 
-import base64
+import binascii
 import hashlib
+import itertools
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -44,8 +45,8 @@ def find(environment: Mapping[str, str]) -> Path | None:
 def load(path: Path) -> "tiktoken.Encoding":
     import tiktoken
 
-    with path.open("rb") as file:
-        ranks = {base64.b64decode(token): int(rank) for token, rank in map(bytes.split, file)}
+    # Each line is a token and its rank, and the checksum vouches that the ranks count up from 0.
+    ranks = dict(zip(map(binascii.a2b_base64, path.read_bytes().split()[::2]), itertools.count()))
     return tiktoken.Encoding("cl100k_base", pat_str=_PIECES, mergeable_ranks=ranks, special_tokens={})
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import os
 import signal
 from collections.abc import AsyncIterator, Callable
@@ -107,4 +108,6 @@ async def supervising(request: Request, *, brief: bool = False) -> AsyncIterator
         for note in loaded.notes:
             run.caution(note)
         run.ledger.set_fact("plan", run.plan.key)
+        # All that is loaded stays for good, and a full collection of it would stall the guard.
+        gc.freeze()
         yield lifetime

@@ -1,7 +1,10 @@
 """Running git in one work tree, and asking it where things stand."""
 
 import asyncio
+import contextlib
 import os
+import re
+import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,7 +37,7 @@ class Head:
 def _written_since(path: Path, moment: float) -> bool:
     try:
         # File times come from a coarser clock than ours.
-        return path.stat().st_mtime >= moment - 0.05
+        return path.stat().st_mtime >= moment - 0.01
     except OSError:
         return False
 
@@ -48,6 +51,7 @@ class Repo:
         self.common_dir = common_dir
         self.reaper = reaper
         self.env = env
+        self._program = str(Path(shutil.which("git", path=env.get("PATH")) or "git").absolute())
         self.last_diff: tuple[str, str, bytes] | None = None
 
     async def attempt(
@@ -59,16 +63,14 @@ class Repo:
         timeout: float = PLUMBING_TIMEOUT,
         keep: int | None = None,
     ) -> Finished:
+        """`keep` is for a command that runs hooks or may print without limit."""
         variables = {**self.env, **(env or {}), **({"GIT_INDEX_FILE": str(index)} if index else {})}
-        return await self.reaper.run(
-            ["git", *_QUIET, *args],
-            cwd=self.top,
-            env=variables,
-            feed=feed,
-            timeout=timeout,
-            keep=keep,
-            tether=False,
-        )
+        argv = [self._program, *_QUIET, *args]
+        if keep is None:
+            return await self.reaper.capture(
+                argv, cwd=self.top, env=variables, feed=feed or b"", timeout=timeout
+            )
+        return await self.reaper.run(argv, cwd=self.top, env=variables, feed=feed, timeout=timeout, keep=keep)
 
     async def raw(
         self,
@@ -98,6 +100,13 @@ class Repo:
         return os.fsdecode(await self.raw(*args, index=index, feed=feed, env=env)).rstrip("\n")
 
     async def head(self) -> Head:
+        # Asked five times a task. A branch in a file of its own is the usual case; git answers for the rest.
+        with contextlib.suppress(OSError, ValueError):
+            ref = (self.git_dir / "HEAD").read_text().strip().removeprefix("ref: ")
+            if ref.startswith("refs/heads/") and re.fullmatch(
+                "[0-9a-f]+", oid := (self.common_dir / ref).read_text().strip()
+            ):
+                return Head(ref.removeprefix("refs/heads/"), oid)
         done = await self.attempt("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--")
         if done.status:
             return Head((await self.git("symbolic-ref", "HEAD")).removeprefix("refs/heads/"), None)

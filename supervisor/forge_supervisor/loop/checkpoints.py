@@ -123,7 +123,7 @@ async def restore(run: Run, checkpoint: Checkpoint) -> str:
     since = now if head.commit == checkpoint.commit else f"{checkpoint.ref}^"
     if since != now and checkpoint.commit is None and checkpoint.task is None:
         since = await repo.tree_of(None)
-    plan = run.plan.tracked_paths()
+    plan = run.plan.tracked_paths
     changes = [change for change in await git.diff(repo, since, checkpoint.ref) if change.path not in plan]
     merged = await git.replay(repo, changes, since, now)
     if merged.conflicts:

@@ -72,7 +72,7 @@ async def land(workspace: Workspace, chain: Chain) -> str | None:
     if chain.commits:
         env, timeout = checking.environment(run, chain), run.settings.timeouts.check
         committing = git.commit(
-            repo, chain.parent, entries, run.plan.tracked_paths(), message, env=env, timeout=timeout
+            repo, chain.parent, entries, run.plan.tracked_paths, message, env=env, timeout=timeout
         )
         refusal = await run.gate.unless_stopped(committing)
     if await conclude(workspace, chain, committed=refusal is None) or refusal is None:

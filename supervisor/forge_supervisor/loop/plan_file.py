@@ -32,20 +32,18 @@ class PlanFile:
         self._project = project
         self._ledger = ledger
         self._optional = optional
+        self.tracked_paths = self._names_in_git()
+        """The plan as git names it: under its present name, its link's target and its former names."""
+        self.good_copy = StateFolder(project.state).for_plan(self.key, path.name)
         self._lock = asyncio.Lock()
         self._last: Plan | None = None
         self._stamps: list[tuple[int, ...]] = []
 
     @property
-    def good_copy(self) -> Path:
-        return StateFolder(self._project.state).for_plan(self.key, self.path.name)
-
-    @property
     def sources(self) -> tuple[Path, ...]:
         return self._last.sources if self._last else ()
 
-    def tracked_paths(self) -> list[str]:
-        """The plan as git names it: under its present name, its link's target and its former names."""
+    def _names_in_git(self) -> list[str]:
         top = self._project.top
         paths = [p.parent.resolve() / p.name for p in (*self.former_paths, self.path)] + [self.path.resolve()]
         return [str(path.relative_to(top)) for path in dict.fromkeys(paths) if path.is_relative_to(top)]
@@ -116,6 +114,8 @@ class PlanFile:
         self._ledger.set_fact(f"moved:{self.key}", key)
         self.former_paths.append(self.path)
         self.path, self.key, self._last = moved, key, None
+        self.tracked_paths = self._names_in_git()
+        self.good_copy = StateFolder(self._project.state).for_plan(key, moved.name)
         return True
 
     def _likest(self, paths: list[Path], before: Plan) -> Path | None:

@@ -1,5 +1,6 @@
 """Which tasks may start now. Pure decisions."""
 
+import itertools
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import get_args
@@ -71,6 +72,11 @@ def _held_back(plan: Plan, states: Mapping[str, str]) -> set[str]:
 
 def _waits(plan: Plan, states: Mapping[str, str], pending: set[str]) -> set[str]:
     """The tasks with a pending one before them, directly or through tasks that are not pending."""
+    if not any(task.parallel or task.depends is not None for task in plan.tasks) and all(
+        epic.depends is None for epic in plan.epics.values()
+    ):
+        # Plain file order, which needs no graph.
+        return set(itertools.islice(itertools.dropwhile(lambda name: name not in pending, states), 1, None))
     edges = plans.prerequisites(plan)
     waits: set[str] = set()
     for task in plan.tasks:

@@ -55,7 +55,9 @@ async def after_crash(run: Run) -> None:
     """Once, on taking the lock and before any child is started."""
     if strays := await run.host.reaper.sweep():
         run.emit(events.Recovered(action=f"Ended {plural(strays, 'stray')} that an earlier supervisor left."))
-    run.ledger.close_dead_sessions()
+    for number in run.ledger.close_dead_sessions():
+        # An adapter's scratch folder can hold the agent's own, unredacted record.
+        await asyncio.to_thread(shutil.rmtree, run.state.session(number) / "scratch", ignore_errors=True)
     await asyncio.to_thread(_clear_scratch, run)
 
 

@@ -18,7 +18,7 @@ from forge_supervisor.plan import Plan
 from forge_supervisor.text import some
 
 MOST_FILES = 2000
-EARLIER_TASKS = 50
+EARLIER_TASKS, EARLIER_A_FILE = 50, 3
 MOST_DECISIONS = 200
 
 
@@ -106,30 +106,29 @@ async def _gather(workspace: Workspace, chain: Chain) -> Case:
     folder = os.path.relpath(workspace.cwd, repo.top)
 
     def local(path: str) -> str:
-        return os.path.relpath(path, folder)
+        return path if folder == "." else os.path.relpath(path, folder)
 
     changes = (await workspace.own_changes(chain))[:MOST_FILES]
+    modified = [change.path for change in changes if change.old]
+    pairs = [
+        (*work, path)
+        for path, works in run.ledger.who_changed(run.plan.key, modified, EARLIER_TASKS).items()
+        for work in works[:EARLIER_A_FILE]
+    ]
+    names = [entry.split()[1] for change in changes for entry in (change.old, change.new) if entry]
     texts = await git.read_texts(
-        repo, [entry.split()[1] for c in changes for entry in (c.old, c.new) if entry]
+        repo, names + [f"{commit}{side}:{path}" for _, commit, path in pairs for side in ("^", "")]
     )
-    files = {
-        c.path: FileChange(
-            local(c.path), *(entry and texts.get(entry.split()[1], "") for entry in (c.old, c.new))
-        )
+    files = [
+        FileChange(local(c.path), *(entry and texts.get(entry.split()[1], "") for entry in (c.old, c.new)))
         for c in changes
-    }
-    cut = {path for path, change in files.items() if change.old and change.removed}
-    done = run.ledger.latest_finished(run.plan.key, EARLIER_TASKS) if cut else []
-    pairs = [(row, path) for row in done if row.commit for path in cut.intersection(row.files)]
-    past = await git.read_texts(
-        repo, [f"{row.commit}{side}:{path}" for row, path in pairs for side in ("^", "")]
-    )
+    ]
     messages = await asyncio.to_thread(read_transcript, run.state.transcript(chain.session or 0))
     cites_files = any(message.role == "say" and mentions_a_path(message.text) for message in messages)
     listed = await repo.git("ls-tree", "-r", "-z", "--name-only", chain.tree) if cites_files else ""
     return Case(
         task="\n".join([*task.parents, task.block, task.section]),
-        changes=list(files.values()),
+        changes=files,
         messages=messages or [Message("prompt", "")],
         files=listed.split("\0"),
         targets=task.targets,
@@ -137,11 +136,8 @@ async def _gather(workspace: Workspace, chain: Chain) -> Case:
         constraints=run.settings.constraints,
         decisions=[text for _, text in run.ledger.remarks(run.plan.key, "decision", MOST_DECISIONS)],
         earlier=[
-            (
-                row.id,
-                FileChange(local(path), past.get(f"{row.commit}^:{path}"), past.get(f"{row.commit}:{path}")),
-            )
-            for row, path in pairs
+            (name, FileChange(local(path), texts.get(f"{commit}^:{path}"), texts.get(f"{commit}:{path}")))
+            for name, commit, path in pairs
         ],
         sees_tools=chain.sees_tools,
     )

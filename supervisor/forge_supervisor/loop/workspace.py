@@ -49,7 +49,7 @@ class Workspace:
             self.repo, await self.repo.head(), self.run.ledger.fact("byproducts", {})
         )
         # The plan is committed whole, so nothing in it is held back as the user's.
-        plan = self.run.plan.tracked_paths()
+        plan = self.run.plan.tracked_paths
         return replace(found, staged={path: pair for path, pair in found.staged.items() if path not in plan})
 
     async def resume(self, chain: Chain) -> list[str]:
@@ -122,7 +122,7 @@ class Workspace:
         await self.write(chain, [replace(c, new=merged.entries.get(c.path, c.new)) for c in chain.pending])
 
     async def all_changes(self, chain: Chain) -> list[Change]:
-        plan = self.run.plan.tracked_paths()
+        plan = self.run.plan.tracked_paths
         return [c for c in await git.diff(self.repo, chain.baseline.tree, chain.tree) if c.path not in plan]
 
     async def own_changes(self, chain: Chain) -> list[Change]:

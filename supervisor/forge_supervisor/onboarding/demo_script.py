@@ -50,7 +50,7 @@ def _summarise(request: Request) -> Scene:
         yield finish("Wrote the summary, as the handoff said.")
         return
     for seed in itertools.count(2):
-        request = yield shell(f"python3 sample_log.py {seed}")
+        request = yield shell(f"python3 sample_log.py {seed} | sed -n 1,60p")
         if "Wrap up now" in request.latest:
             break
     yield Reply(

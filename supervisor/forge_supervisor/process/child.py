@@ -39,8 +39,9 @@ class Link:
         return self._process.poll() is None
 
     async def request(self, request: dict[str, Any], descriptors: list[int]) -> None:
-        socket.send_fds(self._socket, [RUN], descriptors)
-        await asyncio.get_running_loop().sock_sendall(self._socket, json.dumps(request).encode() + b"\n")
+        data = RUN + json.dumps(request).encode() + b"\n"
+        if rest := data[socket.send_fds(self._socket, [data], descriptors) :]:
+            await asyncio.get_running_loop().sock_sendall(self._socket, rest)
 
     def order(self, order: bytes) -> None:
         with contextlib.suppress(OSError):

@@ -5,6 +5,7 @@ supervisor is a socket. When that closes, for whatever reason, the tree ends and
 
 The supervisor sends RUN with three descriptors and a line of JSON, then perhaps END or KILL.
 The keeper answers in lines of JSON: `pid` or `error`, then `status`, then `clear` once no process is left.
+For a `brief` request the last line alone is sent, with the status in it.
 """
 
 import contextlib
@@ -32,6 +33,7 @@ class Keeper:
     def __init__(self, link: socket.socket, adopt: bool) -> None:
         self.link = link
         self.orphaned = False
+        link.set_inheritable(False)
         self.libc = ctypes.CDLL(None)
         # Linux hands a subreaper every orphan below it. Elsewhere a census and a marker must find them.
         self.adopts = adopt and self.libc.prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0
@@ -87,44 +89,69 @@ class Tree:
         self.keeper = keeper
         self.request = request
         self.known: set[Any] = set()
-        self.child: subprocess.Popen[bytes]
+        self.pid = 0
+        self.status: int | None = None
+
+    def _start(self, descriptors: list[int]) -> int:
+        request, keeper = self.request, self.keeper
+        argv, env = request["argv"], request["env"]
+        os.chdir(request["cwd"])
+        if request["brief"]:
+            # Several times cheaper than a fork, which matters for the dozen git commands of each task.
+            streams = [
+                (os.POSIX_SPAWN_DUP2, descriptor, number) for number, descriptor in enumerate(descriptors)
+            ]
+            defaults = (signal.SIGPIPE, signal.SIGXFSZ)
+            return os.posix_spawn(argv[0], argv, env, file_actions=streams, setsid=True, setsigdef=defaults)
+        stdin, stdout, stderr = descriptors
+        tether = keeper.tether if keeper.adopts else None
+        child = subprocess.Popen(
+            argv,
+            env=env,
+            stdin=stdin,
+            stdout=stdout,
+            stderr=stderr,
+            start_new_session=True,
+            preexec_fn=tether,
+        )
+        # We reap it ourselves, and Popen must not.
+        child.returncode = 0
+        return child.pid
 
     def run(self, descriptors: list[int]) -> None:
         keeper, request = self.keeper, self.request
         try:
-            self.child = subprocess.Popen(
-                request["argv"],
-                cwd=request["cwd"],
-                env=request["env"],
-                stdin=descriptors[0],
-                stdout=descriptors[1],
-                stderr=descriptors[2],
-                start_new_session=True,
-                preexec_fn=keeper.tether if keeper.adopts and request["tether"] else None,
-            )
+            for descriptor in descriptors:
+                os.set_inheritable(descriptor, False)
+            self.pid = self._start(descriptors)
         except (OSError, ValueError) as error:
             keeper.tell(error=getattr(error, "strerror", str(error)), errno=getattr(error, "errno", 0))
             return
         finally:
+            os.chdir("/")
             for descriptor in descriptors:
                 os.close(descriptor)
-        keeper.tell(pid=self.child.pid)
+        self._tell_unless_brief(pid=self.pid)
         order = b""
-        while not order and self.child.returncode is None:
+        while not order and self.status is None:
             order = keeper.listen(None if keeper.adopts else CENSUS)
             self._reap()
-            if not keeper.adopts and self.child.returncode is None:
+            if not keeper.adopts and self.status is None:
                 self._members(by_marker=False)
         self._end(0 if order == KILL else request["grace"])
-        keeper.tell(clear=True)
+        keeper.tell(clear=True, status=self.status)
+
+    def _tell_unless_brief(self, **news: object) -> None:
+        if not self.request["brief"]:
+            self.keeper.tell(**news)
 
     def _reap(self) -> bool:
         """Collect the children that have exited, and say whether any is left."""
         try:
             while (exited := os.waitpid(-1, os.WNOHANG))[0]:
-                if exited[0] == self.child.pid:
-                    self.child.returncode = os.waitstatus_to_exitcode(exited[1])
-                    self.keeper.tell(status=self.child.returncode)
+                if exited[0] == self.pid:
+                    self.status = os.waitstatus_to_exitcode(exited[1])
+                    self._tell_unless_brief(status=self.status)
         except ChildProcessError:
             return False
         return True
@@ -154,7 +181,10 @@ class Tree:
         asked: set[Any] = set()
         while time.monotonic() < deadline + UNKILLABLE_AFTER:
             has_children = self._reap()
-            if keeper.adopts and not has_children:
+            # Searching every process is too dear for a brief command that ended by itself.
+            if not has_children and (
+                keeper.adopts or (self.request["brief"] and not asked and not self.known)
+            ):
                 return
             members = self._members(by_marker=not keeper.adopts)
             if not members and not has_children:

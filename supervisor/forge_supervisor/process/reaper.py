@@ -4,11 +4,15 @@ import asyncio
 import contextlib
 import hashlib
 import importlib.util
+import os
 import secrets
+import signal
 import sys
+import tempfile
 from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO, Any
 
 from forge_supervisor.process import keeper
 from forge_supervisor.process.child import Child, Link, Pipes
@@ -22,6 +26,33 @@ class Finished:
     stdout: bytes
     stderr: bytes
     timed_out: bool
+
+
+@dataclass
+class _Lease:
+    link: Link
+    request: dict[str, Any]
+    clear: bool = False
+    """The keeper has said that it holds no process, and so may be used again."""
+
+    async def send(self, descriptors: list[int]) -> dict[str, Any]:
+        """Returns the keeper's first answer."""
+        await self.link.request(self.request, descriptors)
+        news = await self.link.hear()
+        if not news or "error" in news:
+            self.clear = bool(news)
+            raise OSError(
+                news.get("errno"), news.get("error", "its keeper process died"), self.request["argv"][0]
+            )
+        return news
+
+
+def _memory_file() -> IO[bytes]:
+    return (
+        os.fdopen(os.memfd_create("output"), "w+b", 0)
+        if hasattr(os, "memfd_create")
+        else tempfile.TemporaryFile(buffering=0)
+    )
 
 
 class Reaper:
@@ -58,20 +89,11 @@ class Reaper:
             await self._idle.pop().close()
 
     @contextlib.asynccontextmanager
-    async def start(
-        self,
-        argv: Sequence[str],
-        *,
-        cwd: Path,
-        env: Mapping[str, str],
-        stdin: bool = True,
-        merge: bool = False,
-        tether: bool = True,
-    ) -> AsyncIterator[Child]:
-        """A child whose tree does not outlive the block. Raises OSError if it cannot be started."""
+    async def _keeper(
+        self, argv: Sequence[str], cwd: Path, env: Mapping[str, str], *, brief: bool
+    ) -> AsyncIterator[_Lease]:
         while self._idle and not self._idle[-1].alive:
             await self._idle.pop().close()
-        link = self._idle.pop() if self._idle else Link(self._keeper_command)
         mark = secrets.token_hex(8)
         request = {
             "argv": list(argv),
@@ -80,30 +102,59 @@ class Reaper:
             "env": {**env, "PWD": str(cwd), self._marker: mark},
             "marker": [self._marker, mark],
             "grace": self.grace,
-            "tether": tether,
+            "brief": brief,
         }
-        pipes, reusable = Pipes(), False
+        lease = _Lease(self._idle.pop() if self._idle else Link(self._keeper_command), request)
         try:
-            with contextlib.ExitStack() as theirs:
-                await link.request(request, await pipes.open(theirs, stdin=stdin, merge=merge))
-                news = await link.hear()
-            if "pid" not in news:
-                reusable = bool(news)
-                raise OSError(news.get("errno"), news.get("error", "its keeper process died"), argv[0])
-            child = Child(news["pid"], link, pipes)
-            self._children.add(child)
-            try:
-                yield child
-            finally:
-                reusable = await child.release()
-                self._children.discard(child)
+            yield lease
         finally:
-            pipes.close()
-            if reusable:
-                self._idle.append(link)
+            if lease.clear:
+                self._idle.append(lease.link)
             else:
-                await link.close()
+                await lease.link.close()
                 await asyncio.to_thread(end_marked, self._marker, mark, 0)
+
+    async def capture(
+        self, argv: Sequence[str], *, cwd: Path, env: Mapping[str, str], feed: bytes, timeout: float
+    ) -> Finished:
+        """For a short command with modest output, named by its full path. Files cost less than pipes."""
+        with _memory_file() as stdin, _memory_file() as stdout, _memory_file() as stderr:
+            stdin.write(feed)
+            stdin.seek(0)
+            async with self._keeper(argv, cwd, env, brief=True) as lease:
+                timer = asyncio.get_running_loop().call_later(timeout, lease.link.order, keeper.END)
+                try:
+                    news = await lease.send([stream.fileno() for stream in (stdin, stdout, stderr)])
+                finally:
+                    timer.cancel()
+                lease.clear = True
+            stdout.seek(0)
+            stderr.seek(0)
+            status = -signal.SIGKILL if news["status"] is None else news["status"]
+            return Finished(status, stdout.read(), stderr.read(), timed_out=status == -signal.SIGTERM)
+
+    @contextlib.asynccontextmanager
+    async def start(
+        self,
+        argv: Sequence[str],
+        *,
+        cwd: Path,
+        env: Mapping[str, str],
+        stdin: bool = True,
+        merge: bool = False,
+    ) -> AsyncIterator[Child]:
+        """A child whose tree does not outlive the block. Raises OSError if it cannot be started."""
+        async with self._keeper(argv, cwd, env, brief=False) as lease:
+            with contextlib.closing(Pipes()) as pipes:
+                with contextlib.ExitStack() as theirs:
+                    news = await lease.send(await pipes.open(theirs, stdin=stdin, merge=merge))
+                child = Child(news["pid"], lease.link, pipes)
+                self._children.add(child)
+                try:
+                    yield child
+                finally:
+                    lease.clear = await child.release()
+                    self._children.discard(child)
 
     async def run(
         self,
@@ -115,13 +166,10 @@ class Reaper:
         timeout: float | None = None,
         keep: int | None = None,
         merge: bool = False,
-        tether: bool = True,
     ) -> Finished:
         """Run to the end. `keep` bounds each stream to that many bytes from its head and from its tail."""
         out, err, timed_out = Excerpt(keep), Excerpt(keep), False
-        async with self.start(
-            argv, cwd=cwd, env=env, stdin=feed is not None, merge=merge, tether=tether
-        ) as child:
+        async with self.start(argv, cwd=cwd, env=env, stdin=feed is not None, merge=merge) as child:
             child.pipes.write(feed or b"")
             child.pipes.close_stdin()
             reading = asyncio.gather(drain(child.pipes.stdout, out.add), drain(child.pipes.stderr, err.add))

@@ -90,11 +90,18 @@ class Ledger:
         query = "SELECT id FROM tasks WHERE plan = ? AND state = 'done' AND updated >= ?"
         return {row[0] for row in self.db.run(query, plan, moment)}
 
-    def latest_finished(self, plan: str, limit: int) -> list[TaskRow]:
+    def who_changed(self, plan: str, paths: list[str], latest: int) -> dict[str, list[tuple[str, str]]]:
+        """For each path, the (task, commit) pairs among the latest tasks that changed it, newest first."""
         query = (
-            "SELECT * FROM tasks NOT INDEXED WHERE plan = ? AND state = 'done' ORDER BY rowid DESC LIMIT ?"
+            "SELECT id, commit_id, files FROM tasks NOT INDEXED WHERE plan = ? AND commit_id NOT NULL "
+            "ORDER BY rowid DESC LIMIT ?"
         )
-        return list(map(_task, self.db.run(query, plan, limit)))
+        found: dict[str, list[tuple[str, str]]] = {}
+        wanted = set(paths)
+        for task, commit, files in self.db.run(query, plan, latest) if paths else ():
+            for path in wanted.intersection(json.loads(files)):
+                found.setdefault(path, []).append((task, commit))
+        return found
 
     def put_task(self, row: TaskRow) -> None:
         self.db.run(
@@ -201,6 +208,9 @@ class Ledger:
                         *(time.time(), event.outcome, event.detail, event.cost, event.cost_estimated),
                         event.session,
                     )
+            case events.Alert(alert="SessionTokenBreach"):
+                for plan, task in self.db.run("SELECT plan, task FROM sessions WHERE id = ?", event.session):
+                    self.add_signal(plan, task, event.session, "breach", "flag", event.message)
             case events.ResultTrimmed() | events.TranscriptPruned():
                 stage = "live" if isinstance(event, events.ResultTrimmed) else "handoff"
                 values = (event.session, stage, event.processor, event.saved, event.what)
@@ -213,8 +223,10 @@ class Ledger:
             *(_today(), tokens, cost, session),
         )
 
-    def close_dead_sessions(self) -> None:
+    def close_dead_sessions(self) -> list[int]:
+        dead = [row[0] for row in self.db.run("SELECT id FROM sessions WHERE ended IS NULL")]
         self.db.run("UPDATE sessions SET ended = started, outcome = 'crashed' WHERE ended IS NULL")
+        return dead
 
     def plan_spend(self, plan: str) -> Spend:
         tokens, cost = self.db.run("SELECT total(tokens), total(cost) FROM spend WHERE plan = ?", plan)[0]

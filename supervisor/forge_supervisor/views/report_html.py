@@ -92,6 +92,7 @@ def _timeline(sessions: list[sqlite3.Row], waits: list[sqlite3.Row]) -> dict[str
 
 def page(report: dict[str, Any], ledger: Ledger, key: str) -> str:
     sessions = ledger.db.run("SELECT * FROM sessions WHERE plan = ? ORDER BY id", key)
+    worked_on = {row["epic"] for row in sessions}
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -101,6 +102,10 @@ def page(report: dict[str, Any], ledger: Ledger, key: str) -> str:
         report,
         headline=headline(report),
         curves=[_curve(row) for row in sessions if row["calls"]],
-        burn_downs=[_burn_down(epic, sessions) for epic in report["epics"] if epic["budget"]],
+        burn_downs=[
+            _burn_down(epic, sessions)
+            for epic in report["epics"]
+            if epic["budget"] and epic["id"] in worked_on
+        ],
         timeline=_timeline(sessions, ledger.db.run("SELECT * FROM waits")) if sessions else None,
     )
