@@ -59,3 +59,11 @@ def test_old_checkpoints_and_transcripts_are_pruned(box):
     assert [checkpoint["id"] for checkpoint in box.json("checkpoint", "list")] == ["2", "4"]
     assert box.git("for-each-ref", "--format=%(refname:lstrip=3)", "refs/forge").split() == ["2", "4"]
     assert sorted(path.name for path in (box.state / "sessions").glob("[0-9]*")) == ["3", "4", "5", "6"]
+
+
+def test_a_tasks_checkpoint_restores_only_the_tasks_files(box):
+    box.setup(TWO_TASKS, FIRST_BLOCKS, {"old": "old\n"}).forge("run", code=1)
+    box.write("old", "spoiled\n")
+    box.write("mine", "mine\n")
+    box.forge("checkpoint", "restore", "1")
+    assert (box.read("old"), box.read("mine")) == ("changed\n", "mine\n")

@@ -120,3 +120,42 @@ def test_edits_made_between_runs_are_the_users(box):
     box.forge("run")
     assert box.committed() == ["half", "progress.md", "task-1.txt"]
     assert box.status() == "?? mine"
+
+
+@pytest.mark.parametrize("rewrite", ["git add -A; git commit -q --amend -m mine", "git reset -q HEAD~"])
+def test_a_commit_that_the_agent_rewrote_is_put_back(box, rewrite):
+    box.setup(agent=f"touch made; {rewrite}; {DONE}").write("theirs", "theirs")
+    box.commit("The user's")
+    theirs = box.git("rev-parse", "HEAD")
+    box.forge("run")
+    assert (box.git("rev-parse", "HEAD~"), box.committed(), box.status()) == (
+        theirs,
+        ["made", "progress.md"],
+        "",
+    )
+
+
+def test_editing_gitignore_neither_takes_nor_trips_over_the_users_files(box):
+    box.setup(agent=f"echo '*.log' > .gitignore; {DONE}", files={".gitignore": ".env\n", ".env": "secret"})
+    box.write("my.log", "mine")
+    box.forge("run")
+    assert (box.committed(), box.status(), box.read("my.log")) == (
+        [".gitignore", "progress.md"],
+        "?? .env",
+        "mine",
+    )
+
+
+def test_what_a_hook_reformats_does_not_block_the_next_task(box):
+    box.setup(TWO_TASKS, f"echo $FORGE_TASK_ID > same; {DONE}").hook("pre-commit", "echo tidied >> same")
+    box.forge("run")
+    assert box.git("show", "HEAD:same") == "2"
+
+
+def test_broken_signing_stops_the_run_and_costs_no_second_session(box):
+    box.setup(agent=WORK).git("config", "gpg.program", "false")
+    box.git("config", "commit.gpgsign", "true")
+    assert "git cannot commit" in box.forge("run", code=2).stderr
+    box.git("config", "commit.gpgsign", "false")
+    box.forge("run")
+    assert box.git("show", "HEAD:task-1.txt") == "1"

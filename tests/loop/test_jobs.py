@@ -158,3 +158,18 @@ def test_the_real_agent_can_write_in_a_worktree(box):
     with box.setup(PAIR, attempts=1).model(play):
         box.forge("run", "--jobs", "2")
     assert box.read("T001") == box.read("T002") == "made"
+
+
+def test_a_nested_repository_is_kept_when_its_worktree_goes(box):
+    box.setup(agent=f"git init -q app; echo work > app/main.py; {WORK}")
+    assert "another repository (app)" in box.forge("run", "--worktree", code=1).stdout
+    assert box.read(".git/forge/kept/1/app/main.py") == "work\n"
+
+
+@pytest.mark.parametrize(
+    ("mine", "made"), [("out/data.db", "touch out"), ("out", "mkdir out; touch out/new")]
+)
+def test_landing_never_replaces_the_users_ignored_data(box, mine, made):
+    box.setup(agent=f"{made}; : > .gitignore; {DONE}", files={".gitignore": "out\n", mine: "precious"})
+    box.forge("run", "--worktree", code=1)
+    assert box.read(mine) == "precious"

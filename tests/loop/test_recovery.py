@@ -227,3 +227,23 @@ def test_a_kill_or_a_stop_in_a_hook_with_four_jobs(box, during, how):
     box.finish(supervisor, None)
     box.forge("run", "--jobs", "1")
     assert_parallel_whole(box)
+
+
+def test_edits_made_after_a_crash_are_the_users_and_a_renamed_branch_is_followed(box):
+    supervisor = box.setup(agent=f"touch half-$FORGE_SESSION_ID; {HANG}; {WORK}").start("run")
+    box.process_in("hung")
+    (keeper,) = psutil.Process(supervisor.pid).children()
+    supervisor.kill()
+    eventually(lambda: not alive(keeper))
+    box.git("branch", "-m", "renamed")
+    time.sleep(0.05)
+    box.write("mine", "mine")
+    box.forge("run")
+    assert (box.committed(), box.status()) == (["half-1", "half-2", "progress.md", "task-1.txt"], "?? mine")
+
+
+def test_a_crash_in_one_checkout_does_not_hold_up_another(box):
+    box.setup(agent=WORK).forge("run", crash_at=2, code=None)
+    box.git("worktree", "add", "-q", "../other")
+    box.forge("-C", "../other", "run")
+    assert (box.read("../other/progress.md").count("[x]"), box.read().count("[x]")) == (1, 0)

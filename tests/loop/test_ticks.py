@@ -173,3 +173,45 @@ def test_a_program_that_needs_a_terminal_gets_one_and_a_long_line_whole(box):
     box.setup(f"{ONE_TASK}  - {long_line}\n", f"[ -t 0 ] && [ -t 1 ] && {{ {WORK}; }}", pty=True).forge("run")
     assert long_line in box.prompt(1)
     assert box.prompt(1).rstrip().endswith("while work remains.")
+
+
+@pytest.mark.parametrize(
+    "edited",
+    ["- [x] ~~Add the login page~~\n", "- [ ] Add login page\n  - [x] wrote code\n", ""],
+    ids=["rewords", "adds a ticked child", "deletes"],
+)
+def test_an_agent_cannot_edit_its_task_out_of_its_checks(box, edited):
+    box.write("../edited", f"{edited}- [x] Old\n")
+    agent = f'[ $FORGE_SESSION_ID = 1 ] && cp "$OUT/edited" progress.md; {WORK}'
+    box.setup("- [ ] Add login page\n- [x] Old\n", agent, verify=["false"], attempts=1).forge("run", code=1)
+    assert box.read().count("[x]") == 1
+
+
+def test_renumbering_during_a_session_does_not_tick_the_newcomer(box):
+    agent = rf"printf -- '- [ ] Task 1: Urgent\n- [ ] Task 2: Make the thing\n' > progress.md; {WORK}"
+    box.setup(agent=agent).forge("run", "--max-tasks", "1")
+    assert box.read() == "- [ ] Task 1: Urgent\n- [x] Task 2: Make the thing\n"
+
+
+def test_work_that_is_gone_by_the_time_of_landing_earns_no_tick(box):
+    assert (
+        "were gone"
+        in box.setup(agent=WORK, verify=["rm -f task-1.txt"], attempts=1).forge("run", code=1).stdout
+    )
+
+
+def test_a_new_task_under_an_old_id_inherits_neither_a_skip_nor_shelved_work(box):
+    agent = f'[ $FORGE_SESSION_ID = 1 ] && {{ touch junk; echo "<promise>BLOCKED</promise>"; exit; }}; {WORK}'
+    box.setup(agent=agent).forge("run", "--keep-going", code=1)
+    box.forge("skip", "1")
+    box.write("progress.md", "- [ ] Task 1: Unrelated work\n")
+    box.forge("run")
+    assert box.committed() == ["progress.md", "task-1.txt"]
+
+
+def test_a_program_that_ticks_or_weakens_other_tasks_is_reported(box):
+    box.write("../edited", ONE_TASK + "- [x] Task 2: Make the other thing\n")
+    box.setup(TWO_TASKS + "  - Verify: `false`\n", f'cp "$OUT/edited" progress.md; {WORK}')
+    done = box.forge("run")
+    assert "not checked: 2" in done.stderr
+    assert "The checks of task 2 were edited" in done.stdout

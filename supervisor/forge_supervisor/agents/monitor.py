@@ -306,7 +306,7 @@ class Monitor:
         if self._ending is None and (self._last_message is None or (status and not self._ended_by_us)):
             # Only the last lines are the agent's own complaint. Those above may quote anything.
             said = "\n".join(
-                [*last.strip().splitlines()[-2:], *self.chatter.text().strip().splitlines()[-4:]]
+                [*last.strip().splitlines()[-1:], *self.chatter.text().strip().splitlines()[-4:]]
             )
             said = self._redact(said)
             how = f"with status {status}" if status else "without finishing its turn"

@@ -18,6 +18,9 @@ from forge_supervisor.guard.pivots import Strategy
 from forge_supervisor.process import Child, Reaper, drain
 from forge_supervisor.text import Redactor
 
+PULSE = "pulse"
+"""A file in the session's folder. No process of the session ran later than its modification time."""
+
 
 class Order(StrEnum):
     WRAP_UP = "wrap_up"
@@ -99,7 +102,10 @@ async def _run_agent(adapter: Adapter, monitor: Monitor, reaper: Reaper, control
         launch = adapter.launch()
         identity = {"FORGE_TASK_ID": spec.task, "FORGE_SESSION_ID": str(spec.session)}
         starting = reaper.start(
-            launch.argv, cwd=spec.cwd, env={**adapter.environment, **launch.env, **prepared, **identity}
+            launch.argv,
+            cwd=spec.cwd,
+            env={**adapter.environment, **launch.env, **prepared, **identity},
+            pulse=spec.folder / PULSE,
         )
         try:
             child = monitor.child = await stack.enter_async_context(starting)

@@ -14,12 +14,16 @@ HOOK_OUTPUT_BYTES = 1 << 18
 
 
 async def fold_point(repo: Repo, base: str | None, head: Head) -> str | None:
-    """The commit to build on: HEAD, less the agent's own unpushed commits at its tip."""
+    """The commit to build on: HEAD, less the agent's own unpushed commits, and with none that it took away."""
     if head.commit is None or head.commit == base:
         return head.commit
-    reflog = await repo.attempt("log", "--walk-reflogs", "--max-count=1000", "--format=%H %gs", "HEAD", "--")
+    ref = f"refs/heads/{head.branch}" if head.branch else "HEAD"
+    reflog = await repo.attempt(
+        "log", "--walk-reflogs", "--no-show-signature", "--max-count=1000", "--format=%H %gs", ref, "--"
+    )
+    moves = [line.partition(" ")[::2] for line in reflog.stdout.decode(errors="replace").splitlines()]
     # The oldest entry for a commit is the one that made it. Later ones only moved to it.
-    makers = dict(line.partition(" ")[::2] for line in reflog.stdout.decode(errors="replace").splitlines())
+    makers = dict(moves)
     elsewhere = ("--remotes", "--tags", *([base] if base else []))
     own = await repo.git("rev-list", "--first-parent", "--parents", head.commit, "--not", *elsewhere, "--")
     point: str | None = head.commit
@@ -27,11 +31,19 @@ async def fold_point(repo: Repo, base: str | None, head: Head) -> str | None:
         if commit != point or len(parents) > 1 or not makers.get(commit, "").startswith(AGENT_ACTION):
             break
         point = parents[0] if parents else None
+    # After an amend or a reset, where the branch stood before the agent moved it is no longer in its history.
+    before = next((commit for commit, action in moves if not action.startswith(AGENT_ACTION)), point)
+    if (
+        before
+        and before != point
+        and (point is None or (await repo.attempt("merge-base", "--is-ancestor", before, point)).status)
+    ):
+        return before
     return point
 
 
 async def rewind(repo: Repo, head: Head, to: str | None) -> None:
-    """Move the branch back, touching no file. It fails if the branch has moved since `head` was read."""
+    """Move the branch, touching no file. It fails if the branch has moved since `head` was read."""
     if head.commit is not None and to != head.commit:
         move = ("HEAD", to) if to else ("-d", "HEAD")
         await repo.git("update-ref", "-m", "forge: fold the agent's commits", *move, head.commit)

@@ -121,8 +121,8 @@ class Repo:
         """The merge, rebase or the like that is under way."""
         return next((name for marker, name in _OPERATIONS.items() if (self.git_dir / marker).exists()), None)
 
-    def index_written_since(self, moment: float) -> bool:
-        return _written_since(self.git_dir / "index", moment)
+    def written_since(self, path: str | Path, moment: float) -> bool:
+        return _written_since(self.top / path, moment)
 
     async def require_identity(self) -> None:
         for role in ("AUTHOR", "COMMITTER"):

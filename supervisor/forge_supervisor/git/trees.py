@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,6 +18,7 @@ Entry = str | None
 
 REF_ROOT = "refs/forge"
 TEXT_BYTES, ALL_TEXTS_BYTES = 1 << 20, 32 << 20
+_OBJECT_IDS = re.compile("[0-9a-f]+")
 _LITTER = tuple(f":(exclude,glob)**/{name}" for name in ("__pycache__/**", ".DS_Store", ".*.forge-tmp"))
 _OUR_IDENTITY = {
     f"GIT_{role}_{part}": value
@@ -80,7 +82,7 @@ async def diff(repo: Repo, old: str, new: str) -> list[Change]:
     if old == new:
         return []
     # One task asks for the same difference several times, and between object ids it cannot change.
-    if repo.last_diff is None or repo.last_diff[:2] != (old, new) or not (old + new).isalnum():
+    if repo.last_diff is None or repo.last_diff[:2] != (old, new) or not _OBJECT_IDS.fullmatch(old + new):
         repo.last_diff = old, new, await repo.raw("diff-tree", "-r", "-z", "--no-renames", old, new)
     return _changes(repo.last_diff[2])
 

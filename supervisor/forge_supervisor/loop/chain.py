@@ -78,6 +78,10 @@ class Chain:
     checkpoint: str | None = None
     shelved: bool = False
     """The task's changes are under a ref or in a worktree, and not in the user's work tree."""
+    checkout: str = ""
+    """Which of the user's work trees it belongs to, since they all share one ledger."""
+    stranded: str = ""
+    """Why the last session's work cannot land."""
     worktree: str | None = None
     """Where it is being worked on, if not in the user's work tree."""
     pending: list[Change] = field(default_factory=list)

@@ -125,6 +125,13 @@ async def restore(run: Run, checkpoint: Checkpoint) -> str:
         since = await repo.tree_of(None)
     plan = run.plan.tracked_paths
     changes = [change for change in await git.diff(repo, since, checkpoint.ref) if change.path not in plan]
+    if checkpoint.task is not None:
+        # A task's checkpoint speaks for the task's files, not for what the user has done to others.
+        own = await git.diff(repo, f"{checkpoint.ref}^", checkpoint.ref) + (
+            await workspace.own_changes(chain) if chain else []
+        )
+        paths = {change.path for change in own}
+        changes = [change for change in changes if change.path in paths]
     merged = await git.replay(repo, changes, since, now)
     if merged.conflicts:
         cause = f"Checkpoint {checkpoint.id} conflicts with later changes to {some(merged.conflicts)}."

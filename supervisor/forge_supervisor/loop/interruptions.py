@@ -10,7 +10,11 @@ class Blocked(Interruption):
 
 
 class Withdrawn(Interruption):
-    """The task was ticked, skipped or removed by a person."""
+    """The task was ticked or skipped by a person."""
+
+
+class Vanished(Withdrawn):
+    """The task was taken out of the plan, perhaps by its own agent. That is no success."""
 
 
 class Stopped(Interruption):

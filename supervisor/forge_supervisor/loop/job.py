@@ -1,6 +1,7 @@
 """One task, from its first session to its tick."""
 
 import contextlib
+import difflib
 from dataclasses import replace
 
 from forge_supervisor import events
@@ -19,13 +20,15 @@ from forge_supervisor.loop import (
     working,
 )
 from forge_supervisor.loop.brief import NoRoomError
-from forge_supervisor.loop.chain import Chain, Phase
+from forge_supervisor.loop.chain import Chain, Phase, digest
 from forge_supervisor.loop.handing_off import hand_off
-from forge_supervisor.loop.interruptions import Blocked, Interruption, Stopped, Withdrawn
+from forge_supervisor.loop.interruptions import Blocked, Interruption, Stopped, Vanished, Withdrawn
 from forge_supervisor.loop.plan_file import successor
 from forge_supervisor.loop.verdicts import BLAMELESS, Next, Verdict, judge
 from forge_supervisor.loop.workspace import Workspace
 from forge_supervisor.plan import Plan, Task
+
+REWORDED = "The task was reworded since the last session began. Read it again."
 
 
 class Job:
@@ -112,9 +115,12 @@ class Job:
         run.save(chain)
         working.plan_before(run, chain).unlink(missing_ok=True)
         working.require_usable(agent, outcome)
+        if stranded := chain.stranded:
+            chain.stranded, chain.promised = "", False
+            raise Blocked(stranded)
         self._reread(after, trust_checks=False)
         if verdict.next is Next.CHECK and not chain.promised:
-            return Verdict(Next.CARRY_ON, "The task was reworded while the last session ran. Read it again.")
+            return Verdict(Next.CARRY_ON, REWORDED)
         if outcome.ending is Ending.HALTED and evidence.changed:
             await checking.run_checks(self.workspace, chain)
         return verdict
@@ -124,13 +130,19 @@ class Job:
         run, chain, old = self.run, self.chain, self.chain.task
         task = successor(plan, old)
         row = run.ledger.task(run.plan.key, old.id)
-        if task is None or task.state != "open" or (row and row.state == "skipped"):
+        if task is None:
+            raise Vanished(
+                f"Task {old.id} ({old.title}) was taken out of the plan while it ran, so its work is not committed."
+            )
+        if task.state != "open" or (row and row.state == "skipped"):
             raise Withdrawn(
                 f"Task {old.id} is no longer open in the plan. Its work is kept, and not committed."
             )
         if task.id != old.id:
             run.ledger.forget_task(run.plan.key, old.id)
-            chain.promised = chain.promised and old.title in task.title
+        if old.title not in task.title:
+            # The promise was for another text, and the new one's checks apply as well.
+            chain.promised, chain.checks = False, list(dict.fromkeys([*chain.checks, *task.checks]))
         if trust_checks and task.fingerprint != old.fingerprint:
             chain.checks = [*plan.checks, *task.checks]
         chain.task = task
@@ -146,6 +158,12 @@ class Job:
                     # Other work got there first, which is no failure of this task's.
                     return Verdict(Next.CARRY_ON, overtaken)
             self._reread(await self.run.plan.read(), trust_checks=False)
+            if not self.chain.promised:
+                return Verdict(Next.CARRY_ON, REWORDED)
+            if self.chain.trees[-1] != digest([]) and not await self.workspace.own_changes(self.chain):
+                return Verdict(
+                    Next.RETRY, "The changes that the agent made were gone before they could be committed."
+                )
             try:
                 refusal = await landing.land(self.workspace, self.chain)
             except (Stopped, ForgeError):
@@ -168,10 +186,20 @@ class Job:
         )
 
 
+def _alike(title: str, other: str) -> bool:
+    return title in other or difflib.SequenceMatcher(None, title[:200], other[:200]).ratio() > 0.6
+
+
 async def open_job(workspace: Workspace, plan: Plan, task: Task) -> Job:
     """Start a task, or take up the work that it, or the text that it replaced, had left."""
     run = workspace.run
     left = [(row, Chain.load(row.chain)) for row in run.ledger.unfinished(run.plan.key) if row.chain]
+    # Work that was put away is not brought out for what may be another task under the same id.
+    left = [
+        (row, chain)
+        for row, chain in left
+        if _alike(row.title, task.title) or not (chain.shelved or row.state == "skipped")
+    ]
     own = [pair for pair in left if pair[0].id == task.id]
     inherited = [
         (row, chain) for row, chain in left if row.state != "skipped" and successor(plan, chain.task) == task
@@ -180,6 +208,7 @@ async def open_job(workspace: Workspace, plan: Plan, task: Task) -> Job:
         baseline = await workspace.baseline()
         chain = Chain(task, [*plan.checks, *task.checks], baseline, baseline.tree)
         workspace.claim(chain)
+        run.ledger.forget_task(run.plan.key, task.id)
         return Job(workspace, chain)
     row, chain = (own or inherited)[0]
     if workspace.isolated and not chain.shelved:

@@ -11,6 +11,7 @@ from pathlib import Path
 from forge_supervisor import events, git
 from forge_supervisor import plan as plans
 from forge_supervisor.checks import CheckResult
+from forge_supervisor.errors import GitError
 from forge_supervisor.files import write_atomic
 from forge_supervisor.git import Entry, Head
 from forge_supervisor.loop import checking, checkpoints, merging
@@ -76,11 +77,27 @@ async def land(workspace: Workspace, chain: Chain) -> str | None:
         )
         refusal = await run.gate.unless_stopped(committing)
     if await conclude(workspace, chain, committed=refusal is None) or refusal is None:
+        if chain.commits and any(repo.written_since(path, chain.since) for path in entries):
+            await _note_reformatting(run, chain, set(entries))
         return None
+    if b"failed to write commit object" in refusal.stderr:
+        # Signing is broken, which no session can mend.
+        raise GitError(
+            f"git cannot commit: {one_line(refusal.stderr.decode(errors='replace'))}",
+            "Mend that, then run again.",
+        )
     await workspace.after_checks(chain)
     output = run.host.redact(printable((refusal.stdout + refusal.stderr).decode(errors="replace")))
     return checking.record_failure(
         run, chain, CheckResult("git commit", refusal.status, output, refusal.timed_out)
+    )
+
+
+async def _note_reformatting(run: Run, chain: Chain, paths: set[str]) -> None:
+    """A hook that rewrites a file without staging it leaves changes that are not the user's."""
+    left = await git.diff(run.repo, "HEAD", await git.snapshot(run.repo))
+    Workspace.in_place(run).keep_byproducts(
+        {c.path: c.new for c in left if c.path in paths}, chain.onto or chain.baseline
     )
 
 
@@ -95,7 +112,8 @@ async def _prepare(run: Run, chain: Chain, head: Head, changes: list[git.Change]
     merged = await git.separate(repo, baseline, changes, chain.parent)
     if merged.conflicts:
         raise Blocked(
-            f"It changed lines that you had not committed, in {some(merged.conflicts)}. Commit what you want to "
+            f"It changed or deleted lines that you had not committed, in {some(merged.conflicts)}. "
+            "Commit what you want to "
             f"keep. `git show {baseline.tree[:12]}:FILE` prints a file as you had it."
         )
     return merged.entries

@@ -1,6 +1,7 @@
 """Bringing a worktree's finished work to the user's checkout."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from forge_supervisor import git
 from forge_supervisor.git import Change
@@ -39,9 +40,19 @@ async def writes_for(workspace: Workspace, chain: Chain, changes: list[Change]) 
     merged = await git.replay(run.repo, changes, chain.baseline.tree, onto.tree)
     writes = await git.diff(run.repo, onto.tree, await git.overlay(run.repo, onto.tree, merged.entries))
     # A file that git ignores is in no snapshot, so nothing could bring it back.
-    unseen = [c.path for c in writes if c.old is None and (run.repo.top / c.path).is_file()]
+    leaving = {run.repo.top / change.path for change in writes if change.new is None}
+    unseen = [
+        c.path for c in writes if c.old is None and _in_the_way(run.repo.top, run.repo.top / c.path) - leaving
+    ]
     if conflicts := merged.conflicts + unseen:
         raise Blocked(
             f"Its changes would overwrite yours, which are not committed, in {some(conflicts)}. Commit or stash them."
         )
     return writes
+
+
+def _in_the_way(top: Path, path: Path) -> set[Path]:
+    """The files that would have to go for a new one at `path`: there, inside it, or where its folders must be."""
+    inside = path.rglob("*") if path.is_dir() and not path.is_symlink() else ()
+    folders = [folder for folder in path.parents if top in folder.parents]
+    return {each for each in (path, *inside, *folders) if each.is_symlink() or each.is_file()}

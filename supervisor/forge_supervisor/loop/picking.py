@@ -32,7 +32,7 @@ def skip(ledger: Ledger, key: str, plan: Plan, task_id: str) -> str:
     task, row = find_task(plan, task_id), ledger.task(key, task_id)
     chain = row.chain if row else None
     ledger.put_task(TaskRow(key, task.id, "skipped", task.title, task.epic, task.fingerprint, "", chain))
-    left = " Its changes so far stay where they are." if chain else ""
+    left = " Its changes so far stay where they are, and now count as yours." if chain else ""
     return f"Task {task.id} is skipped; `retry` brings it back.{left}"
 
 

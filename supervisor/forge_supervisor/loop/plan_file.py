@@ -153,7 +153,17 @@ class PlanFile:
             ]
             return plans.restore_marks(now, before, {running.id, *undone})
 
+        def reopen_heirs(now: Plan) -> bytes:
+            """Rewording a task, or giving it ticked children, is no way around its checks."""
+            same = now.raw == before.raw or now.find(running)
+            ticked = (
+                [] if same else [t for t in heirs(now, running) if t.state == "done" and not before.find(t)]
+            )
+            undone.extend(task.id for task in ticked)
+            return plans.reopen(now, ticked) if ticked else now.raw
+
         await self.edit(change)
+        await self.edit(reopen_heirs)
         return undone
 
 
@@ -183,9 +193,23 @@ def _made_by_agent(task: Task, names: set[str], messages: Sequence[Message]) -> 
 
 
 def successor(plan: Plan, task: Task) -> Task | None:
-    """The task in a newer reading: itself, or what a person reworded it to or split it into."""
-    if found := plan.find(task):
+    """The task in a newer reading: itself, or what it was renumbered to, reworded to or split into."""
+    found = plan.find(task)
+    if found and found.title == task.title:
         return found
-    _, before, after = task.landmarks or ("", "", "")
-    in_its_place = (t for t in plan.tasks if t.landmarks[1:2] == (before,) and t.key != after)
-    return next((t for t in in_its_place if t.landmarks[2] == after or t.id.startswith(f"{task.id}.")), None)
+    renumbered = [other for other in plan.tasks if other.title == task.title and other.key != task.key]
+    if task.twins[1] == 1 and len(renumbered) == 1 and renumbered[0].state == "open":
+        return renumbered[0]
+    return found or next(iter(heirs(plan, task)), None)
+
+
+def heirs(plan: Plan, task: Task) -> list[Task]:
+    """What stands where a task that is gone stood: its children, or one task with another text."""
+    place, before, after = task.landmarks or ("", "", "")
+    beneath = f"{place}\n{task.title[:200]}".strip()
+    children = [
+        t for t in plan.tasks if t.id.startswith(f"{task.id}.") or (t.parents and t.landmarks[0] == beneath)
+    ]
+    return children or [
+        t for t in plan.tasks if t.landmarks == (place, before, after) and t.key not in (task.key, after)
+    ]

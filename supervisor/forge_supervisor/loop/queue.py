@@ -26,7 +26,7 @@ def line_up(
 ) -> Queue:
     by_id = {row.id: row for row in rows}
     states = {
-        t.id: "open" if t.id in running else standing(t.state, t.fingerprint, by_id.get(t.id))
+        t.id: "open" if t.id in running else standing(t.state, t.title, t.fingerprint, by_id.get(t.id))
         for t in plan.tasks
     }
     selected, queue = plan.select(epic), Queue()

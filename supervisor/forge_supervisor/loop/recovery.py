@@ -7,6 +7,7 @@ import time
 from dataclasses import replace
 
 from forge_supervisor import events
+from forge_supervisor.agents.session import PULSE
 from forge_supervisor.context.transcript import read_transcript
 from forge_supervisor.errors import PlanError
 from forge_supervisor.files import scratch_name
@@ -14,7 +15,7 @@ from forge_supervisor.loop import checkpoints, landing, working
 from forge_supervisor.loop.chain import Chain, Phase
 from forge_supervisor.loop.plan_file import PlanFile
 from forge_supervisor.loop.run import Run
-from forge_supervisor.loop.workspace import Workspace, require_branch, require_calm
+from forge_supervisor.loop.workspace import Workspace, require_calm, require_own_branch
 from forge_supervisor.loop.worktrees import workspace_of
 from forge_supervisor.text import plural
 
@@ -35,7 +36,7 @@ async def reconcile(workspace: Workspace, chain: Chain, reason: str) -> bool:
         await checkpoints.finish_writing(run, chain)
     if chain.phase is Phase.WORKING:
         messages = read_transcript(run.state.transcript(chain.session or 0))
-        await working.absorb(workspace, chain, messages)
+        await working.absorb(workspace, chain, messages, cut_off=True)
         chain.handoff = replace(
             chain.handoff, why="The last session was cut off, through no fault of its work."
         )
@@ -58,6 +59,9 @@ async def after_crash(run: Run) -> None:
     for number in run.ledger.close_dead_sessions():
         # An adapter's scratch folder can hold the agent's own, unredacted record.
         await asyncio.to_thread(shutil.rmtree, run.state.session(number) / "scratch", ignore_errors=True)
+        if strays:
+            # They may have gone on writing long after their keeper's last pulse.
+            (run.state.session(number) / PULSE).unlink(missing_ok=True)
     await asyncio.to_thread(_clear_scratch, run)
 
 
@@ -68,6 +72,10 @@ async def recover(run: Run) -> None:
         run.ledger.unfinished(), key=lambda row: not row.chain or row.chain["phase"] != Phase.LANDING
     ):
         if row.chain is None or (row.chain["phase"] == Phase.IDLE and not row.chain["pending"]):
+            continue
+        if row.chain["checkout"] != run.project.git_dir.name:
+            continue
+        if row.state == "skipped" and row.chain["baseline"]["branch"] != (await run.repo.head()).branch:
             continue
         if row.plan == run.plan.key:
             await _recover_task(run, Chain.load(row.chain))
@@ -82,7 +90,7 @@ async def recover(run: Run) -> None:
 
 async def _recover_task(run: Run, chain: Chain) -> None:
     require_calm(run.repo)
-    require_branch(await run.repo.head(), chain.baseline.branch, f"Task {chain.task.id}")
+    await require_own_branch(run.repo, chain)
     scratch_name(run.plan.path).unlink(missing_ok=True)
     phase = chain.phase
     if (workspace := workspace_of(run, chain)) is None:

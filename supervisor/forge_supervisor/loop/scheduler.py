@@ -11,7 +11,7 @@ from forge_supervisor.agents.session import Order
 from forge_supervisor.errors import Exit
 from forge_supervisor.loop import budgets, checkpoints, epics, startup
 from forge_supervisor.loop.gate import NAP
-from forge_supervisor.loop.interruptions import OverBudget, Withdrawn
+from forge_supervisor.loop.interruptions import OverBudget, Vanished, Withdrawn
 from forge_supervisor.loop.job import open_job
 from forge_supervisor.loop.queue import Queue, line_up
 from forge_supervisor.loop.run import Run
@@ -45,6 +45,7 @@ class Scheduler:
         self._pool = Pool(run)
         self._running: dict[str, asyncio.Task[None]] = {}
         self._blocked_in_a_row = 0
+        self._vanished: list[str] = []
         self._verified = False
         self._counts: dict[str, int] = {}
         self._open_epics: set[str | None] = set()
@@ -158,6 +159,9 @@ class Scheduler:
             names = some([task.id for task in queue.waiting])
             message = f"These wait for a task in another epic, or for each other: {names}. See `forge-supervisor lint`."
             return Result(Exit.TASKS_LEFT, Cause.BLOCKED, message)
+        if vanished := self._vanished:
+            self._vanished = []
+            return Result(Exit.TASKS_LEFT, Cause.BLOCKED, "\n".join(vanished))
         return Result(Exit.OK, Cause.DONE, f"No task is open{f' in epic {run.epic}' if run.epic else ''}.")
 
     async def _work_on(self, plan: Plan, task: Task) -> None:
@@ -168,6 +172,7 @@ class Scheduler:
                 ticked = await (await open_job(workspace, plan, task)).work()
             except Withdrawn as withdrawn:
                 run.emit(events.Caution(task=task.id, message=str(withdrawn)))
+                self._vanished += [str(withdrawn)] if isinstance(withdrawn, Vanished) else []
                 return
         self._blocked_in_a_row = 0 if ticked else self._blocked_in_a_row + 1
         if not ticked:

@@ -54,13 +54,27 @@ def act_on(run: Run, chain: Chain, findings: Sequence[Finding], *, may_fail: boo
 
 def after_session(run: Run, chain: Chain, messages: Sequence[Message], before: Plan, after: Plan) -> None:
     """What only this moment can show: edits to the plan's checks, and circles in unfinished work."""
-    if after.raw != before.raw and may_write(
-        messages, {before.path.name, after.path.name, *(s.name for s in before.sources)}
-    ):
+    if after.raw != before.raw and not chain.worktree:
         then, now = _checks_by_task(before), _checks_by_task(after)
-        chain.bent = {
-            name: checks for name, checks in then.items() if name in now and set(checks) - set(now[name])
-        } | chain.bent
+        bent = {name: checks for name, checks in then.items() if set(checks) - set(now.get(name, checks))}
+        if may_write(
+            messages, {before.path.name, after.path.name, *(source.name for source in before.sources)}
+        ):
+            chain.bent = bent | chain.bent
+        elif not chain.sees_tools:
+            # It may have been a person, so these can only be reported.
+            found = [
+                Finding("tampering", f"The checks of {name} were edited during a session.") for name in bent
+            ]
+            act_on(run, chain, found, may_fail=False)
+            if ticked := [
+                t.id
+                for t in before.tasks
+                if t.state == "open" and (new := after.find(t)) and new.state == "done"
+            ]:
+                run.caution(
+                    f"Ticked during a session, and not checked: {some(ticked)}. If that was not you, clear the box."
+                )
     if not chain.promised:
         act_on(run, chain, [Finding("recursive_errors", text) for text in circles(messages)], may_fail=False)
 

@@ -10,13 +10,13 @@ from typing import Any, Literal
 from forge_supervisor import events, git
 from forge_supervisor.agents.faults import Kind
 from forge_supervisor.agents.registry import adapter_class, limits_for, window_key
-from forge_supervisor.agents.session import Order, run_session
+from forge_supervisor.agents.session import PULSE, Order, run_session
 from forge_supervisor.agents.spec import Ending, Outcome, Profile, SessionSpec
 from forge_supervisor.context.pipeline import prune
 from forge_supervisor.context.processors import processors
 from forge_supervisor.context.transcript import Message
 from forge_supervisor.errors import AgentUnusableError, ConfigError
-from forge_supervisor.loop import memory
+from forge_supervisor.loop import memory, ownership
 from forge_supervisor.loop.brief import Briefer
 from forge_supervisor.loop.chain import Chain, Phase, digest
 from forge_supervisor.loop.run import LiveSession, Run
@@ -126,10 +126,18 @@ async def work(
     return outcome, Evidence(changed, new_tree or read_more, chain.ran_commands, bool(run.checks(chain)))
 
 
-async def absorb(workspace: Workspace, chain: Chain, messages: Sequence[Message]) -> bool:
+async def absorb(
+    workspace: Workspace, chain: Chain, messages: Sequence[Message], *, cut_off: bool = False
+) -> bool:
     """Take in what a session left in the work tree and in its transcript. True if it read anything new."""
-    chain.tree = await git.snapshot(workspace.repo)
+    pulse = workspace.run.state.session(chain.session or 0) / PULSE
+    now = await git.snapshot(workspace.repo)
+    chain.tree = await ownership.without_later_edits(workspace, chain.tree, now, pulse) if cut_off else now
     await workspace.undo_agents_git(chain)
+    await ownership.after_ignore_rules(workspace, chain)
+    if news := await ownership.unsaved_repositories(workspace, chain):
+        chain.stranded = news if workspace.isolated else ""
+        workspace.run.caution(news, task=chain.task.id)
     run, task = workspace.run, chain.task.id
     pruned, audit = await asyncio.to_thread(
         prune, messages, run.host.count, processors(run.settings.pruning.disable)

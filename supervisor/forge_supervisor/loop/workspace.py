@@ -1,6 +1,6 @@
 """The folder that a task works in, and which of the changes there are the task's."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from forge_supervisor import git
@@ -32,12 +32,25 @@ def require_branch(head: Head, began_on: str | None, what: str) -> None:
         raise GitError(cause, "Switch back, then run again.")
 
 
+async def require_own_branch(repo: Repo, chain: Chain) -> None:
+    """A branch that was renamed or deleted cannot be switched back to, so the task goes on where we are."""
+    head, began_on = await repo.head(), chain.baseline.branch
+    if (
+        began_on not in (None, head.branch)
+        and (await repo.attempt("show-ref", "--verify", f"refs/heads/{began_on}")).status
+    ):
+        chain.baseline = replace(chain.baseline, branch=head.branch)
+    require_branch(head, chain.baseline.branch, f"Task {chain.task.id}")
+
+
 @dataclass
 class Workspace:
     run: Run
     repo: Repo
     cwd: Path
     isolated: bool = False
+    prepared: dict[str, Entry] = field(default_factory=dict)
+    """What a worktree's setup command left that git does not ignore. It is put back after each reset."""
 
     @classmethod
     def in_place(cls, run: Run) -> "Workspace":
@@ -55,7 +68,7 @@ class Workspace:
     async def resume(self, chain: Chain) -> list[str]:
         """Take up a task that was left, whatever has happened since. Returns the paths that conflict."""
         now = await self.baseline()
-        require_branch(Head(now.branch, now.commit), chain.baseline.branch, f"Task {chain.task.id}")
+        await require_own_branch(self.repo, chain)
         if chain.shelved:
             return await self.transplant(chain, now)
         chain.baseline = await git.refresh_baseline(self.repo, chain.baseline, chain.tree, now)
@@ -63,6 +76,7 @@ class Workspace:
         return []
 
     def claim(self, chain: Chain) -> None:
+        chain.checkout = self.run.project.git_dir.name
         chain.shelved, chain.worktree = self.isolated, str(self.repo.top) if self.isolated else None
 
     async def clear_stale_locks(self, chain: Chain) -> list[Path]:
@@ -91,7 +105,7 @@ class Workspace:
         if self.run.settings.commit.enabled and head.branch == baseline.branch and not repo.operation():
             parent = await git.fold_point(repo, baseline.commit, head)
             await git.rewind(repo, head, parent)
-            if parent != head.commit or repo.index_written_since(chain.since):
+            if parent != head.commit or repo.written_since(repo.git_dir / "index", chain.since):
                 await git.settle_index(repo, baseline, parent)
 
     async def shelve(self, chain: Chain) -> None:

@@ -7,7 +7,7 @@ import os
 import secrets
 import shutil
 from collections.abc import AsyncIterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from forge_supervisor import git
@@ -17,16 +17,13 @@ from forge_supervisor.git import Baseline, Change, Entry, Head, Repo, worktrees
 from forge_supervisor.git.trees import REF_ROOT
 from forge_supervisor.loop.chain import Chain, Phase
 from forge_supervisor.loop.run import Run
-from forge_supervisor.loop.workspace import Workspace, require_branch
+from forge_supervisor.loop.workspace import Workspace, require_own_branch
 from forge_supervisor.plan import Check
 from forge_supervisor.text import one_line
 
 
 @dataclass
 class Worktree(Workspace):
-    prepared: dict[str, Entry] = field(default_factory=dict)
-    """What the setup command left that git does not ignore. It is put back after each reset."""
-
     @classmethod
     def around(cls, run: Run, repo: Repo) -> "Worktree":
         return cls(run, repo, repo.top / run.project.root.relative_to(run.project.top), isolated=True)
@@ -53,7 +50,7 @@ class Worktree(Workspace):
                 shutil.copytree(source, target, symlinks=True)
 
     async def resume(self, chain: Chain) -> list[str]:
-        require_branch(await self.run.repo.head(), chain.baseline.branch, f"Task {chain.task.id}")
+        await require_own_branch(self.run.repo, chain)
         await git.keep(self.repo, f"worktrees/{self.repo.top.name}", chain.tree, None, chain.baseline.commit)
         return await self.transplant(chain, await self.baseline())
 

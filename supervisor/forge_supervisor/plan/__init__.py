@@ -1,7 +1,7 @@
 """Read task files and edit them in place."""
 
 from forge_supervisor.plan.disk import candidates, check_writable, load, locate, parse, save
-from forge_supervisor.plan.edit import add_subtasks, restore_marks, tick
+from forge_supervisor.plan.edit import add_subtasks, reopen, restore_marks, tick
 from forge_supervisor.plan.ids import normalise_epic
 from forge_supervisor.plan.kinds import kind_of
 from forge_supervisor.plan.model import Check, Epic, PassedOver, Plan, Record, Task
@@ -29,6 +29,7 @@ __all__ = [
     "normalise_epic",
     "parse",
     "prerequisites",
+    "reopen",
     "restore_marks",
     "save",
     "tick",

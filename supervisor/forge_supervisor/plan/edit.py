@@ -100,6 +100,16 @@ def restore_marks(plan: Plan, before: Plan, ids: Iterable[str]) -> bytes:
     return draft.render()
 
 
+def reopen(plan: Plan, tasks: Iterable[Task]) -> bytes:
+    """Clear the marks that make these tasks done, where no earlier reading says what they were."""
+    nodes = [plan.layout.nodes[task.id] for task in tasks]
+    marks = {n.mark: n.kind for node in nodes for n in (node, *node.steps, *node.ancestors()) if n.mark.done}
+    draft = Draft(plan.layout.outline.source)
+    for mark in sorted(marks, key=lambda mark: -mark.start):
+        draft.splice(mark.row, mark.start, mark.end, {"box": " ", "story": "false"}.get(marks[mark], ""))
+    return draft.render()
+
+
 def add_subtasks(plan: Plan, task: Task, titles: Sequence[str]) -> bytes:
     """Write `titles` as the task's children, numbered after it. They become the runnable units."""
     task = _current(plan, task)

@@ -26,6 +26,7 @@ ORPHANED_GRACE = 1.0
 UNKILLABLE_AFTER = 3.0
 POLL = 0.01
 CENSUS = 0.5
+PULSE_AHEAD = 3.0
 _SET_PARENT_DEATH_SIGNAL, _SET_CHILD_SUBREAPER = 1, 36
 
 
@@ -134,12 +135,21 @@ class Tree:
         self._tell_unless_brief(pid=self.pid)
         order = b""
         while not order and self.status is None:
-            order = keeper.listen(None if keeper.adopts else CENSUS)
+            self._pulse(PULSE_AHEAD)
+            order = keeper.listen(CENSUS if request.get("pulse") or not keeper.adopts else None)
             self._reap()
             if not keeper.adopts and self.status is None:
                 self._members(by_marker=False)
+        self._pulse(request["grace"] + PULSE_AHEAD)
         self._end(0 if order == KILL else request["grace"])
+        self._pulse(0)
         keeper.tell(clear=True, status=self.status)
+
+    def _pulse(self, ahead: float) -> None:
+        if path := self.request.get("pulse"):
+            with contextlib.suppress(OSError):
+                os.close(os.open(path, os.O_CREAT, 0o600))
+                os.utime(path, (time.time() + ahead,) * 2)
 
     def _tell_unless_brief(self, **news: object) -> None:
         if not self.request["brief"]:

@@ -142,9 +142,14 @@ class Reaper:
         env: Mapping[str, str],
         stdin: bool = True,
         merge: bool = False,
+        pulse: Path | None = None,
     ) -> AsyncIterator[Child]:
-        """A child whose tree does not outlive the block. Raises OSError if it cannot be started."""
+        """A child whose tree does not outlive the block. Raises OSError if it cannot be started.
+
+        The keeper holds `pulse`'s modification time a little ahead while the tree lives, then at its end.
+        """
         async with self._keeper(argv, cwd, env, brief=False) as lease:
+            lease.request["pulse"] = pulse and str(pulse)
             with contextlib.closing(Pipes()) as pipes:
                 with contextlib.ExitStack() as theirs:
                     news = await lease.send(await pipes.open(theirs, stdin=stdin, merge=merge))

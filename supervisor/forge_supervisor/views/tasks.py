@@ -15,7 +15,7 @@ def task_list(plan: Plan, epic: str | None, ledger: Ledger, key: str) -> list[di
     rows = {row.id: row for row in ledger.unfinished(key)}
     flags, listed = ledger.flags(key), []
     for task in plan.select(epic):
-        state = standing(task.state, task.fingerprint, rows.get(task.id))
+        state = standing(task.state, task.title, task.fingerprint, rows.get(task.id))
         entry: dict[str, Any] = {
             "id": task.id,
             "title": task.title,
