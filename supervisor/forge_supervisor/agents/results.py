@@ -1,6 +1,5 @@
 """A session's tool results: shaping them, saving what is cut, and knowing what the model has seen."""
 
-import hashlib
 import os
 from collections.abc import Sequence
 from dataclasses import replace
@@ -58,7 +57,7 @@ class Results:
         result = replace(
             result,
             version=self._version(path) if path else "",
-            digest=hashlib.sha1(result.text.encode(errors="replace")).hexdigest(),
+            digest=f"{len(result.text)}:{hash(result.text):x}",
             protected=self._protects(result, path),
         )
         scope = Scope(budget, self._count, history, self._coverage, cache(lambda: self._save(result)))

@@ -79,7 +79,7 @@ def noise(message: Message, scope: Scope) -> Message:
     if message.first_line is not None or file_read(message) or _is_restored(message):
         return message
     text = without_escapes(message.text)
-    if "\r" in text or "%" in text:
+    if "\r" in text or ("%" in text and _BAR.search(text)):
         lines = [line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n")]
         bars = ["%" in line and bool(_BAR.search(line)) for line in lines]
         text = "\n".join("" if bars[at : at + 2] == [True, True] else line for at, line in enumerate(lines))

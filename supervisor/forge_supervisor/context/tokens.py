@@ -3,13 +3,14 @@
 import math
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 
 from forge_supervisor.context import vocabulary
 
 SLICE = 2048
 """Text is counted in slices. A long run of one character makes tiktoken slow, and at last makes it panic."""
-SAMPLE = 512
+SAMPLE = 256
 
 _COMMON = "[bcdfghlmnprst]"
 # One match for each token of text that the vocabulary has no words for. Real words take fewer.
@@ -43,6 +44,8 @@ def estimate(text: str) -> int:
 class Counter:
     def __init__(self, vocabulary_file: Path | None = None) -> None:
         self._encoding = vocabulary.load(vocabulary_file) if vocabulary_file else None
+        # A result is counted to see if it fits, again for the meter, and again as it goes in.
+        self._slice = lru_cache(maxsize=256)(self._count)
 
     @classmethod
     def best(cls, environment: Mapping[str, str]) -> "Counter":
@@ -55,7 +58,7 @@ class Counter:
     def __call__(self, text: str) -> int:
         return sum(self._slice(text[at : at + SLICE]) for at in range(0, len(text), SLICE))
 
-    def _slice(self, text: str) -> int:
+    def _count(self, text: str) -> int:
         return len(self._encoding.encode_ordinary(text)) if self._encoding else estimate(text)
 
     def up_to(self, text: str, limit: int) -> int:
@@ -78,7 +81,7 @@ class Counter:
         """How many characters from one end of `text` fit in `budget` tokens."""
         taken, step = 0, SLICE
         while taken < len(text) and step >= 8 and budget > 0:
-            step = min(step, budget * 8)
+            step = min(step, max(8, budget * 2))
             stop = len(text) - taken
             piece = text[max(0, stop - step) : stop] if from_end else text[taken : taken + step]
             if (tokens := self._slice(piece)) <= budget:

@@ -2,7 +2,7 @@
 
 import contextlib
 import json
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -50,7 +50,7 @@ class Message:
     altered: bool = False
     """Something inside its lines was taken out, so the model has not seen them as they are."""
     digest: str = ""
-    """Of the result as the tool gave it."""
+    """Of the result as the tool gave it. It compares only within one session."""
     repeat: bool = False
     """It held nothing new, and was replaced with a pointer."""
     protected: bool = False
@@ -78,7 +78,7 @@ class Transcript:
             target, before, after = map(self._clean, texts.values())
             message = replace(message, call=replace(call, target=target, before=before, after=after))
         _place(self.messages, self._places, message)
-        self._write(asdict(message))
+        self._write(vars(message) | {"call": message.call and vars(message.call)})
 
     def close(self) -> None:
         self._file.close()

@@ -47,7 +47,10 @@ def load(path: Path) -> "tiktoken.Encoding":
 
     # Each line is a token and its rank, and the checksum vouches that the ranks count up from 0.
     ranks = dict(zip(map(binascii.a2b_base64, path.read_bytes().split()[::2]), itertools.count()))
-    return tiktoken.Encoding("cl100k_base", pat_str=_PIECES, mergeable_ranks=ranks, special_tokens={})
+    encoding = tiktoken.Encoding("cl100k_base", pat_str=_PIECES, mergeable_ranks=ranks, special_tokens={})
+    # It counts from a copy of its own, and holds on to these 13 MB only so that it can be pickled.
+    ranks.clear()
+    return encoding
 
 
 def download(environment: Mapping[str, str], url: str = URL) -> Path:

@@ -8,6 +8,7 @@ from typing import Any
 from forge_supervisor.agents.adapter import Json
 from forge_supervisor.agents.claude import tools
 from forge_supervisor.agents.monitor import Monitor
+from forge_supervisor.agents.results import read_output
 from forge_supervisor.context.transcript import Message
 
 EVENTS = ("PreToolUse", "PostToolUse", "PostToolBatch", "Stop")
@@ -47,7 +48,9 @@ class Hooks:
             message = replace(message, note=self._nested_instructions(call.target))
         output: Any = None
         if message.did("shell"):
-            shaped = await monitor.shape(await asyncio.to_thread(tools.shell_result, message, response))
+            path = response.get("persistedOutputPath")
+            whole = await asyncio.to_thread(read_output, path) if path else None
+            shaped = await monitor.shape(tools.shell_result(message, response, whole))
             output = tools.shell_response(shaped, response)
         elif message.did("read") and response.get("type") == "text":
             result = tools.file_result(message, response["file"])

@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any
 
 from forge_supervisor.agents.adapter import Json
-from forge_supervisor.agents.results import read_output
 from forge_supervisor.context.transcript import Call, Kind, Message
 
 # A failed command's output cannot be replaced, so each command is made to succeed and print its status.
@@ -42,11 +41,9 @@ def as_text(content: Any) -> str:
     return content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)
 
 
-def shell_result(message: Message, response: Json) -> Message:
-    """Blocks on the file system."""
-    text = "\n".join(filter(None, (response.get("stdout"), response.get("stderr"))))
-    if whole := response.get("persistedOutputPath"):
-        text = read_output(whole)
+def shell_result(message: Message, response: Json, whole: str | None) -> Message:
+    """`whole` is the output, where it was too long for the response."""
+    text = whole or "\n".join(filter(None, (response.get("stdout"), response.get("stderr"))))
     if status := _STATUS.search(text, max(0, len(text) - 40)):
         return replace(
             message,
