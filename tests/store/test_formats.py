@@ -1,11 +1,13 @@
 import contextlib
 import sqlite3
+from pathlib import Path
 
 import pytest
 
 from forge_supervisor.errors import StorageError
 from forge_supervisor.store import Ledger, StateFolder, TaskRow, database
 from forge_supervisor.store.checkpoints import Checkpoint, Checkpoints
+from tests.support import TWO_TASKS
 
 ROW = TaskRow("progress.md", "1", "blocked", "Title", None, "print", "Why")
 
@@ -33,3 +35,18 @@ def test_a_checkpoint_comes_back_as_saved_and_a_damaged_one_hides_no_other(tmp_p
     store.save(saved)
     store.path(store.reserve()).write_text("{{{")
     assert store.readable() == [saved]
+
+
+def test_what_format_1_stored_still_opens_whole(box):
+    """The files in version1/ were written by the first release. Never regenerate them."""
+    stored = Path(__file__).with_name("version1")
+    box.setup(TWO_TASKS.replace("[ ]", "[x]", 1)).write(
+        ".git/forge/checkpoints/1.yaml", (stored / "checkpoint.yaml").read_text()
+    )
+    with contextlib.closing(sqlite3.connect(box.state / "ledger.sqlite")) as connection:
+        connection.executescript((stored / "ledger.sql").read_text())
+    assert box.json("status")["blocked"][0]["reason"] == "Which port?"
+    assert box.json("report")["totals"]["sessions"] == 2
+    assert box.json("checkpoint", "show", "1")["files_changed"] == ["half"]
+    box.forge("retry", "2")
+    assert "Use cents." in box.forge("run", "--dry-run").stdout

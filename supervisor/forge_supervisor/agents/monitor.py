@@ -45,8 +45,7 @@ class Monitor:
     ) -> None:
         self.spec = spec
         self.count = count
-        self.prompt_tokens = count(spec.prompt)
-        self.meter = Meter(self.prompt_tokens, exact=count.exact)
+        self.meter = Meter(count(spec.prompt), exact=count.exact)
         self.guard = Guard(spec.limits, self.meter)
         self.clock = Clock(spec.settings.timeouts)
         self.results = Results(spec, count, redact)

@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cache
 from typing import Any
@@ -98,6 +98,10 @@ class Chain:
 
     def may_chunk(self, deepest: int) -> bool:
         return (self.steps[0].depth if self.steps else self.depth) < deepest
+
+    def finish_step(self) -> None:
+        progress = [*self.handoff.progress, f"Done: {self.steps.pop(0).text}"]
+        self.handoff = replace(self.handoff, progress=progress, next_steps=[])
 
     def enter(self, phase: Phase) -> None:
         self.phase, self.since = phase, time.time()

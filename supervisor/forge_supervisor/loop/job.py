@@ -1,7 +1,6 @@
 """One task, from its first session to its tick."""
 
 import contextlib
-import difflib
 from dataclasses import replace
 
 from forge_supervisor import events
@@ -26,9 +25,10 @@ from forge_supervisor.loop.interruptions import Blocked, Interruption, Stopped, 
 from forge_supervisor.loop.plan_file import successor
 from forge_supervisor.loop.verdicts import BLAMELESS, Next, Verdict, judge
 from forge_supervisor.loop.workspace import Workspace
-from forge_supervisor.plan import Plan, Task
+from forge_supervisor.plan import Plan
 
-REWORDED = "The task was reworded since the last session began. Read it again."
+REWORDED = Verdict(Next.CARRY_ON, "The task was reworded since the last session began. Read it again.")
+STEP_DONE = Verdict(Next.CARRY_ON, "The last session finished its step.")
 
 
 class Job:
@@ -98,14 +98,9 @@ class Job:
         outcome, evidence = await working.work(self.workspace, chain, plan, agent, pivots.during_session)
         self._last, verdict = (agent, outcome), judge(outcome, evidence)
         if chain.steps and outcome.promise == "complete" and verdict.next is not Next.BLOCK:
-            step = chain.steps.pop(0)
-            chain.handoff = replace(
-                chain.handoff, progress=[*chain.handoff.progress, f"Done: {step.text}"], next_steps=[]
-            )
+            chain.finish_step()
             # Only the last step's promise is the task's, and goes to its checks.
-            verdict = (
-                Verdict(Next.CARRY_ON, "The last session finished its step.") if chain.steps else verdict
-            )
+            verdict = STEP_DONE if chain.steps else verdict
         chain.counted += outcome.ending not in BLAMELESS
         chain.promised = verdict.next is Next.CHECK
         chain.handoff = replace(chain.handoff, why=verdict.why)
@@ -120,7 +115,7 @@ class Job:
             raise Blocked(stranded)
         self._reread(after, trust_checks=False)
         if verdict.next is Next.CHECK and not chain.promised:
-            return Verdict(Next.CARRY_ON, REWORDED)
+            return REWORDED
         if outcome.ending is Ending.HALTED and evidence.changed:
             await checking.run_checks(self.workspace, chain)
         return verdict
@@ -159,7 +154,7 @@ class Job:
                     return Verdict(Next.CARRY_ON, overtaken)
             self._reread(await self.run.plan.read(), trust_checks=False)
             if not self.chain.promised:
-                return Verdict(Next.CARRY_ON, REWORDED)
+                return REWORDED
             if self.chain.trees[-1] != digest([]) and not await self.workspace.own_changes(self.chain):
                 return Verdict(
                     Next.RETRY, "The changes that the agent made were gone before they could be committed."
@@ -184,42 +179,3 @@ class Job:
                 task=chain.task.id, session=chain.session, title=chain.task.title, reason=reason
             )
         )
-
-
-def _alike(title: str, other: str) -> bool:
-    return title in other or difflib.SequenceMatcher(None, title[:200], other[:200]).ratio() > 0.6
-
-
-async def open_job(workspace: Workspace, plan: Plan, task: Task) -> Job:
-    """Start a task, or take up the work that it, or the text that it replaced, had left."""
-    run = workspace.run
-    left = [(row, Chain.load(row.chain)) for row in run.ledger.unfinished(run.plan.key) if row.chain]
-    # Work that was put away is not brought out for what may be another task under the same id.
-    left = [
-        (row, chain)
-        for row, chain in left
-        if _alike(row.title, task.title) or not (chain.shelved or row.state == "skipped")
-    ]
-    own = [pair for pair in left if pair[0].id == task.id]
-    inherited = [
-        (row, chain) for row, chain in left if row.state != "skipped" and successor(plan, chain.task) == task
-    ]
-    if not (own or inherited):
-        baseline = await workspace.baseline()
-        chain = Chain(task, [*plan.checks, *task.checks], baseline, baseline.tree)
-        workspace.claim(chain)
-        run.ledger.forget_task(run.plan.key, task.id)
-        return Job(workspace, chain)
-    row, chain = (own or inherited)[0]
-    if workspace.isolated and not chain.shelved:
-        await checkpoints.shelve(run, chain, "Moved to a worktree.")
-    await workspace.resume(chain)
-    if row.state == "blocked" or chain.task.fingerprint != task.fingerprint:
-        chain.attempts, chain.counted, chain.stalls, chain.promised = 0, 0, 0, False
-        chain.steps, chain.depth, chain.bent = [], 0, {}
-        chain.checks = [*plan.checks, *task.checks]
-    chain.task = task
-    run.save(chain, "open")
-    if row.id != task.id:
-        run.ledger.forget_task(run.plan.key, row.id)
-    return Job(workspace, chain)

@@ -12,9 +12,10 @@ from forge_supervisor.errors import Exit
 from forge_supervisor.loop import budgets, checkpoints, epics, startup
 from forge_supervisor.loop.gate import NAP
 from forge_supervisor.loop.interruptions import OverBudget, Vanished, Withdrawn
-from forge_supervisor.loop.job import open_job
+from forge_supervisor.loop.job import Job
 from forge_supervisor.loop.queue import Queue, line_up
 from forge_supervisor.loop.run import Run
+from forge_supervisor.loop.taking_up import take_up
 from forge_supervisor.loop.worktrees import Pool
 from forge_supervisor.plan import Plan, Task
 from forge_supervisor.text import plural, some
@@ -169,7 +170,7 @@ class Scheduler:
         self._open_epics.add(task.epic)
         async with self._pool.workspace() as workspace:
             try:
-                ticked = await (await open_job(workspace, plan, task)).work()
+                ticked = await Job(workspace, await take_up(workspace, plan, task)).work()
             except Withdrawn as withdrawn:
                 run.emit(events.Caution(task=task.id, message=str(withdrawn)))
                 self._vanished += [str(withdrawn)] if isinstance(withdrawn, Vanished) else []
