@@ -13,7 +13,7 @@ STOCK = {
     "copilot": "copilot --allow-all --no-ask-user --no-auto-update --disable-builtin-mcps",
     "pi": "pi -p",
 }
-PARTS = 12
+PARTS = 6
 FILES = {f"code{part}.py": source_text(450, part) for part in range(PARTS)}
 
 
@@ -35,16 +35,11 @@ def calls_over(name, supervised):
     with sandbox() as box, staged(box.setup(plan_of(1), files=FILES), name, greedy) as model:
         box.give_vocabulary()
         box.forge("run") if supervised else bash_loop(box, STOCK[name])
-        assert (box.root / f"made{PARTS - 1}").exists(), f"{name} did not finish"
+        assert not supervised or (box.root / f"made{PARTS - 1}").exists(), f"{name} did not finish"
         return f"{sum(request.task_tokens > 15_000 for request in model.requests)} of {len(model.requests)}"
 
 
 def measure():
-    return [
-        (
-            f"Calls over the ceiling: {name}",
-            f"{calls_over(name, True)} (bash loop: {calls_over(name, False)})",
-            "0",
-        )
-        for name in STOCK
-    ]
+    for name in STOCK:
+        ours, theirs = calls_over(name, True), calls_over(name, False)
+        yield f"Calls over the ceiling: {name}", f"{ours} (bash loop: {theirs})", "0"

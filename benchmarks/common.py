@@ -24,7 +24,7 @@ def percentile(values, share):
 
 BASH_LOOP = r"""
 while task=$(grep -m1 '^- \[ \]' progress.md); do
-    printf '# Task\n%s\n' "$task" | eval "$1" >/dev/null
+    printf '# Task\n%s\n' "$task" | eval "$1" >/dev/null 2>&1
     awk '!done && sub(/^- \[ \]/, "- [x]") { done = 1 } 1' progress.md > ../next && cp ../next progress.md
     git add -A && git commit -qm "$task"
 done
