@@ -89,7 +89,7 @@ class Tree:
     def __init__(self, keeper: Keeper, request: dict[str, Any]) -> None:
         self.keeper = keeper
         self.request = request
-        self.known: set[Any] = set()
+        self.known: dict[Any, None] = {}
         self.pid = 0
         self.status: int | None = None
 
@@ -166,23 +166,24 @@ class Tree:
             return False
         return True
 
-    def _members(self, by_marker: bool) -> set[Any]:
+    def _members(self, by_marker: bool) -> list[Any]:
+        """Parents come first, so that none sees its child end and takes its next step before its own signal."""
         import psutil
 
-        self.known.update(psutil.Process().children(recursive=True))
+        self.known |= dict.fromkeys(psutil.Process().children(recursive=True))
         if by_marker:
             name, value = self.request["marker"]
             for process in psutil.process_iter():
                 with contextlib.suppress(psutil.Error, OSError):
                     if process.environ().get(name) == value:
-                        self.known.update([process, *process.children(recursive=True)])
+                        self.known |= dict.fromkeys([process, *process.children(recursive=True)])
         for process in list(self.known):
             # psutil knows a process by its id and its creation time, so a reused id is not ours.
             with contextlib.suppress(psutil.Error):
                 if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
                     continue
-            self.known.discard(process)
-        return self.known
+            del self.known[process]
+        return list(self.known)
 
     def _end(self, grace: float) -> None:
         """TERM, wait, KILL, reap."""
@@ -202,10 +203,10 @@ class Tree:
             if keeper.orphaned:
                 deadline = min(deadline, time.monotonic() + ORPHANED_GRACE)
             overdue = time.monotonic() >= deadline
-            for process in members if overdue else members - asked:
+            for process in (member for member in members if overdue or member not in asked):
                 with contextlib.suppress(Exception):
                     process.send_signal(signal.SIGKILL if overdue else signal.SIGTERM)
-            asked |= members
+            asked.update(members)
             if keeper.listen(POLL) == KILL:
                 deadline = min(deadline, time.monotonic())
 
