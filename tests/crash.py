@@ -31,7 +31,7 @@ def then_step(function):
 
 async def attempt(self, *args, real=Repo.attempt, **options):
     result = await real(self, *args, **options)
-    if args[0] in WRITING or (args[0] == "update-index" and options.get("index") is None):
+    if args[0] in WRITING or (args[0] in ("update-index", "read-tree") and options.get("index") is None):
         step()
     return result
 

@@ -46,6 +46,28 @@ def test_a_task_that_changes_the_users_lines_is_blocked(box, agent):
     box.forge("run")
 
 
+def test_work_that_git_status_is_set_to_hide_is_still_the_users(box):
+    box.setup(agent=WORK)
+    box.git("config", "status.showUntrackedFiles", "no")
+    box.write("notes/mine", "mine\n")
+    box.forge("run")
+    assert box.committed() == ["progress.md", "task-1.txt"]
+
+
+def test_an_empty_file_that_the_user_means_to_add_stays_so(box):
+    box.setup(agent=WORK).write("soon", "")
+    box.git("add", "--intent-to-add", "soon")
+    box.forge("run")
+    assert box.status() == " A soon"
+
+
+def test_an_ignored_plan_stays_out_of_the_commit_though_the_agent_adds_it(box):
+    box.setup(agent=f"git add --force progress.md; {WORK}", files={".gitignore": "progress.md\n"}).forge(
+        "run"
+    )
+    assert (box.committed(), box.status()) == (["task-1.txt"], "")
+
+
 def test_the_users_commits_and_pushed_ones_are_never_rewritten(box):
     box.git("init", "-q", "--bare", "../remote")
     box.git("remote", "add", "origin", "../remote")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from forge_supervisor.git.merge import CONFLICT, Merged, merge_entry
 from forge_supervisor.git.repo import Head, Repo
-from forge_supervisor.git.trees import Change, Entry, diff, overlay, snapshot, staged
+from forge_supervisor.git.trees import Change, Entry, diff, is_clean, overlay, snapshot, staged
 
 
 @dataclass(frozen=True)
@@ -15,15 +15,21 @@ class Baseline:
     branch: str | None
     commit: str | None
     tree: str
-    """The work tree, with the user's uncommitted work in it."""
+    """The work tree, with the user's uncommitted work in it. Where there is none, the commit stands for it."""
     dirty: dict[str, Entry] = field(default_factory=dict)
     """The paths that hold uncommitted work, each with its committed state."""
     staged: dict[str, list[Entry]] = field(default_factory=dict)
     """The paths that the user had staged, each with its committed and its staged state."""
 
+    @property
+    def clean(self) -> bool:
+        return self.tree == self.commit and not (self.dirty or self.staged)
+
 
 async def take_baseline(repo: Repo, head: Head, byproducts: Mapping[str, Entry]) -> Baseline:
     """`byproducts` is what checks left behind, which is nobody's work."""
+    if head.commit and await is_clean(repo) and await repo.head() == head:
+        return Baseline(head.branch, head.commit, head.commit)
     tree = await snapshot(repo)
     committed = await repo.tree_of(head.commit)
     dirty = {c.path: c.old for c in await diff(repo, committed, tree) if byproducts.get(c.path, "") != c.new}

@@ -52,6 +52,7 @@ async def rewind(repo: Repo, head: Head, to: str | None) -> None:
 async def commit(
     repo: Repo,
     parent: str | None,
+    tree: str | None,
     entries: Mapping[str, Entry],
     whole: Sequence[str],
     message: str,
@@ -59,12 +60,12 @@ async def commit(
     env: Mapping[str, str],
     timeout: float,
 ) -> Finished | None:
-    """Commit `entries`, and the files `whole` as they stand, through the user's hooks.
+    """Commit `tree` with `entries` laid over it, and the files `whole` as they stand, through the user's hooks.
 
     Returns git's answer if it refused.
     """
     with scratch_index(repo) as index:
-        await repo.git("read-tree", *(("--reset", parent) if parent else ("--empty",)), index=index)
+        await repo.git("read-tree", *(("--reset", tree) if tree else ("--empty",)), index=index)
         await set_entries(repo, entries, index)
         for path in whole:
             # This fails for a path that git ignores, which then stays out of the commit.
@@ -106,6 +107,9 @@ async def find_commit(repo: Repo, parent: str | None, branch: str | None, traile
 async def settle_index(repo: Repo, baseline: Baseline, head: str | None) -> None:
     """Make the index `head` plus what the user had staged."""
     tree = await repo.tree_of(head)
+    if baseline.clean:
+        await repo.git("read-tree", "--reset", tree)
+        return
     wanted = {change.path: change.old for change in await staged(repo, tree)}
     if baseline.staged:
         since = {c.path: c.new for c in await diff(repo, await repo.tree_of(baseline.commit), tree)}

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import io
 import os
 import re
 import shutil
@@ -42,6 +43,11 @@ def _written_since(path: Path, moment: float) -> bool:
         return False
 
 
+def _word_in(path: str) -> str:
+    with io.FileIO(path) as file:
+        return os.fsdecode(file.read(4096).strip())
+
+
 class Repo:
     def __init__(
         self, top: Path, git_dir: Path, common_dir: Path, reaper: Reaper, env: Mapping[str, str]
@@ -70,7 +76,9 @@ class Repo:
             return await self.reaper.capture(
                 argv, cwd=self.top, env=variables, feed=feed or b"", timeout=timeout
             )
-        return await self.reaper.run(argv, cwd=self.top, env=variables, feed=feed, timeout=timeout, keep=keep)
+        return await self.reaper.run(
+            argv, cwd=self.top, env=variables, feed=feed, timeout=timeout, keep=keep, tethered=False
+        )
 
     async def raw(
         self,
@@ -102,9 +110,9 @@ class Repo:
     async def head(self) -> Head:
         # Asked five times a task. A branch in a file of its own is the usual case; git answers for the rest.
         with contextlib.suppress(OSError, ValueError):
-            ref = (self.git_dir / "HEAD").read_text().strip().removeprefix("ref: ")
+            ref = _word_in(f"{self.git_dir}/HEAD").removeprefix("ref: ")
             if ref.startswith("refs/heads/") and re.fullmatch(
-                "[0-9a-f]+", oid := (self.common_dir / ref).read_text().strip()
+                "[0-9a-f]+", oid := _word_in(f"{self.common_dir}/{ref}")
             ):
                 return Head(ref.removeprefix("refs/heads/"), oid)
         done = await self.attempt("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--")
@@ -119,7 +127,10 @@ class Repo:
 
     def operation(self) -> str | None:
         """The merge, rebase or the like that is under way."""
-        return next((name for marker, name in _OPERATIONS.items() if (self.git_dir / marker).exists()), None)
+        under_way = (
+            name for mark, name in _OPERATIONS.items() if os.access(f"{self.git_dir}/{mark}", os.F_OK)
+        )
+        return next(under_way, None)
 
     def written_since(self, path: str | Path, moment: float) -> bool:
         return _written_since(self.top / path, moment)

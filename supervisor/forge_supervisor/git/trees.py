@@ -20,6 +20,7 @@ REF_ROOT = "refs/forge"
 TEXT_BYTES, ALL_TEXTS_BYTES = 1 << 20, 32 << 20
 _OBJECT_IDS = re.compile("[0-9a-f]+")
 _LITTER = tuple(f":(exclude,glob)**/{name}" for name in ("__pycache__/**", ".DS_Store", ".*.forge-tmp"))
+_UNTRACKED_LITTER = re.compile(rb"\?\? (.*/)?(__pycache__/.*|\.DS_Store)", re.DOTALL)
 _OUR_IDENTITY = {
     f"GIT_{role}_{part}": value
     for role in ("AUTHOR", "COMMITTER")
@@ -35,7 +36,16 @@ class Change:
 
 
 def scratch_folder(repo: Repo) -> Path:
-    return repo.common_dir / "forge" / "tmp"
+    return repo.common_dir / "forge/tmp"
+
+
+def _copy_index(source: Path, target: Path) -> None:
+    """The copy keeps its time, by which git tells which entries it must not trust."""
+    try:
+        # Git replaces an index and never writes into one, so a link is as private as a copy.
+        target.hardlink_to(source.resolve() if source.is_symlink() else source)
+    except OSError:
+        shutil.copy2(source, target)
 
 
 @contextlib.contextmanager
@@ -45,8 +55,7 @@ def scratch_index(repo: Repo, *, seeded: bool = True) -> Iterator[Path]:
     try:
         if seeded:
             with contextlib.suppress(FileNotFoundError):
-                # The copy keeps its time, by which git tells which entries it must not trust.
-                shutil.copy2(repo.git_dir / "index", path)
+                _copy_index(repo.git_dir / "index", path)
         yield path
     finally:
         path.unlink(missing_ok=True)
@@ -66,6 +75,13 @@ async def snapshot(repo: Repo) -> str:
     with scratch_index(repo) as index:
         await _stage_everything(repo, index)
         return await repo.git("write-tree", index=index)
+
+
+async def is_clean(repo: Repo) -> bool:
+    """Whether the index and a snapshot would both equal HEAD. One command, where finding out how takes four."""
+    options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
+    done = await repo.attempt("--no-optional-locks", "status", *options)
+    return not done.status and all(map(_UNTRACKED_LITTER.fullmatch, done.stdout.split(b"\0")[:-1]))
 
 
 def _changes(raw: bytes) -> list[Change]:
@@ -156,7 +172,8 @@ async def write_out(repo: Repo, entries: Mapping[str, Entry]) -> None:
 async def wrap(repo: Repo, tree: str, parent: str | None, message: str) -> str:
     """A commit object for a snapshot, on no branch."""
     parents = ("-p", parent) if parent else ()
-    return await repo.git("commit-tree", "--no-gpg-sign", *parents, "-m", message, tree, env=_OUR_IDENTITY)
+    arguments = ("--no-gpg-sign", *parents, "-m", message, f"{tree}^{{tree}}")
+    return await repo.git("commit-tree", *arguments, env=_OUR_IDENTITY)
 
 
 async def keep(repo: Repo, name: str, tree: str, start: str | None, base: str | None) -> str:

@@ -13,7 +13,7 @@ from forge_supervisor import plan as plans
 from forge_supervisor.checks import CheckResult
 from forge_supervisor.errors import GitError
 from forge_supervisor.files import write_atomic
-from forge_supervisor.git import Entry, Head
+from forge_supervisor.git import Entry, Repo
 from forge_supervisor.loop import checking, checkpoints, merging
 from forge_supervisor.loop.chain import Chain, Phase
 from forge_supervisor.loop.interruptions import Blocked
@@ -55,10 +55,8 @@ async def land(workspace: Workspace, chain: Chain) -> str | None:
     """Tick and commit work that has passed its checks. Returns why not, if the user's hooks refuse it."""
     run, repo = workspace.run, workspace.run.repo
     changes = await workspace.changes_to_commit(chain)
-    entries: dict[str, Entry] = {}
     chain.commits = run.settings.commit.enabled
-    if chain.commits:
-        entries = await _prepare(run, chain, await repo.head(), changes)
+    tree, entries = await _prepare(repo, chain, changes) if chain.commits else (None, {})
     chain.handoff = replace(chain.handoff, changed=[change.path for change in changes])
     spend = run.ledger.sessions_spend(chain.sessions + chain.asides)
     message = commit_message(run, chain.task, chain.handoff.changed, chain.sessions, spend.tokens)
@@ -73,12 +71,13 @@ async def land(workspace: Workspace, chain: Chain) -> str | None:
     if chain.commits:
         env, timeout = checking.environment(run, chain), run.settings.timeouts.check
         committing = git.commit(
-            repo, chain.parent, entries, run.plan.tracked_paths, message, env=env, timeout=timeout
+            repo, chain.parent, tree, entries, run.plan.tracked_paths, message, env=env, timeout=timeout
         )
         refusal = await run.gate.unless_stopped(committing)
     if await conclude(workspace, chain, committed=refusal is None) or refusal is None:
-        if chain.commits and any(repo.written_since(path, chain.since) for path in entries):
-            await _note_reformatting(run, chain, set(entries))
+        paths = {change.path for change in changes}
+        if chain.commits and any(repo.written_since(path, chain.since) for path in paths):
+            await _note_reformatting(run, chain, paths)
         return None
     if b"failed to write commit object" in refusal.stderr:
         # Signing is broken, which no session can mend.
@@ -101,14 +100,24 @@ async def _note_reformatting(run: Run, chain: Chain, paths: set[str]) -> None:
     )
 
 
-async def _prepare(run: Run, chain: Chain, head: Head, changes: list[git.Change]) -> dict[str, Entry]:
-    repo, baseline = run.repo, chain.baseline
+async def _prepare(
+    repo: Repo, chain: Chain, changes: list[git.Change]
+) -> tuple[str | None, dict[str, Entry]]:
+    """What to commit: a tree, and entries to lay over it."""
+    baseline, head = chain.baseline, await repo.head()
     if head.branch != baseline.branch:
         then, now = branch_name(baseline.branch), branch_name(head.branch)
         raise Blocked(f"It began on {then}, but the repository is now on {now}. Switch back.")
     if operation := repo.operation():
         raise Blocked(f"The repository is in the middle of {operation}. Finish or abort it.")
     chain.parent = head.commit
+    if (
+        baseline.clean
+        and baseline.commit == chain.parent
+        and changes == await git.diff(repo, baseline.tree, chain.tree)
+    ):
+        # Nothing is held back.
+        return chain.tree, {}
     merged = await git.separate(repo, baseline, changes, chain.parent)
     if merged.conflicts:
         raise Blocked(
@@ -116,7 +125,7 @@ async def _prepare(run: Run, chain: Chain, head: Head, changes: list[git.Change]
             "Commit what you want to "
             f"keep. `git show {baseline.tree[:12]}:FILE` prints a file as you had it."
         )
-    return merged.entries
+    return chain.parent, merged.entries
 
 
 async def _tick(run: Run, chain: Chain, tokens: int, cost: float) -> None:

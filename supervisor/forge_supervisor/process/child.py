@@ -33,6 +33,28 @@ class Link:
             )
         self._socket.setblocking(False)
         self._heard = b""
+        self._news: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
+        self._deaf = False
+        asyncio.get_running_loop().add_reader(self._socket, self._listen)
+
+    def _listen(self) -> None:
+        try:
+            more = self._socket.recv(4096)
+        except BlockingIOError:
+            return
+        except ConnectionError:
+            more = b""
+        *whole, self._heard = (self._heard + more).split(b"\n")
+        for line in whole:
+            self._news.put_nowait(json.loads(line))
+        if not more:
+            self._hang_up()
+
+    def _hang_up(self) -> None:
+        if not self._deaf:
+            self._deaf = True
+            asyncio.get_running_loop().remove_reader(self._socket)
+            self._news.put_nowait({})
 
     @property
     def alive(self) -> bool:
@@ -49,18 +71,10 @@ class Link:
 
     async def hear(self) -> dict[str, Any]:
         """The keeper's next message, or an empty one if it has died."""
-        while b"\n" not in self._heard:
-            try:
-                more = await asyncio.get_running_loop().sock_recv(self._socket, 4096)
-            except ConnectionError:
-                more = b""
-            if not more:
-                return {}
-            self._heard += more
-        line, _, self._heard = self._heard.partition(b"\n")
-        return dict(json.loads(line))
+        return {} if self._deaf and self._news.empty() else await self._news.get()
 
     async def close(self) -> None:
+        self._hang_up()
         self._socket.close()
         await asyncio.to_thread(self._process.wait)
 

@@ -97,7 +97,7 @@ class Tree:
         request, keeper = self.request, self.keeper
         argv, env = request["argv"], request["env"]
         os.chdir(request["cwd"])
-        if request["brief"]:
+        if not request.get("tethered"):
             # Several times cheaper than a fork, which matters for the dozen git commands of each task.
             streams = [
                 (os.POSIX_SPAWN_DUP2, descriptor, number) for number, descriptor in enumerate(descriptors)

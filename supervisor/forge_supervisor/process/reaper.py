@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import hashlib
 import importlib.util
+import io
 import os
 import secrets
 import signal
@@ -48,11 +49,9 @@ class _Lease:
 
 
 def _memory_file() -> IO[bytes]:
-    return (
-        os.fdopen(os.memfd_create("output"), "w+b", 0)
-        if hasattr(os, "memfd_create")
-        else tempfile.TemporaryFile(buffering=0)
-    )
+    if hasattr(os, "memfd_create"):
+        return io.FileIO(os.memfd_create("output"), "w+")
+    return tempfile.TemporaryFile(buffering=0)
 
 
 class Reaper:
@@ -143,13 +142,15 @@ class Reaper:
         stdin: bool = True,
         merge: bool = False,
         pulse: Path | None = None,
+        tethered: bool = True,
     ) -> AsyncIterator[Child]:
         """A child whose tree does not outlive the block. Raises OSError if it cannot be started.
 
         The keeper holds `pulse`'s modification time a little ahead while the tree lives, then at its end.
+        A `tethered` child dies even if its keeper is killed outright. That costs a fork.
         """
         async with self._keeper(argv, cwd, env, brief=False) as lease:
-            lease.request["pulse"] = pulse and str(pulse)
+            lease.request |= {"pulse": pulse and str(pulse), "tethered": tethered}
             with contextlib.closing(Pipes()) as pipes:
                 with contextlib.ExitStack() as theirs:
                     news = await lease.send(await pipes.open(theirs, stdin=stdin, merge=merge))
@@ -171,10 +172,13 @@ class Reaper:
         timeout: float | None = None,
         keep: int | None = None,
         merge: bool = False,
+        tethered: bool = True,
     ) -> Finished:
         """Run to the end. `keep` bounds each stream to that many bytes from its head and from its tail."""
         out, err, timed_out = Excerpt(keep), Excerpt(keep), False
-        async with self.start(argv, cwd=cwd, env=env, stdin=feed is not None, merge=merge) as child:
+        async with self.start(
+            argv, cwd=cwd, env=env, stdin=feed is not None, merge=merge, tethered=tethered
+        ) as child:
             child.pipes.write(feed or b"")
             child.pipes.close_stdin()
             reading = asyncio.gather(drain(child.pipes.stdout, out.add), drain(child.pipes.stderr, err.add))
