@@ -3,8 +3,8 @@
 Git and the agent are other processes, so they are not in it. Run as a script, this is the measured supervisor.
 """
 
+import contextlib
 import json
-import os
 import subprocess
 import sys
 import time
@@ -14,19 +14,13 @@ import psutil
 from benchmarks.common import plan_of, sandbox
 from tests.support import DONE, ROOT
 
-TASKS, SPAN = 1000, 50
+TASKS, SPAN = 1000, 100
 
 
 def supervise():
-    import asyncio
-    from pathlib import Path
+    from forge_supervisor import cli, events, plan
 
-    from forge_supervisor import events, plan
-    from forge_supervisor.daemon.foreground import run_plan
-    from forge_supervisor.loop.opening import Request
-    from forge_supervisor.project import find_project
-
-    marks, parsing, load = [], [0.0], plan.load
+    marks, parsing, load, emit = [], [0.0], plan.load, events.Bus.emit
 
     def timed_load(*args, **options):
         began = time.thread_time()
@@ -34,13 +28,15 @@ def supervise():
         parsing[0] += time.thread_time() - began
         return loaded
 
-    def mark(event):
+    def emit_and_mark(bus, event):
+        emit(bus, event)
         if isinstance(event, events.TaskDone) and int(event.task[1:]) in (10, 10 + SPAN, TASKS - SPAN, TASKS):
             keepers = sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children())
             marks.append(time.process_time() + keepers - parsing[0])
 
-    plan.load = timed_load
-    asyncio.run(run_plan(Request(find_project(Path(os.environ["PROJECT"]))), [mark]))
+    plan.load, events.Bus.emit = timed_load, emit_and_mark
+    with contextlib.suppress(SystemExit):
+        cli.main()
     print(json.dumps(marks))
 
 
@@ -48,10 +44,9 @@ def measure():
     with sandbox() as box:
         box.give_vocabulary()
         box.setup(plan_of(TASKS), f"echo $FORGE_TASK_ID > made; {DONE}")
-        command, env = [sys.executable, "-m", "benchmarks.own_time"], box.env | {"PROJECT": str(box.root)}
-        a, b, c, d = json.loads(
-            subprocess.run(command, cwd=ROOT, env=env, capture_output=True, check=True).stdout
-        )
+        command = [sys.executable, "-m", "benchmarks.own_time", "-C", str(box.root), "run"]
+        done = subprocess.run(command, cwd=ROOT, env=box.env, capture_output=True, check=True)
+        a, b, c, d = json.loads(done.stdout.splitlines()[-1])
     early, late = (b - a) / SPAN * 1000, (d - c) / SPAN * 1000
     return [
         (

@@ -13,6 +13,8 @@ from forge_supervisor.rehearsal import finish, shell
 from forge_supervisor.store import Ledger, StateFolder
 from tests.support import WORK
 
+PAIRS = 9
+
 
 def timed(action, times=1):
     def once():
@@ -35,10 +37,9 @@ def twenty_tasks():
             assert len(box.subjects()) == 21
             return took
 
-    ours, theirs = map(
-        statistics.median, zip(*((seconds(True), seconds(False)) for _ in range(3)), strict=True)
-    )
-    return f"{ours / theirs:.2f} ({ours:.1f} s against {theirs:.1f} s)"
+    pairs = [(seconds(True), seconds(False)) for _ in range(PAIRS)]
+    ours, theirs = map(statistics.median, zip(*pairs, strict=True))
+    return f"{statistics.median(a / b for a, b in pairs):.2f} ({ours:.1f} s against {theirs:.1f} s)"
 
 
 def commands():

@@ -59,12 +59,15 @@ def _under_journald() -> bool:
 
 
 class _LogFile(logging.handlers.RotatingFileHandler):
-    def shouldRollover(self, record: logging.LogRecord) -> bool:
-        """The stock test formats the line twice and asks the file system three times."""
-        return self.stream is not None and self.stream.tell() >= self.maxBytes
-
-    def handleError(self, record: logging.LogRecord) -> None:
-        """A full disk is reported once, by the ledger, not by every log line."""
+    def write(self, line: str) -> None:
+        """The stock way builds a record, formats it twice and asks the file system three times."""
+        # A full disk is reported once, by the ledger, not by every log line.
+        with contextlib.suppress(OSError):
+            if self.stream is not None and self.stream.tell() >= self.maxBytes:
+                self.doRollover()
+            self.stream = self.stream or self._open()
+            self.stream.write(line + "\n")
+            self.stream.flush()
 
 
 class Log:
@@ -95,12 +98,12 @@ class Log:
     def _write(self, _logger: object, _method: str, line: MutableMapping[str, Any]) -> str:
         line = {key: line[key] for key in ("timestamp", "level", "event")} | self.redact.scrub(line)
         encoded = json.dumps(line, ensure_ascii=False)
-        self._file.handle(logging.makeLogRecord({"msg": encoded}))
+        self._file.write(encoded)
         told = line["level"] != "debug" and (self._style == "text" or line["event"] not in _DRAWN)
         if self._style == "json" or (self._style and told):
             prefix = f"<{_PRIORITIES[line['level']]}>" if self._journald else ""
             shown = encoded if self._style == "json" else as_text(line)
             # A closed terminal or pipe must not end the night's work.
             with contextlib.suppress(OSError):
-                print(prefix + shown.replace("\n", "\n" + prefix), file=sys.stderr, flush=True)
+                print(prefix + shown.replace("\n", "\n" + prefix) + "\n", end="", file=sys.stderr, flush=True)
         raise structlog.DropEvent

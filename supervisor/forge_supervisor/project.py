@@ -3,6 +3,7 @@
 import os
 import subprocess
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from forge_supervisor.errors import ConfigError, GitError
@@ -29,7 +30,7 @@ class Project:
     git_dir: Path
     common_dir: Path
 
-    @property
+    @cached_property
     def state(self) -> Path:
         return self.common_dir / "forge"
 

@@ -49,4 +49,5 @@ class Clock:
                 return which
             self._changed.clear()
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._changed.wait(), deadline - now)
+                async with asyncio.timeout(deadline - now):
+                    await self._changed.wait()

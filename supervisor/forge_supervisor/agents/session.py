@@ -87,7 +87,7 @@ async def run_session(spec: SessionSpec, host: Host, emit: events.Emit, control:
             outcome=outcome.promise or outcome.ending,
             tokens=outcome.tokens,
             calls=tally.calls,
-            cost=await asyncio.to_thread(tally.cost),
+            cost=tally.cost() if priced or tally.reported_cost else await asyncio.to_thread(tally.cost),
             cost_estimated=not tally.reported_cost,
             detail=outcome.detail or None,
         )

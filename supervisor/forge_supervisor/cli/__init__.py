@@ -1,6 +1,7 @@
 """Parse arguments, call, print. Each command imports what it needs, so that `--help` stays quick."""
 
 import contextlib
+import gc
 import os
 import sys
 
@@ -12,7 +13,8 @@ from forge_supervisor.errors import Exit, ForgeError
 
 __all__ = ["app", "checkpoint", "limits", "main", "plan", "report", "service", "setup", "steer", "work"]
 
-
+YOUNG_OBJECTS = 20_000
+"""Between collections. At the stock 700, the libraries and a large plan are walked many times as they load."""
 _FIRST = (
     "demo",
     "init",
@@ -36,6 +38,7 @@ def _rank(command: CommandInfo) -> int:
 
 
 def main() -> None:
+    gc.set_threshold(YOUNG_OBJECTS)
     for stream in (sys.stdout, sys.stderr):
         with contextlib.suppress(AttributeError):
             stream.reconfigure(errors="replace")  # type: ignore[union-attr]

@@ -1,7 +1,9 @@
 """The commands that work through the plan."""
 
 import functools
+import importlib
 import inspect
+import sys
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Annotated, Any
@@ -83,6 +85,16 @@ class LoopOptions:
         return request
 
 
+def _load_structlog() -> None:
+    """Given the chance, it spends 60 ms loading rich for tracebacks that we never show."""
+    if "rich" not in sys.modules:
+        sys.modules["rich"] = None  # type: ignore[assignment]
+        try:
+            importlib.import_module("structlog")
+        finally:
+            del sys.modules["rich"]
+
+
 def with_loop_options(command: Callable[..., None]) -> Callable[..., None]:
     """Show typer the fields of LoopOptions in place of a command's first parameter."""
     shared = inspect.signature(LoopOptions).parameters
@@ -90,6 +102,7 @@ def with_loop_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def wrapper(**values: Any) -> None:
+        _load_structlog()
         command(LoopOptions(**{name: values.pop(name) for name in shared}), **values)
 
     parameters = [*shared.values(), *own]

@@ -20,6 +20,7 @@ from forge_supervisor.store import Ledger, StateFolder, storing
 REREADS = (0.05, 0.25)
 """An editor that saves in place leaves the file empty or cut for a moment."""
 EDIT_TRIES = 20
+SMALL_BYTES = 1 << 18
 
 
 class PlanFile:
@@ -53,6 +54,9 @@ class PlanFile:
             return await self._read()
 
     async def _read(self) -> Plan:
+        # Asked several times a task, and for a small plan the thread would cost more than the comparison.
+        if self._last and len(self._last.raw) < SMALL_BYTES and (same := self._unchanged()):
+            return same
         for pause in REREADS:
             with contextlib.suppress(PlanError):
                 return await asyncio.to_thread(self._load)
@@ -63,12 +67,17 @@ class PlanFile:
             copy = f" The last good copy is {self.good_copy}." if self.good_copy.exists() else ""
             raise PlanError(error.cause, error.fix + copy) from None
 
-    def _load(self) -> Plan:
+    def _unchanged(self) -> Plan | None:
+        last = self._last
         with contextlib.suppress(OSError):
-            last = self._last
             alike = last and self._stamps == _stamps(last) and self.path.stat().st_size == len(last.raw)
             if last and alike and self.path.read_bytes() == last.raw:
                 return last
+        return None
+
+    def _load(self) -> Plan:
+        if same := self._unchanged():
+            return same
         plan = plans.load(self.path, self._project.root, optional=self._optional)
         with storing("a copy of the plan", self.good_copy.parent):
             write_atomic(self.good_copy, plan.raw, durable=False)
@@ -132,13 +141,13 @@ class PlanFile:
         self, before: Plan, running: Task, messages: Sequence[Message], *, since: float = math.inf
     ) -> list[str]:
         """Reopen the running task, and any other that the transcript shows the agent ticking."""
+        if (await self.read()).raw == before.raw:
+            return []
         names = {path.name for path in (*self.former_paths, self.path, self.path.resolve())}
         undone: list[str] = []
         earned = self._ledger.finished_since(self.key, since) if may_write(messages, names) else set()
 
         def change(now: Plan) -> bytes:
-            if now.raw == before.raw:
-                return now.raw
             suspects = (
                 before.tasks
                 if may_write(messages, names)
@@ -155,9 +164,10 @@ class PlanFile:
 
         def reopen_heirs(now: Plan) -> bytes:
             """Rewording a task, or giving it ticked children, is no way around its checks."""
-            same = now.raw == before.raw or now.find(running)
             ticked = (
-                [] if same else [t for t in heirs(now, running) if t.state == "done" and not before.find(t)]
+                []
+                if now.find(running)
+                else [t for t in heirs(now, running) if t.state == "done" and not before.find(t)]
             )
             undone.extend(task.id for task in ticked)
             return plans.reopen(now, ticked) if ticked else now.raw

@@ -1,6 +1,7 @@
 """Which tasks may start now. Pure decisions."""
 
 import itertools
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import get_args
@@ -25,33 +26,23 @@ def line_up(
     plan: Plan, epic: str | None, rows: Sequence[TaskRow], *, keep_going: bool, running: Collection[str] = ()
 ) -> Queue:
     by_id = {row.id: row for row in rows}
-    states = {
-        t.id: "open" if t.id in running else standing(t.state, t.title, t.fingerprint, by_id.get(t.id))
-        for t in plan.tasks
-    }
+    states: dict[str, TaskState] = {task.id: task.state for task in plan.tasks}
+    for t in filter(None, map(plan.get, {*by_id, *running})):
+        states[t.id] = "open" if t.id in running else standing(t.state, t.title, t.fingerprint, by_id[t.id])
     selected, queue = plan.select(epic), Queue()
-    for task in selected:
-        queue.counts[states[task.id]] += 1
-    queue.blocked = [by_id[task.id] for task in selected if states[task.id] == "blocked"]
+    queue.counts |= Counter([states[task.id] for task in selected])
+    left = {task.id: task for task in selected if states[task.id] in ("open", "blocked")}
+    queue.blocked = [by_id[name] for name in left if states[name] == "blocked"]
     held = _held_back(plan, states) if keep_going and queue.blocked else set()
-    pending = {
-        task.id
-        for task in selected
-        if states[task.id] == "open" or (states[task.id] == "blocked" and not keep_going)
-    } - held
-    waits = _waits(plan, states, pending)
-    claimed = {path for task in selected if task.id in running for path in (*task.targets, *task.mentions)}
+    waits = _waits(plan, states, left.keys() - held) | held
+    claimed = {path for name in left.keys() & running for path in (*left[name].targets, *left[name].mentions)}
     stopped = False
-    for task in selected:
-        stopped = stopped or (states[task.id] == "blocked" and not keep_going)
-        if states[task.id] != "open" or task.id in running:
+    for name, task in left.items():
+        if states[name] == "blocked":
+            stopped = not keep_going
+        elif name in running:
             continue
-        if (
-            stopped
-            or task.id in held
-            or task.id in waits
-            or not claimed.isdisjoint(files := {*task.targets, *task.mentions})
-        ):
+        elif stopped or name in waits or not claimed.isdisjoint(files := {*task.targets, *task.mentions}):
             queue.waiting.append(task)
         else:
             queue.ready.append(task)
@@ -72,9 +63,7 @@ def _held_back(plan: Plan, states: Mapping[str, str]) -> set[str]:
 
 def _waits(plan: Plan, states: Mapping[str, str], pending: set[str]) -> set[str]:
     """The tasks with a pending one before them, directly or through tasks that are not pending."""
-    if not any(task.parallel or task.depends is not None for task in plan.tasks) and all(
-        epic.depends is None for epic in plan.epics.values()
-    ):
+    if not plan.states_order:
         # Plain file order, which needs no graph.
         return set(itertools.islice(itertools.dropwhile(lambda name: name not in pending, states), 1, None))
     edges = plans.prerequisites(plan)

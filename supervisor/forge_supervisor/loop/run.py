@@ -2,6 +2,7 @@
 
 from asyncio import Lock
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from forge_supervisor import events
@@ -50,7 +51,7 @@ class Run:
     landing: Lock = field(default_factory=Lock)
     _mentioned: set[str] = field(default_factory=set)
 
-    @property
+    @cached_property
     def state(self) -> StateFolder:
         return StateFolder(self.project.state)
 

@@ -120,6 +120,12 @@ class Plan:
             groups.setdefault(task.key, []).append(task)
         return groups
 
+    @cached_property
+    def states_order(self) -> bool:
+        """Whether it names a dependency, or a task that may run beside others."""
+        stated = [task for task in self.tasks if task.parallel or task.depends is not None]
+        return bool(stated) or any(epic.depends is not None for epic in self.epics.values())
+
     def epic_id(self, selector: str) -> str:
         epic = ids.normalise_epic(selector)
         if epic in self.epics:
@@ -138,8 +144,10 @@ class Plan:
 
     def find(self, task: Task) -> Task | None:
         """The task, taken from an earlier reading, as it stands in this one."""
-        candidates = self._by_key.get(task.key or task.id, [])
         rank, count = task.twins
+        if (same := self.get(task.id)) and same.key == task.key and same.twins[1] == count == 1:
+            return same
+        candidates = self._by_key.get(task.key or task.id, [])
         if not candidates or len(candidates) == count == 1:
             return candidates[0] if candidates else None
 

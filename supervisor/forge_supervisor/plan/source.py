@@ -4,6 +4,7 @@ import codecs
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
 from forge_supervisor.errors import PlanError
@@ -122,7 +123,13 @@ class Draft:
             for line in self._added.get(row, ()):
                 out.extend((line, end))
 
-        for row in range(len(source.exact)):
+        edited = {*self._changed, *self._added, *self._removed, *self._moved, *self._appended, *away}
+        kept_from = 0
+        for row in sorted(row for row in edited | {len(source.exact) - 1} if 0 <= row < len(source.exact)):
+            out += chain.from_iterable(
+                zip(source.exact[kept_from:row], source.ends[kept_from:row], strict=True)
+            )
+            kept_from = row + 1
             if row not in away:
                 emit(row)
             for moved in self._moved.get(row, ()):

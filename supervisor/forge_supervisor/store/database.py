@@ -51,8 +51,10 @@ class Database:
     def __init__(self, path: Path | None) -> None:
         """With no path, an empty ledger in memory, for reporting on a project that has never run."""
         self._path = path
-        with self._faults():
+        try:
             self._connection = sqlite3.connect(path or ":memory:", timeout=10, isolation_level=None)
+        except sqlite3.DatabaseError as error:
+            raise self._fault(error) from None
         self._connection.row_factory = sqlite3.Row
         try:
             self.run("PRAGMA journal_mode = WAL")
@@ -77,15 +79,16 @@ class Database:
                 self.run(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
     def verify(self) -> None:
-        with self._faults():
-            if (verdict := self._connection.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
-                raise sqlite3.DatabaseError(verdict.splitlines()[-1])
+        if (verdict := self.run("PRAGMA quick_check(1)")[0][0]) != "ok":
+            raise self._fault(sqlite3.DatabaseError(verdict.splitlines()[-1]))
 
     def run(self, statement: str, *values: object) -> list[sqlite3.Row]:
         # A file name that is not UTF-8 arrives with surrogates, which SQLite refuses.
         clean = [v.encode(errors="replace").decode() if isinstance(v, str) else v for v in values]
-        with self._faults():
+        try:
             return self._connection.execute(statement, clean).fetchall()
+        except sqlite3.DatabaseError as error:
+            raise self._fault(error) from None
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[None]:
@@ -100,19 +103,15 @@ class Database:
     def close(self) -> None:
         self._connection.close()
 
-    @contextlib.contextmanager
-    def _faults(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.DatabaseError as error:
-            code = getattr(error, "sqlite_errorname", "")
-            if code.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")):
-                fix = "Free some disk space or mend the permissions, then run again."
-                raise StorageError(f"The ledger {self._path} cannot be written: {error}.", fix) from None
-            if code.startswith("SQLITE_BUSY"):
-                fix = "Close the program that has it open, then run again."
-                raise StorageError(f"The ledger {self._path} is locked.", fix) from None
-            raise StorageError(
-                f"The ledger {self._path} is damaged: {error}.",
-                "Move it and its -wal file away to start a new one. The plan, commits and checkpoints stay.",
-            ) from None
+    def _fault(self, error: sqlite3.DatabaseError) -> StorageError:
+        code = getattr(error, "sqlite_errorname", "")
+        if code.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")):
+            fix = "Free some disk space or mend the permissions, then run again."
+            return StorageError(f"The ledger {self._path} cannot be written: {error}.", fix)
+        if code.startswith("SQLITE_BUSY"):
+            fix = "Close the program that has it open, then run again."
+            return StorageError(f"The ledger {self._path} is locked.", fix)
+        return StorageError(
+            f"The ledger {self._path} is damaged: {error}.",
+            "Move it and its -wal file away to start a new one. The plan, commits and checkpoints stay.",
+        )

@@ -7,6 +7,7 @@ import os
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from forge_supervisor.errors import LockedError, StorageError
@@ -40,7 +41,7 @@ class StateFolder:
     def checkpoints(self) -> Path:
         return self.path / "checkpoints"
 
-    @property
+    @cached_property
     def sessions(self) -> Path:
         return self.path / "sessions"
 
