@@ -77,6 +77,14 @@ def test_a_limit_in_a_commands_last_words_is_a_wait_and_patterns_are_configurabl
     assert box.query("SELECT reason FROM waits") == [("usage_limit",)] * 2
 
 
+@pytest.mark.parametrize(
+    "said", ["FAILED t.py::test_rate_limit_exceeded", "AssertionError: 'Not logged in' != 'Welcome'"]
+)
+def test_a_failing_test_about_limits_or_logins_costs_an_attempt(box, said):
+    box.setup(agent=f'echo "{said}" >&2; exit 1', **QUICK).forge("run", code=1)
+    assert (len(box.events("session_started")), box.events("waiting")) == (1, [])
+
+
 def test_a_tool_result_that_mentions_a_limit_is_not_one(box):
     def play(request):
         yield shell("echo 'Claude AI usage limit reached|1999999999' | tee made; exit 1")

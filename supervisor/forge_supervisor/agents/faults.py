@@ -60,6 +60,14 @@ _BY_STATUS = {
 }
 
 
+_TEST_FAILURE = re.compile(r"^\W*(FAIL(ED)?\b|not ok\b|assert |Assertion|E {2,})|\btest_\w|::\w*test")
+
+
+def complaint(lines: Sequence[str]) -> str:
+    """An agent's last lines, less those of a failing test: the project may itself be about limits or logins."""
+    return "\n".join(line for line in lines if not _TEST_FAILURE.search(line))
+
+
 def classify(
     message: str, *, status: int | None = None, hint: Kind | None = None, patterns: Sequence[str] = ()
 ) -> Fault | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from forge_supervisor import events
 from forge_supervisor.agents.clock import Clock
-from forge_supervisor.agents.faults import Fault, classify
+from forge_supervisor.agents.faults import Fault, classify, complaint
 from forge_supervisor.agents.helper import Helper
 from forge_supervisor.agents.pivoting import Pivoting
 from forge_supervisor.agents.prices import CallUsage
@@ -309,7 +309,7 @@ class Monitor:
             )
             said = self._redact(said)
             how = f"with status {status}" if status else "without finishing its turn"
-            fault = classify(said, patterns=self.spec.settings.limit_patterns)
+            fault = classify(complaint(said.splitlines()), patterns=self.spec.settings.limit_patterns)
             self.failed(f"The agent exited {how}. {said[-500:]}", fault)
         ending, detail = self._ending or (Ending.FINISHED, "")
         if self._wrap_up and ending is Ending.FINISHED and not promise_in(last):
