@@ -13,8 +13,9 @@ STOCK = {
     "copilot": "copilot --allow-all --no-ask-user --no-auto-update --disable-builtin-mcps",
     "pi": "pi -p",
 }
-PARTS = 6
-FILES = {f"code{part}.py": source_text(450, part) for part in range(PARTS)}
+PARTS = 20
+"""Each file is under the size at which a stock CLI cuts a result by itself."""
+FILES = {f"code{part}.py": source_text(250, part) for part in range(PARTS)}
 
 
 def calls_over(name, supervised):
@@ -22,21 +23,23 @@ def calls_over(name, supervised):
 
     def greedy(request):
         """It reads each part's file twice over, and ignores every warning."""
-        for part in range(PARTS):
-            if not (box.root / f"made{part}").exists():
-                yield Reply(
-                    calls=(
-                        stage.read(str(box.root / f"code{part}.py")),
-                        stage.shell(f"tac code{part}.py; touch made{part}"),
-                    )
-                )
+        while left := [part for part in range(PARTS) if not (box.root / f"made{part}").exists()]:
+            read = stage.read(str(box.root / f"code{left[0]}.py"))
+            calls = read, stage.shell(f"tac code{left[0]}.py; touch made{left[0]}")
+            # A stock CLI asks for a summary when its window fills.
+            request = yield Reply(calls=calls) if request.tools else Reply("Parts are left.")
         yield finish()
 
-    with sandbox() as box, staged(box.setup(plan_of(1), files=FILES), name, greedy) as model:
+    with (
+        sandbox() as box,
+        staged(box.setup(plan_of(1), files=FILES, max_sessions=PARTS), name, greedy) as model,
+    ):
         box.give_vocabulary()
         box.forge("run") if supervised else bash_loop(box, STOCK[name])
         assert not supervised or (box.root / f"made{PARTS - 1}").exists(), f"{name} did not finish"
-        return f"{sum(request.task_tokens > 15_000 for request in model.requests)} of {len(model.requests)}"
+        sizes = [request.task_tokens for request in model.requests]
+        sessions = f", {len(box.events('session_started'))} sessions" if supervised else ""
+        return f"{sum(size > 15_000 for size in sizes)} of {len(sizes)}, peak {max(sizes):,}{sessions}"
 
 
 def measure():

@@ -28,12 +28,12 @@ def prepare(box, agent=UNRULY, plan=PLAN, **config):
     box.write("untracked", "mine\n")
 
 
-def assert_whole(box):
+def assert_whole(box, status="M  staged\n?? untracked"):
     assert box.subjects() == ["2: Make the other thing", "1: Make the thing", "Set up"]
     assert box.committed("HEAD~") == ["progress.md", "task-1.txt"]
     assert box.committed() == ["progress.md", "task-2.txt"]
     assert (box.read().count("[x]"), box.read().count("- Files:")) == (2, 2)
-    assert box.status() == "M  staged\n?? untracked"
+    assert box.status() == status
     for task, session in map(str.split, (box.outside / "wrote").read_text().splitlines()):
         assert session in box.git("show", f"HEAD:task-{task}.txt").split()
     assert box.query("SELECT count(*) FROM tasks WHERE state = 'done' AND commit_id IS NOT NULL") == [(2,)]
@@ -47,6 +47,15 @@ def test_a_crash_at_every_step_of_recording(box, step):
         assert box.events("task_done"), "STEPS no longer reaches past the first task"
     box.forge("run")
     assert_whole(box)
+
+
+@pytest.mark.parametrize("step", range(3, 12))
+def test_a_crash_in_a_clean_checkout_which_lands_by_a_shorter_way(box, step):
+    box.setup(PLAN, UNRULY, attempts=1).forge("run", crash_at=step, code=-signal.SIGKILL)
+    if step == 11:
+        assert box.events("task_done"), "the steps no longer reach past the first task"
+    box.forge("run")
+    assert_whole(box, status="")
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -76,7 +76,8 @@ class Scenes:
 
     def __call__(self, request: Request) -> Reply | Refusal:
         try:
-            if request.turn == 0:
+            # A CLI that compacts its history comes back with another prompt.
+            if request.turn == 0 or request.prompt not in self._running:
                 self._running[request.prompt] = self._play(request)
                 return next(self._running[request.prompt])
             return self._running[request.prompt].send(request)
