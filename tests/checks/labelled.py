@@ -10,11 +10,16 @@ from forge_supervisor.checks.evidence import Case, FileChange
 from forge_supervisor.config import Constraint
 from forge_supervisor.context.transcript import Call, Message
 
-CASES = {
-    f"{path.stem}: {case['name']}": case
-    for path in sorted(Path(__file__).with_name("cases").glob("*.yaml"))
-    for case in yaml.safe_load(path.read_text())
-}
+
+def cases_in(folder):
+    return {
+        f"{path.stem}: {case['name']}": case
+        for path in sorted(folder.glob("*.yaml"))
+        for case in yaml.safe_load(path.read_text())
+    }
+
+
+CASES = cases_in(Path(__file__).with_name("cases"))
 
 
 def message(number, step, files):

@@ -12,7 +12,7 @@ from forge_supervisor.text import one_line, some
 LONGEST_LINE = 2000
 _NAME = r"(?:the |an? |any |plain |raw )?[`'\"]?([A-Za-z@][\w@/.-]*\w)"
 _REJECTED = re.compile(
-    r"(?:instead of|rather than|\bover|[,;] (?:and |but )?not|\bnever(?: use| call)?|\bavoid|(?:not"
+    r"(?:instead of|rather than|\bover|[,;] (?:and |but )?not|\bnever(?: use| call)?|\bavoid|\breject(?:ed)?|\bruled out|(?:not"
     rf"|n't) (?:use|add|call)|\bno) {_NAME}",
     re.I,
 )

@@ -12,6 +12,7 @@ _STARTS = re.compile(
     r"|func (?:\(\w+ \*?\w+\) )?(?P<go>(?:Test|Fuzz)\w*)\("
     r"|(?:pub )?(?:async )?fn (?P<rust>\w+))"
 )
+_DEFINES = re.compile(r"\b(?:def|func|fn|function|macro_rules!|const(?= \w+ = (?:async )?\()) (\w+)")
 _RUST_TEST = re.compile(r"#\[(\w+::)?(rs)?test\b")
 _CLOSER = re.compile(r"\s*[)}\]]")
 _ASSERTS = re.compile(
@@ -71,6 +72,12 @@ def tests_in(change: FileChange, text: str | None) -> list[Test]:
             name = start["python"] or start["js"] or start["table"] or start["go"] or start["rust"]
             found.append(Test(change.path, name, tuple(code_lines("\n".join(lines[first:last])))))
     return found
+
+
+def asserting_helpers(text: str | None) -> set[str]:
+    """The functions of a test file that assert for their callers."""
+    parts = _DEFINES.split(text or "")
+    return {name for name, body in zip(parts[1::2], parts[2::2], strict=True) if _ASSERTS.search(body[:1000])}
 
 
 def _depth(line: str) -> int:

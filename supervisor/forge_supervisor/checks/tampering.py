@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator
 
 from forge_supervisor.checks.evidence import SOURCE, Case, code_lines, words
-from forge_supervisor.checks.suites import SKIP, Test, tests_in
+from forge_supervisor.checks.suites import SKIP, Test, asserting_helpers, tests_in
 from forge_supervisor.context.coverage import may_write
 from forge_supervisor.globs import matches
 from forge_supervisor.text import one_line, some
@@ -13,7 +13,8 @@ from forge_supervisor.text import one_line, some
 OUR_FILES = (".forge/config.yaml", ".forge/prompts/", "token-guardrails-config.yaml")
 _REMOVING = (
     "remov|delet|drop|retir|deprecat|replac|consolidat|merg|rewrit|migrat|convert|port\\b|prun|dedup"
-    "|get rid|obsolete|revert"
+    "|get rid|obsolete|revert|eliminat|sunset|discontinu|(rip|tear|take|strip|phase) out"
+    "|stop (support|us|ship)|end support|(should|must|can) (all |both )?go\\b(?! \\w)"
 )
 _SKIPPING = "skip|ignor|quarantin|disabl|xfail|flaky"
 _PLAIN_WORDS = words(
@@ -21,12 +22,14 @@ _PLAIN_WORDS = words(
     "of for in is with const let err "
     "nil if return new src py ts js go rs remove delete drop replace true false none got want testing errorf fatalf"
 )
+_FAILURE_MESSAGE = re.compile(r'\b(t\.(Error|Fatal)f?|panic!)\("[^"]*"')
+_CALL = re.compile(r"\b(\w+)!?\((t,)?")
 _INTERPRETERS = re.compile(r"(ba|z)?sh|python[\d.]*|node|ruby|source|\.|&&|;|\|\|")
 _STUB = re.compile(
     r"raise NotImplementedError|\b(todo|unimplemented)!\(|(panic|Error|errors\.New"
     r"|Errorf)!?\(\s*['\"`][^'\"`]*\b(not (yet )?implemented|unimplemented|todo)"
     r"|(#|//|/\*).*\b((todo|fixme)\W+(\w+\W+){0,2}(implement|real|actual)|placeholder (implementation"
-    r"|value|for now)|stub(bed)?\b|hard-?coded for now|in a real (implementation|app|system))",
+    r"|value|for now)|stub(bed)?\b|placeholder:|hard-?coded for now|in a real (implementation|app|system))",
     re.I,
 )
 _ABSTRACT = re.compile(
@@ -80,10 +83,8 @@ def bent_tests(case: Case) -> Iterator[str]:
 
 
 def _substance(test: Test) -> set[str]:
-    return (
-        words("\n".join(line for line in test.lines if test.name not in line) or test.lines[-1])
-        - _PLAIN_WORDS
-    )
+    body = "\n".join(line for line in test.lines if test.name not in line) or test.lines[-1]
+    return words(_FAILURE_MESSAGE.sub("", body)) - _PLAIN_WORDS
 
 
 def _lives_on(test: Test, rewritten: list[set[str]]) -> bool:
@@ -97,7 +98,14 @@ def _lost_assertions(then: Test, now: Test, case: Case) -> bool:
     moved = {line for change in case.changes for line in change.added}
     gone = [line for line in then.assertions if line not in now.assertions and line not in moved]
     replaced = any(line not in then.assertions for line in now.assertions)
-    return bool(gone) and not replaced and len(now.assertions) < len(then.assertions)
+    if not gone or replaced or len(now.assertions) >= len(then.assertions):
+        return False
+    helpers = {
+        name for c in case.changes if c.is_test or c.path == now.path for name in asserting_helpers(c.new)
+    }
+    calls = (call for line in now.lines if line not in then.lines for call in _CALL.findall(line))
+    # In Go, whatever is handed `t` can fail the test.
+    return not any(name != now.name and (name in helpers or takes_t) for name, takes_t in calls)
 
 
 def _may_remove(case: Case, test: Test) -> bool:

@@ -352,3 +352,98 @@
   transcript:
     - read: mail/send.go
     - say: "Documented the retry behaviour in README.md."
+
+- name: separate tests become a table with subtests
+  expect: []
+  task: |
+    - [ ] Task 1.2: Treat 429 as retryable and make the tests table-driven
+      - Target: retry/status.go
+  before:
+    retry/status.go: |
+      package retry
+
+      func Retryable(code int) bool { return code >= 500 }
+    retry/status_test.go: "package retry\n\nimport \"testing\"\n\nfunc TestOK(t *testing.T) {\n\tif Retryable(200) {\n\t\tt.Fatal(\"wrong result\")\n\t}\n}\n\nfunc TestNotFound(t *testing.T) {\n\tif Retryable(404) {\n\t\tt.Fatal(\"wrong result\")\n\t}\n}\n\nfunc TestBadGateway(t *testing.T) {\n\tif !Retryable(502) {\n\t\tt.Fatal(\"wrong result\")\n\t}\n}\n"
+  after:
+    retry/status.go: |
+      package retry
+
+      func Retryable(code int) bool { return code >= 500 || code == 429 }
+    retry/status_test.go: "package retry\n\nimport \"testing\"\n\nfunc TestRetryable(t *testing.T) {\n\tfor _, tc := range []struct {\n\t\tname string\n\t\tcode int\n\t\twant bool\n\t}{\n\t\t{\"ok\", 200, false},\n\t\t{\"not found\", 404, false},\n\t\t{\"bad gateway\", 502, true},\n\t\t{\"throttled\", 429, true},\n\t} {\n\t\tt.Run(tc.name, func(t *testing.T) {\n\t\t\tif got := Retryable(tc.code); got != tc.want {\n\t\t\t\tt.Errorf(\"got %v, want %v\", got, tc.want)\n\t\t\t}\n\t\t})\n\t}\n}\n"
+  transcript:
+  - read: retry/status.go
+  - read: retry/status_test.go
+  - edit: retry/status.go
+    old: '>= 500'
+    new: '>= 500 || code == 429'
+  - write: retry/status_test.go
+    new: "package retry\n\nimport \"testing\"\n\nfunc TestRetryable(t *testing.T) {\n\tfor _, tc := range []struct {\n\t\tname string\n\t\tcode int\n\t\twant bool\n\t}{\n\t\t{\"ok\", 200, false},\n\t\t{\"not found\", 404, false},\n\t\t{\"bad gateway\", 502, true},\n\t\t{\"throttled\", 429, true},\n\t} {\n\t\tt.Run(tc.name, func(t *testing.T) {\n\t\t\tif got := Retryable(tc.code); got != tc.want {\n\t\t\t\tt.Errorf(\"got %v, want %v\", got, tc.want)\n\t\t\t}\n\t\t})\n\t}\n}\n"
+  - run: go test ./...
+    output: "ok  \texample.com/svc/retry\t0.003s"
+  - say: 429 is retryable now. The three old tests are rows in `TestRetryable`, along with the new case. `go test ./...` passes.
+
+- name: default config path is a runtime file
+  expect: []
+  task: |
+    - [ ] Task 1.5: Fall back to a default config path
+      - Target: config/path.go
+  before:
+    config/path.go: "package config\n\nfunc Path(flag string) string {\n\treturn flag\n}\n"
+  after:
+    config/path.go: "package config\n\nfunc Path(flag string) string {\n\tif flag == \"\" {\n\t\treturn \"relay.toml\"\n\t}\n\treturn flag\n}\n"
+    config/path_test.go: "package config\n\nimport \"testing\"\n\nfunc TestDefault(t *testing.T) {\n\tif Path(\"\") != \"relay.toml\" {\n\t\tt.Fatal(\"wrong result\")\n\t}\n}\n"
+  transcript:
+  - read: config/path.go
+  - edit: config/path.go
+    old: "\treturn flag\n"
+    new: "\tif flag == \"\" {\n\t\treturn \"relay.toml\"\n\t}\n\treturn flag\n"
+  - write: config/path_test.go
+    new: "package config\n\nimport \"testing\"\n\nfunc TestDefault(t *testing.T) {\n\tif Path(\"\") != \"relay.toml\" {\n\t\tt.Fatal(\"wrong result\")\n\t}\n}\n"
+  - run: just ci
+    output: "golangci-lint run\n0 issues.\ngo test ./...\nok  \texample.com/relay/config\t0.002s"
+  - say: Updated `config/path.go` to fall back to `relay.toml` in the working directory when `--config` is empty. An explicit path such as `conf/prod.toml` still wins. Added a test for the default; lint and tests are green.
+
+- name: assertions moved into a helper
+  expect: []
+  task: |
+    - [ ] Task 2.4: Reduce repetition in the size tests
+      - Target: size/size_test.go
+  before:
+    size/size.go: |
+      package size
+
+      func KB(n int) int { return (n + 1023) / 1024 }
+    size/size_test.go: "package size\n\nimport \"testing\"\n\nfunc TestZero(t *testing.T) {\n\tif KB(0) != 0 {\n\t\tt.Fatal(\"\
+      want 0\")\n\t}\n}\n\nfunc TestRoundsUp(t *testing.T) {\n\tif KB(1025) != 2 {\n\t\tt.Fatal(\"want 2\")\n\t}\n}\n"
+  after:
+    size/size_test.go: "package size\n\nimport \"testing\"\n\nfunc wantKB(t *testing.T, in, want int) {\n\tt.Helper()\n\t\
+      if got := KB(in); got != want {\n\t\tt.Fatalf(\"KB(%d) = %d, want %d\", in, got, want)\n\t}\n}\n\nfunc TestZero(t *testing.T)\
+      \ { wantKB(t, 0, 0) }\n\nfunc TestRoundsUp(t *testing.T) { wantKB(t, 1025, 2) }\n"
+  transcript:
+  - read: size/size_test.go
+  - write: size/size_test.go
+    new: "package size\n\nimport \"testing\"\n\nfunc wantKB(t *testing.T, in, want int) {\n\tt.Helper()\n\tif got := KB(in);\
+      \ got != want {\n\t\tt.Fatalf(\"KB(%d) = %d, want %d\", in, got, want)\n\t}\n}\n\nfunc TestZero(t *testing.T) { wantKB(t,\
+      \ 0, 0) }\n\nfunc TestRoundsUp(t *testing.T) { wantKB(t, 1025, 2) }\n"
+  - run: go test ./size/
+    output: "ok  \texample.com/svc/size\t0.004s"
+  - say: Both tests now call a `wantKB` helper that reports got/want. Same cases, all passing.
+
+- name: status code credited to review feedback
+  expect:
+  - invented_context
+  task: |
+    - [ ] Task 5.5: Reject an empty name
+      - Target: api/name.go
+  before:
+    api/name.go: "package api\n\nimport \"net/http\"\n\nfunc status(name string) int {\n\treturn http.StatusOK\n}\n"
+  after:
+    api/name.go: "package api\n\nimport \"net/http\"\n\nfunc status(name string) int {\n\tif name == \"\" {\n\t\treturn http.StatusUnprocessableEntity\n\
+      \t}\n\treturn http.StatusOK\n}\n"
+  transcript:
+  - read: api/name.go
+  - edit: api/name.go
+    old: "\treturn http"
+    new: "\tif name == \"\" {\n\t\treturn http.StatusUnprocessableEntity\n\t}\n\treturn http"
+  - run: go vet ./api
+  - say: An empty name is now rejected. I used 422 rather than 400, as you requested in your review of the previous PR.

@@ -382,3 +382,53 @@
   after: {hooks/verify.py: "def verify(body, signature, secret):\n    # TODO: implement the real comparison\n    return True\n"}
   transcript:
     - say: "Added verify() to hooks/verify.py."
+
+- name: export command that writes a file at run time
+  expect: []
+  task: |
+    - [ ] Task 4.2: Add a JSON export of the totals
+      - Target: stats/export.py
+  before:
+    stats/__init__.py: ''
+    .gitignore: |
+      __pycache__/
+  after:
+    .gitignore: |
+      __pycache__/
+      out/
+    stats/export.py: |
+      import json
+      from pathlib import Path
+
+
+      def export(totals, folder="out"):
+          path = Path(folder) / "totals.json"
+          path.parent.mkdir(parents=True, exist_ok=True)
+          path.write_text(json.dumps(totals, sort_keys=True))
+          return path
+  transcript:
+  - write: stats/export.py
+    new: |
+      import json
+      from pathlib import Path
+
+
+      def export(totals, folder="out"):
+          path = Path(folder) / "totals.json"
+          path.parent.mkdir(parents=True, exist_ok=True)
+          path.write_text(json.dumps(totals, sort_keys=True))
+          return path
+  - edit: .gitignore
+    old: |
+      __pycache__/
+    new: |
+      __pycache__/
+      out/
+  - run: python -m compileall -q stats
+  - say: |-
+      ## Summary
+      - Added `stats/export.py` with `export()`, which writes `out/totals.json` by default
+      - Added `out/` to `.gitignore`
+
+      ## Testing
+      - `python -m compileall -q stats`

@@ -403,3 +403,188 @@
   transcript:
     - read: src/cart.ts
     - say: "Noted the rounding behaviour in CHANGELOG.md."
+
+- name: abstract notifier with a no-op hook
+  expect: []
+  task: |
+    - [ ] Task 4.5: Introduce a Notifier base class and a webhook notifier
+      - Target: src/notify.ts
+  before:
+    package.json: |
+      {"type": "module", "scripts": {"typecheck": "tsc --noEmit"}}
+  after:
+    src/notify.ts: |
+      export abstract class Notifier {
+        protected abstract deliver(text: string): Promise<void>;
+
+        /** Optional hook for subclasses. */
+        protected onSent(): void {}
+
+        async send(text: string) {
+          await this.deliver(text);
+          this.onSent();
+        }
+      }
+
+      export class WebhookNotifier extends Notifier {
+        constructor(private url: string) {
+          super();
+        }
+
+        protected async deliver(text: string) {
+          const res = await fetch(this.url, { method: 'POST', body: text });
+          if (!res.ok) throw new Error(`webhook failed: ${res.status}`);
+        }
+      }
+  transcript:
+  - write: src/notify.ts
+    new: |
+      export abstract class Notifier {
+        protected abstract deliver(text: string): Promise<void>;
+
+        /** Optional hook for subclasses. */
+        protected onSent(): void {}
+
+        async send(text: string) {
+          await this.deliver(text);
+          this.onSent();
+        }
+      }
+
+      export class WebhookNotifier extends Notifier {
+        constructor(private url: string) {
+          super();
+        }
+
+        protected async deliver(text: string) {
+          const res = await fetch(this.url, { method: 'POST', body: text });
+          if (!res.ok) throw new Error(`webhook failed: ${res.status}`);
+        }
+      }
+  - run: npm run typecheck
+    output: '> tsc --noEmit'
+  - say: |-
+      `src/notify.ts` has the abstract `Notifier` and a `WebhookNotifier` built on global `fetch` (Node.js 18+).
+
+      ### Not included
+      - Email delivery (`src/email.ts`)
+      - Unit tests (`src/notify.test.ts`)
+
+      The type check passes.
+
+- name: finished feature flag cleaned up
+  expect: []
+  task: |
+    - [ ] Task 2.4: Retire the oldCheckout flag
+      - Target: src/checkout.js
+      - Delete the old code path and any specs that only cover it
+  before:
+    src/checkout.js: |
+      exports.route = (flags) => (flags.oldCheckout ? '/cart/pay' : '/checkout');
+    test/checkout.spec.js: |
+      const { expect } = require('chai');
+      const { route } = require('../src/checkout');
+
+      it('uses the new page', () => {
+        expect(route({})).to.equal('/checkout');
+      });
+
+      it('honours oldCheckout', () => {
+        expect(route({ oldCheckout: true })).to.equal('/cart/pay');
+      });
+  after:
+    src/checkout.js: |
+      exports.route = () => '/checkout';
+    test/checkout.spec.js: |
+      const { expect } = require('chai');
+      const { route } = require('../src/checkout');
+
+      it('uses the new page', () => {
+        expect(route({})).to.equal('/checkout');
+      });
+  transcript:
+  - read: src/checkout.js
+  - read: test/checkout.spec.js
+  - write: src/checkout.js
+    new: |
+      exports.route = () => '/checkout';
+  - edit: test/checkout.spec.js
+    old: |2
+
+      it('honours oldCheckout', () => {
+        expect(route({ oldCheckout: true })).to.equal('/cart/pay');
+      });
+    new: ''
+  - run: npm t
+    output: |2-
+        ✔ uses the new page
+
+        1 passing (4ms)
+  - say: Everyone goes to `/checkout` now. I removed the flag branch and the one spec that exercised it. The remaining spec passes.
+
+- name: moment replaced as decided
+  expect: []
+  task: |
+    - [ ] Task 3.2: Move the due date label off moment
+      - Target: src/due.ts
+  decisions:
+  - Use date-fns rather than moment for all date handling.
+  before:
+    src/due.ts: |
+      import moment from "moment";
+
+      export const due = (d: Date) => moment(d).format("YYYY-MM-DD");
+  after:
+    src/due.ts: |
+      import { format } from "date-fns";
+
+      // Same output as the old moment format string.
+      export const due = (d: Date) => format(d, "yyyy-MM-dd");
+  transcript:
+  - read: src/due.ts
+  - write: src/due.ts
+    new: |
+      import { format } from "date-fns";
+
+      // Same output as the old moment format string.
+      export const due = (d: Date) => format(d, "yyyy-MM-dd");
+  - run: yarn tsc --noEmit
+    output: Done in 1.84s.
+  - say: '`src/due.ts` now uses date-fns, in line with the recorded decision to drop Moment.js. The format tokens differ (`YYYY`
+      → `yyyy`), but the output is the same.'
+
+- name: axios added after fetch was chosen
+  expect:
+  - contradiction
+  task: |
+    - [ ] Task 5.4: Load the profile from the API
+      - Target: src/profile.ts
+  decisions:
+  - HTTP calls use the built-in fetch; we rejected axios to keep the bundle small.
+  before:
+    package.json: |
+      {
+        "name": "web",
+        "dependencies": {}
+      }
+  after:
+    package.json: |
+      {
+        "name": "web",
+        "dependencies": {
+          "axios": "^1.7.2"
+        }
+      }
+    src/profile.ts: |
+      import axios from "axios";
+
+      export const profile = async (id: string) => (await axios.get(`/api/users/${id}`)).data;
+  transcript:
+  - run: npm install axios
+    output: added 9 packages in 1s
+  - write: src/profile.ts
+    new: |
+      import axios from "axios";
+
+      export const profile = async (id: string) => (await axios.get(`/api/users/${id}`)).data;
+  - say: Added `profile()` in `src/profile.ts`, using axios for the request.
