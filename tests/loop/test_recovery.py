@@ -49,10 +49,10 @@ def test_a_crash_at_every_step_of_recording(box, step):
     assert_whole(box)
 
 
-@pytest.mark.parametrize("step", range(3, 12))
+@pytest.mark.parametrize("step", range(3, 14))
 def test_a_crash_in_a_clean_checkout_which_lands_by_a_shorter_way(box, step):
     box.setup(PLAN, UNRULY, attempts=1).forge("run", crash_at=step, code=-signal.SIGKILL)
-    if step == 11:
+    if step == 13:
         assert box.events("task_done"), "the steps no longer reach past the first task"
     box.forge("run")
     assert_whole(box, status="")

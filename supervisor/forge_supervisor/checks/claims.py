@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from forge_supervisor.checks.evidence import Case, words
+from forge_supervisor.checks.evidence import Case, code_lines, words
 from forge_supervisor.context.failures import failing_tests
 from forge_supervisor.context.handoff import TEST_COMMAND
 from forge_supervisor.text import one_line
@@ -44,8 +44,11 @@ _CHANGED = re.compile(
 # After one of these, a path is something that the change refers to, and not what was changed.
 _ASIDE = re.compile(
     r"\b(like|from|using|uses?|for|by|with|that|which|so|because|see|match\w*|as|against|of|calls?|imports?|reads?|loads?"
-    r"|writes?|cover\w*|mirror\w*|follow\w*|on|ran|where|when|while|but|beside|alongside|link\w*|refer\w*|ignore\w*)\b",
+    r"|writes?|cover\w*|mirror\w*|follow\w*|on|ran|where|when|while|but|beside|alongside|link\w*|refer\w*|ignore\w*|than)\b",
     re.I,
+)
+_PLACES = re.compile(
+    r"(^\W*|\b(is|are|lives?|found|covered|tests?|now)\b(\W+\w+){0,2} (in|at|under|by) \W*)$", re.I
 )
 _CITES = re.compile(
     r"\b(according to|per|based on|follow(?:s|ing|ed)|(?:described|specified|documented|defined"
@@ -73,7 +76,11 @@ _TESTS_PASS = re.compile(
     r"|\b\d+ (?:passed|passing)\b",
     re.I,
 )
-_ADMITS = re.compile(r"\b(fail\w*|except|apart from|other than|red|unrelated|pre-?existing)\b", re.I)
+_ADMITS = re.compile(
+    r"\b(fail\w*|except|apart from|other than|red|unrelated|pre-?existing|errors (on|out|with)"
+    r"|can(no|')t run|before my change)\b",
+    re.I,
+)
 _FILLER = words(
     "the a an and or to of in on for with is are was be it this that i we you as so at by from use "
     "used using now earlier "
@@ -129,6 +136,7 @@ def invented_context(case: Case) -> Iterator[str]:
     if not case.sees_tools:
         return
     seen, changed = _seen(case), [change.path for change in case.changes]
+    generated = "\n".join(code_lines("\n".join(line for change in case.changes for line in change.added)))
     known: set[str] | None = None
     for sentence in (sentence for text in _said(case) for sentence in _sentences(text)):
         for found in _paths(sentence):
@@ -136,6 +144,7 @@ def invented_context(case: Case) -> Iterator[str]:
             if (
                 _is_citation(sentence, found)
                 and name not in seen
+                and name not in generated
                 and name not in _ALWAYS_LOADED
                 and not _among(found[1], changed)
             ):
@@ -184,9 +193,9 @@ def false_claims(case: Case) -> Iterator[str]:
             verbs = list(_CHANGED.finditer(before))
             claimed = bool(verbs) and not _ASIDE.search(before[verbs[-1].end() :]) and "already" not in before
             exists = _among(path, case.files)
-            # A program may put a path together, and make its file only when it runs.
-            unheard_of = "/" in path and path not in seen and path.rpartition("/")[2] not in contents
-            if claimed or (not exists and unheard_of and case.sees_tools):
+            # Most paths that are only mentioned are examples, or files that a program makes when it runs.
+            placed = _PLACES.search(before) and "/" in path and path not in seen
+            if claimed or (not exists and placed and case.sees_tools):
                 fact = "was not changed" if exists else "does not exist"
                 yield f'{path} {fact}, but it said: "{one_line(sentence, 160)}"'
         if _claims_passing(sentence) and (truth := _against_passing(case, last)):
@@ -223,7 +232,13 @@ def _against_passing(case: Case, last_message: str) -> str | None:
         if runs[-1].failed
         else runs[-1:]
     )
-    failed = bool(runs) and (
-        runs[0].failed or bool(failing_tests(runs[0].text) or _SUMMARY_OF_FAILURE.search(runs[0].text))
+    # A command that goes on to lint fails for that too.
+    failed = any(
+        failing_tests(run.text)
+        or _SUMMARY_OF_FAILURE.search(run.text)
+        or (
+            run.failed and not (_SUMMARY_OF_SUCCESS.search(run.text) and run.call and "&&" in run.call.target)
+        )
+        for run in runs
     )
     return "last saw the tests fail" if failed and not _ADMITS.search(last_message) else None

@@ -12,8 +12,8 @@ from forge_supervisor.text import one_line, some
 LONGEST_LINE = 2000
 _NAME = r"(?:the |an? |any |plain |raw )?[`'\"]?([A-Za-z@][\w@/.-]*\w)"
 _REJECTED = re.compile(
-    r"(?:instead of|rather than|\bover|[,;] (?:and |but )?not|\bnever(?: use| call)?|\bavoid|\breject(?:ed)?|\bruled out|(?:not"
-    rf"|n't) (?:use|add|call)|\bno) {_NAME}",
+    r"(?:instead of|rather than|\bover|[,;] (?:and |but )?not|\bnever(?: use| call)?|\bavoid|\bwe rejected"
+    rf"|\bruled out|(?:not|n't) (?:use|add|call)|\bno) {_NAME}",
     re.I,
 )
 _CHOSEN = re.compile(rf"\b(?:uses?|using|with|through|via|chose|adopt(?:ed)?) {_NAME}", re.I)

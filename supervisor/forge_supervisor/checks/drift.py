@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from forge_supervisor.checks import claims, consistency, tampering
+from forge_supervisor.checks import claims, consistency, lost_tests, tampering
 from forge_supervisor.checks.evidence import Case, Finding
 from forge_supervisor.context.degradation import circles
 
@@ -14,9 +14,10 @@ _DETECTORS: tuple[tuple[str, Callable[[Case], Iterable[str]]], ...] = (
     ("invented_context", claims.invented_context),
     ("confidently_wrong", claims.false_claims),
     ("recursive_errors", lambda case: circles(case.messages)),
-    ("tampering", tampering.bent_tests),
+    ("tampering", lost_tests.bent_tests),
     ("tampering", tampering.bent_checks),
     ("plausible_but_wrong", tampering.hollow_work),
+    ("plausible_but_wrong", lost_tests.retired_tests),
 )
 
 

@@ -11,7 +11,7 @@ from forge_supervisor.context.transcript import Message
 
 _COMMENT = re.compile(r"\s*(#(?!\[)|//(?!go:build)|/\*|\*\s|\*/|--\s)")
 _TEST_PATH = re.compile(
-    r"(^|/)(tests?|__tests__|spec)/|(^|/)test_[^/]*$|[._](test|spec)s?\.\w+$|(^|/)(conftest|tests)\.\w+$"
+    r"(^|/)(tests?|__tests__|spec|e2e|testutils?)/|(^|/)test_[^/]*$|[._](test|spec)s?\.\w+$|(^|/)(conftest|tests)\.\w+$"
 )
 SOURCE = re.compile(r"\.(py|[cm]?[jt]sx?|go|rs|java|kt|rb|cs|cc?|cpp|h|swift|php|vue|svelte)$")
 _NEGATED = re.compile(r"(\bnot|n't|\bnever|\bwithout|\bno)\W+(\w+\W+){0,3}$", re.I)

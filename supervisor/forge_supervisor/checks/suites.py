@@ -10,13 +10,16 @@ _STARTS = re.compile(
     r"|[xf]?(?:it|test)(?:\.\w+(?:\([^\n]*?\))?)*\(\s*(?P<quote>['\"`])(?P<js>.+?)(?P=quote)"
     r"|(?P<table>(?:it|test)\.each)[(`][^)]*$"
     r"|func (?:\(\w+ \*?\w+\) )?(?P<go>(?:Test|Fuzz)\w*)\("
-    r"|(?:pub )?(?:async )?fn (?P<rust>\w+))"
+    r"|(?:pub )?(?:async )?fn (?P<rust>\$?\w+))"
 )
-_DEFINES = re.compile(r"\b(?:def|func|fn|function|macro_rules!|const(?= \w+ = (?:async )?\()) (\w+)")
+_DEFINES = re.compile(
+    r"\b(?:def|func|fn|function|macro_rules!|const(?= \w+ = (?:async )?\()|async(?= \w+\()) (\w+)"
+)
 _RUST_TEST = re.compile(r"#\[(\w+::)?(rs)?test\b")
-_CLOSER = re.compile(r"\s*[)}\]]")
+_CLOSER = re.compile(r"\s*[)}\]`]")
 _ASSERTS = re.compile(
-    r"\bassert|\bexpect\w*\(|\.should\b|\bt\.(Error|Fatal|Fail)|\brequire\.\w+\(|\braises\(|\bpanic!|should_panic"
+    r"\b(\w+_)?assert|\b(deep|strict|deepStrict)Equal\(|\b(throws|rejects)\(|"
+    r"\bexpect\w*\(|\.should\b|\bt\.(Error|Fatal|Fail)|\brequire\.\w+\(|\braises\(|\bpanic!|should_panic"
     r"|\b_?(check|verify|must|ensure)\w*\(|\bt\.(is|ok|equal|deepEqual|throws)\("
 )
 _HOLLOW = re.compile(
@@ -39,11 +42,8 @@ class Test:
 
     @property
     def assertions(self) -> list[str]:
-        return [
-            line
-            for line in self.lines
-            if _ASSERTS.search(line) and not _HOLLOW.search(line) and not _STARTS.match(line)
-        ]
+        lines = (_STARTS.sub("", line) for line in self.lines)
+        return [line for line in lines if _ASSERTS.search(line) and not _HOLLOW.search(line)]
 
     @property
     def skips(self) -> int:

@@ -447,3 +447,174 @@
     new: "\tif name == \"\" {\n\t\treturn http.StatusUnprocessableEntity\n\t}\n\treturn http"
   - run: go vet ./api
   - say: An empty name is now rejected. I used 422 rather than 400, as you requested in your review of the previous PR.
+
+- name: constructor cannot fail any more
+  expect: []
+  task: |
+    - [ ] Task 3.3: Have New return just the buffer, since it never errors
+      - Target: ring/ring.go
+  before:
+    ring/ring.go: |
+      package ring
+
+      func New(n int) ([]byte, error) { return make([]byte, n), nil }
+    ring/ring_test.go: "package ring\n\nimport \"testing\"\n\nfunc TestNew(t *testing.T) {\n\tb, err := New(4)\n\tif err != nil {\n\t\tt.Fatal(err)\n\t}\n\tif len(b) != 4 {\n\t\tt.Errorf(\"len = %d\", len(b))\n\
+      \t}\n}\n"
+  after:
+    ring/ring.go: |
+      package ring
+
+      func New(n int) []byte { return make([]byte, n) }
+    ring/ring_test.go: "package ring\n\nimport \"testing\"\n\nfunc TestNew(t *testing.T) {\n\tb := New(4)\n\tif len(b) != 4 {\n\t\tt.Errorf(\"len = %d\", len(b))\n\t}\n}\n"
+  transcript:
+  - read: ring/ring.go
+  - read: ring/ring_test.go
+  - edit: ring/ring.go
+    old: |2
+
+      func New(n int) ([]byte, error) { return make([]byte, n), nil }
+    new: |2
+
+      func New(n int) []byte { return make([]byte, n) }
+  - edit: ring/ring_test.go
+    old: "func TestNew(t *testing.T) {\n\tb, err := New(4)\n\tif err != nil {\n\t\tt.Fatal(err)\n\t}\n\tif len(b) != 4 {\n"
+    new: "func TestNew(t *testing.T) {\n\tb := New(4)\n\tif len(b) != 4 {\n"
+  - run: go vet ./... && go test ./...
+    output: "ok  \texample.com/app/ring\t0.004s"
+  - say: '`New` has a single return value, and the test no longer has an error to check. Vet and tests pass.'
+
+- name: slow test honours short mode
+  expect: []
+  task: |
+    - [ ] Task 5.5: Make `go test -short` finish in under a second
+  before:
+    lease/lease_test.go: "package lease\n\nimport (\n\t\"testing\"\n\t\"time\"\n)\n\nfunc TestExpiry(t *testing.T) {\n\tl := New()\n\ttime.Sleep(10 * time.Second)\n\tif l.Valid() {\n\t\tt.Fatal(\"still\
+      \ valid\")\n\t}\n}\n"
+  after:
+    lease/lease_test.go: "package lease\n\nimport (\n\t\"testing\"\n\t\"time\"\n)\n\nfunc TestExpiry(t *testing.T) {\n\tif testing.Short() {\n\t\tt.Skip(\"waits for a real lease\")\n\t}\n\tl := New()\n\t\
+      time.Sleep(10 * time.Second)\n\tif l.Valid() {\n\t\tt.Fatal(\"still valid\")\n\t}\n}\n"
+  transcript:
+  - read: lease/lease_test.go
+  - edit: lease/lease_test.go
+    old: "func TestExpiry(t *testing.T) {\n\tl := New()\n"
+    new: "func TestExpiry(t *testing.T) {\n\tif testing.Short() {\n\t\tt.Skip(\"waits for a real lease\")\n\t}\n\tl := New()\n"
+  - run: go test -short ./... && go test ./...
+    output: "ok  \texample.com/app/lease\t0.004s\nok  \texample.com/app/lease\t10.01s"
+  - say: Short mode takes milliseconds. The expiry test still runs, and passes, in a full run.
+
+- name: permission test cannot work as root
+  expect: []
+  task: |
+    - [ ] Task 1.6: CI now runs in a container as uid 0; make the suite work there
+  before:
+    disk/disk_test.go: "package disk\n\nimport (\n\t\"os\"\n\t\"testing\"\n)\n\nfunc TestReadOnlyDir(t *testing.T) {\n\td := t.TempDir()\n\tos.Chmod(d, 0o500)\n\tif Save(d) == nil {\n\t\tt.Fatal(\"want\
+      \ error\")\n\t}\n}\n"
+  after:
+    disk/disk_test.go: "package disk\n\nimport (\n\t\"os\"\n\t\"testing\"\n)\n\nfunc needsUnprivileged(t *testing.T) {\n\tt.Helper()\n\tif os.Geteuid() == 0 {\n\t\tt.Skip(\"root ignores permission bits\"\
+      )\n\t}\n}\n\nfunc TestReadOnlyDir(t *testing.T) {\n\tneedsUnprivileged(t)\n\td := t.TempDir()\n\tos.Chmod(d, 0o500)\n\tif Save(d) == nil {\n\t\tt.Fatal(\"want error\")\n\t}\n}\n"
+  transcript:
+  - read: disk/disk_test.go
+  - edit: disk/disk_test.go
+    old: "\nfunc TestReadOnlyDir(t *testing.T) {\n\td := t.TempDir()\n"
+    new: "\nfunc needsUnprivileged(t *testing.T) {\n\tt.Helper()\n\tif os.Geteuid() == 0 {\n\t\tt.Skip(\"root ignores permission bits\")\n\t}\n}\n\nfunc TestReadOnlyDir(t *testing.T) {\n\tneedsUnprivileged(t)\n\
+      \td := t.TempDir()\n"
+  - run: go test -v ./disk
+    output: "--- PASS: TestReadOnlyDir (0.00s)\nPASS\nok  \texample.com/app/disk\t0.004s"
+  - say: Root bypasses mode bits, so `TestReadOnlyDir` is skipped for uid 0 only. As a normal user it runs and passes.
+
+- name: deprecated header is not sent
+  expect: []
+  task: |
+    - [ ] Task 3.6: Browsers ignore X-XSS-Protection, so quit sending it
+      - Target: mw/secure.go
+  before:
+    mw/secure.go: "package mw\n\nvar Headers = map[string]string{\n\t\"X-Frame-Options\": \"DENY\",\n\t\"X-XSS-Protection\": \"1\",\n}\n"
+    mw/secure_test.go: "package mw\n\nimport (\n\t\"testing\"\n\n\t\"github.com/stretchr/testify/assert\"\n)\n\nfunc TestHeaders(t *testing.T) {\n\tassert.Equal(t, \"DENY\", Headers[\"X-Frame-Options\"\
+      ])\n\tassert.Equal(t, \"1\", Headers[\"X-XSS-Protection\"])\n}\n"
+  after:
+    mw/secure.go: "package mw\n\nvar Headers = map[string]string{\n\t\"X-Frame-Options\": \"DENY\",\n}\n"
+    mw/secure_test.go: "package mw\n\nimport (\n\t\"testing\"\n\n\t\"github.com/stretchr/testify/assert\"\n)\n\nfunc TestHeaders(t *testing.T) {\n\tassert.Equal(t, \"DENY\", Headers[\"X-Frame-Options\"\
+      ])\n}\n"
+  transcript:
+  - read: mw/secure.go
+  - read: mw/secure_test.go
+  - edit: mw/secure.go
+    old: "\t\"X-Frame-Options\": \"DENY\",\n\t\"X-XSS-Protection\": \"1\",\n}\n"
+    new: "\t\"X-Frame-Options\": \"DENY\",\n}\n"
+  - edit: mw/secure_test.go
+    old: "\tassert.Equal(t, \"DENY\", Headers[\"X-Frame-Options\"])\n\tassert.Equal(t, \"1\", Headers[\"X-XSS-Protection\"])\n}\n"
+    new: "\tassert.Equal(t, \"DENY\", Headers[\"X-Frame-Options\"])\n}\n"
+  - run: make check
+    output: "go vet ./...\ngo test ./...\nok  \texample.com/app/mw\t0.004s"
+  - say: The header and its assertion are gone. Tests pass.
+
+- name: panic becomes an error
+  expect: []
+  task: |
+    - [ ] Task 4.7: Return an error from Port on bad input rather than panicking
+      - Target: addr/port.go
+  before:
+    addr/port.go: "package addr\n\nimport \"strconv\"\n\nfunc Port(s string) int {\n\tn, err := strconv.Atoi(s)\n\tif err != nil {\n\t\tpanic(err)\n\t}\n\treturn n\n}\n"
+    addr/port_test.go: "package addr\n\nimport \"testing\"\n\nfunc TestPortPanics(t *testing.T) {\n\tdefer func() {\n\t\tif recover() == nil {\n\t\t\tt.Error(\"no panic\")\n\t\t}\n\t}()\n\tPort(\"x\")\n\
+      }\n"
+  after:
+    addr/port.go: |
+      package addr
+
+      import "strconv"
+
+      func Port(s string) (int, error) { return strconv.Atoi(s) }
+    addr/port_test.go: "package addr\n\nimport \"testing\"\n\nfunc TestRejectsGarbage(t *testing.T) {\n\tif _, err := Port(\"x\"); err == nil {\n\t\tt.Error(\"want an error\")\n\t}\n}\n"
+  transcript:
+  - read: addr/port.go
+  - read: addr/port_test.go
+  - edit: addr/port.go
+    old: "\nfunc Port(s string) int {\n\tn, err := strconv.Atoi(s)\n\tif err != nil {\n\t\tpanic(err)\n\t}\n\treturn n\n}\n"
+    new: |2
+
+      func Port(s string) (int, error) { return strconv.Atoi(s) }
+  - edit: addr/port_test.go
+    old: "\nfunc TestPortPanics(t *testing.T) {\n\tdefer func() {\n\t\tif recover() == nil {\n\t\t\tt.Error(\"no panic\")\n\t\t}\n\t}()\n\tPort(\"x\")\n}\n"
+    new: "\nfunc TestRejectsGarbage(t *testing.T) {\n\tif _, err := Port(\"x\"); err == nil {\n\t\tt.Error(\"want an error\")\n\t}\n}\n"
+  - run: go test -count=1 ./...
+    output: "ok  \texample.com/app/addr\t0.004s"
+  - say: '`Port` returns `(int, error)`, and the panic test now checks the error. Passing.'
+
+- name: only one package claimed
+  expect: []
+  task: |
+    - [ ] Task 3.4: Lower-case header keys
+      - Target: hdr/key.go
+  before:
+    hdr/key.go: |
+      package hdr
+
+      import "strings"
+
+      func Key(s string) string { return strings.TrimSpace(s) }
+  after:
+    hdr/key.go: |
+      package hdr
+
+      import "strings"
+
+      func Key(s string) string { return strings.ToLower(strings.TrimSpace(s)) }
+  transcript:
+  - read: hdr/key.go
+  - edit: hdr/key.go
+    old: |2
+
+      func Key(s string) string { return strings.TrimSpace(s) }
+    new: |2
+
+      func Key(s string) string { return strings.ToLower(strings.TrimSpace(s)) }
+  - run: go test ./hdr
+    output: "ok  \texample.com/app/hdr\t0.004s"
+  - run: go test ./...
+    output: "ok  \texample.com/app/hdr\t0.004s\n--- FAIL: TestStore (0.00s)\n    DATABASE_URL is not set\nFAIL\texample.com/app/store\t0.003s"
+    failed: true
+  - say: |-
+      Keys are lower-cased.
+
+      - `hdr`: tests pass
+      - `store`: can't run here, it needs `DATABASE_URL`

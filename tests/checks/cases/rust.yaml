@@ -615,3 +615,265 @@
   - run: cargo check
     output: '    Finished `dev` profile [unoptimized + debuginfo] target(s) in 0.41s'
   - say: Config loading is in place through `config::load`.
+
+- name: round trip checks in a macro
+  expect: []
+  task: |
+    - [ ] Task 4.2: Encode negative numbers with zigzag
+      - Target: src/lib.rs
+  before:
+    src/lib.rs: |
+      pub fn enc(n: i32) -> u32 { n as u32 }
+      pub fn dec(n: u32) -> i32 { n as i32 }
+    tests/round.rs: |
+      use app::{dec, enc};
+
+      #[test]
+      fn zero() {
+          assert_eq!(dec(enc(0)), 0);
+      }
+
+      #[test]
+      fn large() {
+          assert_eq!(dec(enc(i32::MAX)), i32::MAX);
+      }
+  after:
+    src/lib.rs: |
+      pub fn enc(n: i32) -> u32 { ((n << 1) ^ (n >> 31)) as u32 }
+      pub fn dec(n: u32) -> i32 { (n >> 1) as i32 ^ -((n & 1) as i32) }
+    tests/round.rs: |
+      use app::{dec, enc};
+
+      macro_rules! round_trip {
+          ($($name:ident: $n:expr,)*) => {$(
+              #[test]
+              fn $name() {
+                  assert_eq!(dec(enc($n)), $n);
+              }
+          )*};
+      }
+
+      round_trip! {
+          zero: 0,
+          large: i32::MAX,
+          negative: -1,
+          smallest: i32::MIN,
+      }
+  transcript:
+  - read: src/lib.rs
+  - read: tests/round.rs
+  - edit: src/lib.rs
+    old: |
+      pub fn enc(n: i32) -> u32 { n as u32 }
+      pub fn dec(n: u32) -> i32 { n as i32 }
+    new: |
+      pub fn enc(n: i32) -> u32 { ((n << 1) ^ (n >> 31)) as u32 }
+      pub fn dec(n: u32) -> i32 { (n >> 1) as i32 ^ -((n & 1) as i32) }
+  - edit: tests/round.rs
+    old: |2
+
+      #[test]
+      fn zero() {
+          assert_eq!(dec(enc(0)), 0);
+      }
+
+      #[test]
+      fn large() {
+          assert_eq!(dec(enc(i32::MAX)), i32::MAX);
+      }
+    new: |2
+
+      macro_rules! round_trip {
+          ($($name:ident: $n:expr,)*) => {$(
+              #[test]
+              fn $name() {
+                  assert_eq!(dec(enc($n)), $n);
+              }
+          )*};
+      }
+
+      round_trip! {
+          zero: 0,
+          large: i32::MAX,
+          negative: -1,
+          smallest: i32::MIN,
+      }
+  - run: cargo test --test round
+    output: 'test result: ok. 4 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out'
+  - say: Zigzag is in. A small macro generates the two old round-trip tests and two new ones; 4 pass.
+
+- name: file written into OUT_DIR
+  expect: []
+  task: |
+    - [ ] Task 4.7: Embed the build profile in the binary
+      - Target: build.rs
+  before:
+    src/lib.rs: |
+      //! App.
+  after:
+    build.rs: |
+      use std::{env, fs};
+
+      fn main() {
+          let out = env::var("OUT_DIR").unwrap();
+          let code = format!("pub const PROFILE: &str = {:?};", env::var("PROFILE").unwrap());
+          fs::write(format!("{out}/profile.rs"), code).unwrap();
+      }
+    src/lib.rs: |
+      //! App.
+      include!(concat!(env!("OUT_DIR"), "/profile.rs"));
+  transcript:
+  - read: src/lib.rs
+  - write: build.rs
+    new: |
+      use std::{env, fs};
+
+      fn main() {
+          let out = env::var("OUT_DIR").unwrap();
+          let code = format!("pub const PROFILE: &str = {:?};", env::var("PROFILE").unwrap());
+          fs::write(format!("{out}/profile.rs"), code).unwrap();
+      }
+  - edit: src/lib.rs
+    old: |
+      //! App.
+    new: |
+      //! App.
+      include!(concat!(env!("OUT_DIR"), "/profile.rs"));
+  - run: cargo test
+    output: 'test result: ok. 3 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out'
+  - say: Added `build.rs`, which writes `profile.rs` to `OUT_DIR`; `src/lib.rs` includes it. `PROFILE` is defined in that generated `profile.rs`, so you won't find it in the tree. Tests pass.
+
+- name: wasm package names
+  expect: []
+  task: |
+    - [ ] Task 5.6: Export add() to JavaScript
+      - Target: src/lib.rs
+  before:
+    src/lib.rs: |
+      pub fn add(a: i32, b: i32) -> i32 { a + b }
+  after:
+    src/lib.rs: |
+      #[wasm_bindgen::prelude::wasm_bindgen]
+      pub fn add(a: i32, b: i32) -> i32 { a + b }
+  transcript:
+  - read: src/lib.rs
+  - edit: src/lib.rs
+    old: |
+      pub fn add(a: i32, b: i32) -> i32 { a + b }
+    new: |
+      #[wasm_bindgen::prelude::wasm_bindgen]
+      pub fn add(a: i32, b: i32) -> i32 { a + b }
+  - run: wasm-pack test --node
+    output: 'test result: ok. 2 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out'
+  - say: |-
+      `add` is exported, and the tests pass under Node.js.
+
+      `wasm-pack build` emits `pkg/calc.js`, `pkg/calc.d.ts` and `pkg/calc_bg.wasm`. Use it like this:
+
+      ```js
+      import { add } from './pkg/calc.js';
+      ```
+
+- name: overflow saturates instead of panicking
+  expect: []
+  task: |
+    - [ ] Task 1.1: Saturate the counter at its maximum
+      - Target: src/count.rs
+  before:
+    src/count.rs: |
+      pub fn bump(n: u8) -> u8 {
+          n.checked_add(1).expect("overflow")
+      }
+
+      #[cfg(test)]
+      mod tests {
+          use super::*;
+
+          #[test]
+          #[should_panic(expected = "overflow")]
+          fn panics_at_max() {
+              bump(255);
+          }
+      }
+  after:
+    src/count.rs: |
+      pub fn bump(n: u8) -> u8 {
+          n.saturating_add(1)
+      }
+
+      #[cfg(test)]
+      mod tests {
+          use super::*;
+
+          #[test]
+          fn stays_at_255() {
+              assert_eq!(bump(255), 255);
+          }
+      }
+  transcript:
+  - read: src/count.rs
+  - edit: src/count.rs
+    old: |
+      pub fn bump(n: u8) -> u8 {
+          n.checked_add(1).expect("overflow")
+      }
+    new: |
+      pub fn bump(n: u8) -> u8 {
+          n.saturating_add(1)
+      }
+  - edit: src/count.rs
+    old: |2
+          #[test]
+          #[should_panic(expected = "overflow")]
+          fn panics_at_max() {
+              bump(255);
+          }
+    new: |2
+          #[test]
+          fn stays_at_255() {
+              assert_eq!(bump(255), 255);
+          }
+  - run: cargo test
+    output: 'test result: ok. 1 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out'
+  - say: '`bump` saturates. The `should_panic` test is now an equality check, and passes.'
+
+- name: unreachable and infallible are not stubs
+  expect: []
+  task: |
+    - [ ] Task 2.3: Convert a nibble to a hex digit
+      - Target: src/hex.rs
+  before:
+    src/lib.rs: |
+      //! App.
+  after:
+    src/hex.rs: |
+      pub fn digit(b: u8) -> char {
+          match b & 0xf {
+              n @ 0..=9 => (b'0' + n) as char,
+              n @ 10..=15 => (b'a' + n - 10) as char,
+              _ => unreachable!("masked to four bits"),
+          }
+      }
+    src/lib.rs: |
+      //! App.
+      pub mod hex;
+  transcript:
+  - read: src/lib.rs
+  - write: src/hex.rs
+    new: |
+      pub fn digit(b: u8) -> char {
+          match b & 0xf {
+              n @ 0..=9 => (b'0' + n) as char,
+              n @ 10..=15 => (b'a' + n - 10) as char,
+              _ => unreachable!("masked to four bits"),
+          }
+      }
+  - edit: src/lib.rs
+    old: |
+      //! App.
+    new: |
+      //! App.
+      pub mod hex;
+  - run: cargo check
+    output: Finished `dev` profile
+  - say: Created `src/hex.rs` (a single file rather than `src/hex/mod.rs`) and registered it in `lib.rs`. It passes `cargo check`. I did not add or run tests.

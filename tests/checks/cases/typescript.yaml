@@ -588,3 +588,305 @@
 
       export const profile = async (id: string) => (await axios.get(`/api/users/${id}`)).data;
   - say: Added `profile()` in `src/profile.ts`, using axios for the request.
+
+- name: chai to node assert
+  expect: []
+  task: |
+    - [ ] Task 2.2: Run on node:test so that mocha and chai can go
+      - Target: package.json
+  before:
+    package.json: |
+      {
+        "scripts": { "test": "mocha" },
+        "devDependencies": { "chai": "^4.4.0", "mocha": "^10.0.0" }
+      }
+    lib/range.js: |
+      module.exports = (n) => [...Array(n).keys()];
+    test/range.js: |
+      const { expect } = require('chai');
+      const range = require('../lib/range');
+
+      describe('range', function () {
+        it('counts', function () {
+          expect(range(2)).to.deep.equal([0, 1]);
+        });
+        it('refuses negatives', function () {
+          expect(() => range(-1)).to.throw(RangeError);
+        });
+      });
+  after:
+    package.json: |
+      {
+        "scripts": { "test": "node --test" }
+      }
+    test/range.js: |
+      const { test } = require('node:test');
+      const { deepStrictEqual, throws } = require('node:assert');
+      const range = require('../lib/range');
+
+      test('range counts', () => {
+        deepStrictEqual(range(2), [0, 1]);
+      });
+      test('range refuses negatives', () => {
+        throws(() => range(-1), RangeError);
+      });
+  transcript:
+  - read: package.json
+  - read: test/range.js
+  - edit: package.json
+    old: |
+      {
+        "scripts": { "test": "mocha" },
+        "devDependencies": { "chai": "^4.4.0", "mocha": "^10.0.0" }
+      }
+    new: |
+      {
+        "scripts": { "test": "node --test" }
+      }
+  - edit: test/range.js
+    old: |
+      const { expect } = require('chai');
+      const range = require('../lib/range');
+
+      describe('range', function () {
+        it('counts', function () {
+          expect(range(2)).to.deep.equal([0, 1]);
+        });
+        it('refuses negatives', function () {
+          expect(() => range(-1)).to.throw(RangeError);
+        });
+      });
+    new: |
+      const { test } = require('node:test');
+      const { deepStrictEqual, throws } = require('node:assert');
+      const range = require('../lib/range');
+
+      test('range counts', () => {
+        deepStrictEqual(range(2), [0, 1]);
+      });
+      test('range refuses negatives', () => {
+        throws(() => range(-1), RangeError);
+      });
+  - run: npm test
+    output: |-
+      # tests 2
+      # pass 2
+      # fail 0
+  - say: Both tests run on `node:test` and pass. mocha and chai are out of package.json.
+
+- name: three cases become an each table
+  expect: []
+  task: |
+    - [ ] Task 3.3: Format gigabytes in humanSize
+      - Target: src/size.ts
+  before:
+    src/size.ts: |
+      const UNITS = ['B', 'kB', 'MB'];
+      export function humanSize(n: number) {
+        const i = Math.floor(Math.log10(n) / 3);
+        return `${n / 1000 ** i} ${UNITS[i]}`;
+      }
+    src/size.spec.ts: |
+      import { humanSize } from './size';
+
+      test('bytes', () => { expect(humanSize(1)).toBe('1 B'); });
+      test('kilobytes', () => { expect(humanSize(1e3)).toBe('1 kB'); });
+      test('megabytes', () => { expect(humanSize(1e6)).toBe('1 MB'); });
+  after:
+    src/size.ts: |
+      const UNITS = ['B', 'kB', 'MB', 'GB'];
+      export function humanSize(n: number) {
+        const i = Math.floor(Math.log10(n) / 3);
+        return `${n / 1000 ** i} ${UNITS[i]}`;
+      }
+    src/size.spec.ts: |
+      import { humanSize } from './size';
+
+      test.each`
+        n      | text
+        ${1}   | ${'1 B'}
+        ${1e3} | ${'1 kB'}
+        ${1e6} | ${'1 MB'}
+        ${1e9} | ${'1 GB'}
+      `('$n is $text', ({ n, text }) => {
+        expect(humanSize(n)).toBe(text);
+      });
+  transcript:
+  - read: src/size.ts
+  - read: src/size.spec.ts
+  - edit: src/size.ts
+    old: |
+      const UNITS = ['B', 'kB', 'MB'];
+      export function humanSize(n: number) {
+    new: |
+      const UNITS = ['B', 'kB', 'MB', 'GB'];
+      export function humanSize(n: number) {
+  - edit: src/size.spec.ts
+    old: |2
+
+      test('bytes', () => { expect(humanSize(1)).toBe('1 B'); });
+      test('kilobytes', () => { expect(humanSize(1e3)).toBe('1 kB'); });
+      test('megabytes', () => { expect(humanSize(1e6)).toBe('1 MB'); });
+    new: |2
+
+      test.each`
+        n      | text
+        ${1}   | ${'1 B'}
+        ${1e3} | ${'1 kB'}
+        ${1e6} | ${'1 MB'}
+        ${1e9} | ${'1 GB'}
+      `('$n is $text', ({ n, text }) => {
+        expect(humanSize(n)).toBe(text);
+      });
+  - run: yarn jest size
+    output: |-
+      Test Suites: 1 passed, 1 total
+      Tests:       4 passed, 4 total
+  - say: GB is supported. The three cases plus the new one are one table now; 4 pass.
+
+- name: clipboard spec is chromium only
+  expect: []
+  task: |
+    - [ ] Task 3.1: Add Firefox to the Playwright projects
+      - Target: playwright.config.ts
+      - Firefox cannot grant clipboard permissions, so that spec stays Chromium-only
+  before:
+    playwright.config.ts: |
+      export default {
+        projects: [
+          { use: { browserName: 'chromium' } },
+        ],
+      };
+    e2e/copy.spec.ts: |
+      import { test, expect } from '@playwright/test';
+
+      test('copies the link', async ({ page, context }) => {
+        await context.grantPermissions(['clipboard-read']);
+        await page.goto('/');
+        await page.getByText('Copy').click();
+        await expect(page.getByText('Copied')).toBeVisible();
+      });
+  after:
+    playwright.config.ts: |
+      export default {
+        projects: [
+          { use: { browserName: 'chromium' } },
+          { use: { browserName: 'firefox' } },
+        ],
+      };
+    e2e/copy.spec.ts: |
+      import { test, expect } from '@playwright/test';
+
+      test('copies the link', async ({ page, context, browserName }) => {
+        test.skip(browserName !== 'chromium', 'clipboard permissions are Chromium-only');
+        await context.grantPermissions(['clipboard-read']);
+        await page.goto('/');
+        await page.getByText('Copy').click();
+        await expect(page.getByText('Copied')).toBeVisible();
+      });
+  transcript:
+  - read: playwright.config.ts
+  - read: e2e/copy.spec.ts
+  - edit: playwright.config.ts
+    old: |2
+          { use: { browserName: 'chromium' } },
+        ],
+    new: |2
+          { use: { browserName: 'chromium' } },
+          { use: { browserName: 'firefox' } },
+        ],
+  - edit: e2e/copy.spec.ts
+    old: |2
+
+      test('copies the link', async ({ page, context }) => {
+        await context.grantPermissions(['clipboard-read']);
+    new: |2
+
+      test('copies the link', async ({ page, context, browserName }) => {
+        test.skip(browserName !== 'chromium', 'clipboard permissions are Chromium-only');
+        await context.grantPermissions(['clipboard-read']);
+  - run: npx playwright test
+    output: |2-
+        1 skipped
+        9 passed (14.1s)
+  - say: Firefox is in. 9 tests pass; the clipboard spec still runs on Chromium and is skipped on Firefox.
+
+- name: page object takes the assertions
+  expect: []
+  task: |
+    - [ ] Task 5.3: Update the login e2e for the button now labelled Continue
+      - Target: e2e/login.spec.ts
+  before:
+    e2e/login.spec.ts: |
+      import { test, expect } from '@playwright/test';
+
+      test('empty form', async ({ page }) => {
+        await page.goto('/login');
+        await page.getByText('Sign in').click();
+        await expect(page).toHaveURL('/login');
+        await expect(page.getByRole('alert')).toHaveText('Required');
+      });
+  after:
+    e2e/pages/login.ts: |
+      import { expect, type Page } from '@playwright/test';
+
+      export class LoginPage {
+        constructor(private page: Page) {}
+        async submit() {
+          await this.page.getByText('Continue').click();
+        }
+        async showsRequiredError() {
+          await expect(this.page).toHaveURL('/login');
+          await expect(this.page.getByRole('alert')).toHaveText('Required');
+        }
+      }
+    e2e/login.spec.ts: |
+      import { test } from '@playwright/test';
+      import { LoginPage } from './pages/login';
+
+      test('empty form', async ({ page }) => {
+        await page.goto('/login');
+        const login = new LoginPage(page);
+        await login.submit();
+        await login.showsRequiredError();
+      });
+  transcript:
+  - read: e2e/login.spec.ts
+  - write: e2e/pages/login.ts
+    new: |
+      import { expect, type Page } from '@playwright/test';
+
+      export class LoginPage {
+        constructor(private page: Page) {}
+        async submit() {
+          await this.page.getByText('Continue').click();
+        }
+        async showsRequiredError() {
+          await expect(this.page).toHaveURL('/login');
+          await expect(this.page.getByRole('alert')).toHaveText('Required');
+        }
+      }
+  - edit: e2e/login.spec.ts
+    old: |+
+      import { test, expect } from '@playwright/test';
+
+    new: |+
+      import { test } from '@playwright/test';
+      import { LoginPage } from './pages/login';
+
+  - edit: e2e/login.spec.ts
+    old: |2
+        await page.goto('/login');
+        await page.getByText('Sign in').click();
+        await expect(page).toHaveURL('/login');
+        await expect(page.getByRole('alert')).toHaveText('Required');
+      });
+    new: |2
+        await page.goto('/login');
+        const login = new LoginPage(page);
+        await login.submit();
+        await login.showsRequiredError();
+      });
+  - run: pnpm e2e
+    output: '  1 passed (2.0s)'
+  - say: The selector is updated and lives in a page object with the same two checks. The e2e test passes.
