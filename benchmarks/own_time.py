@@ -31,8 +31,9 @@ def supervise():
     def emit_and_mark(bus, event):
         emit(bus, event)
         if isinstance(event, events.TaskDone) and int(event.task[1:]) in (10, 10 + SPAN, TASKS - SPAN, TASKS):
-            keepers = sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children())
-            marks.append(time.process_time() + keepers - parsing[0])
+            keepers = [child.cpu_times() for child in psutil.Process().children()]
+            own = time.process_time() + sum(times.user + times.system for times in keepers) - parsing[0]
+            marks.append((own, sum(times.children_user + times.children_system for times in keepers)))
 
     plan.load, events.Bus.emit = timed_load, emit_and_mark
     with contextlib.suppress(SystemExit):
@@ -47,11 +48,11 @@ def measure():
         command = [sys.executable, "-m", "benchmarks.own_time", "-C", str(box.root), "run"]
         done = subprocess.run(command, cwd=ROOT, env=box.env, capture_output=True, check=True)
         a, b, c, d = json.loads(done.stdout.splitlines()[-1])
-    early, late = (b - a) / SPAN * 1000, (d - c) / SPAN * 1000
+    early, late = ([(y - x) / SPAN * 1000 for x, y in zip(*pair, strict=True)] for pair in ((a, b), (c, d)))
     return [
         (
             "Our own time a task: from task 10; up to task 1,000",
-            f"{early:.0f} ms; {late:.0f} ms",
+            f"{early[0]:.0f} ms; {late[0]:.0f} ms (git and the agent: {early[1]:.0f}; {late[1]:.0f})",
             "at most 20 ms, and flat",
         )
     ]

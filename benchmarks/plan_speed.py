@@ -61,8 +61,3 @@ def measure() -> list[tuple[str, str, str]]:
         ),
         (f"One tick among {SMALL:,} tasks", f"{ticking:.2f} s", "under 1 s"),
     ]
-
-
-if __name__ == "__main__":
-    for figure, measured, goal in measure():
-        print(f"{figure}: {measured} (goal: {goal})")
