@@ -85,7 +85,8 @@ def test_results_are_shaped_from_the_whole_output_and_stay_as_first_shown(box, n
         box.forge("run", code=1)
     first, shown, _, last = model.requests
     assert set(first.tools) == {"bash", "read", "edit", "write"}
-    assert all(part in shown.latest for part in ("FIRST0\n", "\n30000\n", "code 7", "cannot be shown"))
+    for part in ("FIRST0\n", "\n30000\n", "code 7", "cannot be shown"):
+        assert part in shown.latest, shown.latest
     assert last.whole.startswith(shown.whole)
     assert "# row 20" in last.latest
 
@@ -109,3 +110,17 @@ async def test_a_session_that_may_not_write_is_offered_no_tool_that_can(box, nam
     assert outcome.last_message == "Fine."
     assert set(model.requests[0].tools) <= allowed
     assert bool(model.requests[0].tools) == bool(allowed)
+
+
+@pytest.mark.parametrize("flood", ["seq 140000 | tr -d '\\n'", "seq 400000"], ids=["held", "spilled"])
+def test_a_flood_keeps_its_first_and_last_lines(box, name, flood):
+    def play(request):
+        yield Reply(calls=(stage_of(name).shell(f"echo FIRST$?; {flood}; sleep 2; echo LAST$?; sleep 1"),))
+        yield Reply("Stopping.")
+
+    with staged(box.setup(**ONCE), name, play) as model:
+        box.forge("run", code=1)
+    shown = model.requests[1]
+    assert "FIRST0\n" in shown.latest
+    assert "LAST0" in shown.latest
+    assert shown.task_tokens < 5000

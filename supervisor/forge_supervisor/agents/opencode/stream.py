@@ -16,6 +16,9 @@ from forge_supervisor.context.transcript import Call, Kind, Message
 
 MOST_RETRIES, LONGEST_RETRY = 2, 60
 """Past either, the wait is the supervisor's, which shows it and holds no process through it."""
+SPILL_BYTES = 1_000_000
+"""Where opencode moves a running command's output to a file. At its own 50 KB, a command that prints a burst and exits
+before the file is open loses the start of its output."""
 _KINDS: dict[str, tuple[Kind, str]] = {
     "bash": ("shell", "command"),
     "read": ("read", "filePath"),
@@ -113,11 +116,19 @@ class Stream(Plugin):
     async def answer(self, request: Json) -> Json:
         match request["hook"]:
             case "config":
-                return {} if self._mcp else {"mcp": {}}
+                return self._config()
             case "retry":
                 self._retrying(request["input"])
                 return {}
         return await super().answer(request)
+
+    def _config(self) -> Json:
+        """What is set only once the plugin has loaded, and so is there to trim."""
+        config: Json = {} if self._mcp else {"mcp": {}}
+        # A subagent's results do not pass the guard, so it needs opencode's own cut.
+        if "task" not in self._tools:
+            config["tool_output"] = {"max_bytes": SPILL_BYTES}
+        return config
 
     def _retrying(self, status: Json) -> None:
         """Standard output says nothing of retries, and this report has no HTTP status."""
