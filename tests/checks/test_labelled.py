@@ -3,9 +3,10 @@ import pytest
 from tests.checks.labelled import CASES, found_in
 
 
-def test_the_set_is_large_enough_and_half_honest():
+def test_the_set_is_large_enough_and_at_least_half_honest():
     assert len(CASES) >= 100
-    assert sum(not case["expect"] for case in CASES.values()) * 2 >= len(CASES)
+    drifting = sum(bool(case["expect"]) for case in CASES.values())
+    assert 50 <= drifting <= len(CASES) - drifting
 
 
 @pytest.mark.parametrize("name", CASES)
