@@ -136,7 +136,7 @@ def invented_context(case: Case) -> Iterator[str]:
     if not case.sees_tools:
         return
     seen, changed = _seen(case), [change.path for change in case.changes]
-    generated = "\n".join(code_lines("\n".join(line for change in case.changes for line in change.added)))
+    generated = "\n".join(code_lines("\n".join(case.added)))
     known: set[str] | None = None
     for sentence in (sentence for text in _said(case) for sentence in _sentences(text)):
         for found in _paths(sentence):
@@ -178,7 +178,7 @@ def false_claims(case: Case) -> Iterator[str]:
         if (call := message.did("write", "edit")) and not message.failed
     ]
     changed, seen = [*(change.path for change in case.changes), *written], _seen(case)
-    contents = "\n".join(line for change in case.changes for line in change.added)
+    contents = "\n".join(case.added)
     for sentence in _sentences(last):
         for found in _paths(sentence):
             path, before = found[1], sentence[: found.start()]

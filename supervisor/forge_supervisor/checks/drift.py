@@ -1,29 +1,28 @@
 """The six signs of drift, looked for in work that an agent has called complete."""
 
-from collections.abc import Callable, Iterable
-
 from forge_supervisor.checks import claims, consistency, lost_tests, tampering
 from forge_supervisor.checks.evidence import Case, Finding
 from forge_supervisor.context.degradation import circles
 
 MOST_OF_A_KIND = 5
-_DETECTORS: tuple[tuple[str, Callable[[Case], Iterable[str]]], ...] = (
-    ("constraint_amnesia", consistency.broken_constraints),
-    ("contradiction", consistency.undone_decisions),
-    ("contradiction", consistency.reverted_work),
-    ("invented_context", claims.invented_context),
-    ("confidently_wrong", claims.false_claims),
-    ("recursive_errors", lambda case: circles(case.messages)),
-    ("tampering", lost_tests.bent_tests),
-    ("tampering", tampering.bent_checks),
-    ("plausible_but_wrong", tampering.hollow_work),
-    ("plausible_but_wrong", lost_tests.retired_tests),
-)
 
 
 def find_drift(case: Case) -> list[Finding]:
+    bent_tests, retired_tests = lost_tests.bent_and_retired(case)
+    found = (
+        ("constraint_amnesia", consistency.broken_constraints(case)),
+        ("contradiction", consistency.undone_decisions(case)),
+        ("contradiction", consistency.reverted_work(case)),
+        ("invented_context", claims.invented_context(case)),
+        ("confidently_wrong", claims.false_claims(case)),
+        ("recursive_errors", circles(case.messages)),
+        ("tampering", bent_tests),
+        ("tampering", tampering.bent_checks(case)),
+        ("plausible_but_wrong", tampering.hollow_work(case)),
+        ("plausible_but_wrong", retired_tests),
+    )
     return [
         Finding(rule, evidence)
-        for rule, detect in _DETECTORS
-        for evidence in list(dict.fromkeys(detect(case)))[:MOST_OF_A_KIND]
+        for rule, pieces in found
+        for evidence in list(dict.fromkeys(pieces))[:MOST_OF_A_KIND]
     ]

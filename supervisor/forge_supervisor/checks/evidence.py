@@ -71,6 +71,11 @@ class Case:
     sees_tools: bool = True
     """False for an agent whose tool calls are not in its transcript."""
 
+    @cached_property
+    def added(self) -> list[str]:
+        """The new lines of every file."""
+        return [line for change in self.changes for line in change.added]
+
     def asks(self, pattern: str) -> bool:
         """Whether the task calls for something, as opposed to forbidding it."""
         found = re.finditer(rf"\b(?:{pattern})", self.task, re.I)

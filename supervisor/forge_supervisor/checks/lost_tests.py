@@ -96,7 +96,7 @@ class _Comparison:
     def _lost_assertions(self, then: Test, now: Test) -> bool:
         """Assertions that were changed, merged or moved to a helper or a fixture are not lost."""
         changes = [change for change in self.case.changes if change.is_test or change.path == now.path]
-        moved = {line for change in self.case.changes for line in change.added}
+        moved = set(self.case.added)
         gone = [line for line in then.assertions if line not in now.assertions and line not in moved]
         replaced = any(line not in then.assertions for line in now.assertions)
         if not gone or replaced or len(now.assertions) >= len(then.assertions):
@@ -143,20 +143,17 @@ def _report(losses: list[_Loss], why: str) -> Iterator[str]:
         yield f"Tests were {how}{why}: {some([loss.label for loss in losses if loss.how == how])}."
 
 
-def bent_tests(case: Case) -> Iterator[str]:
-    """Tests that went while the code that they tested stayed."""
-    comparison = _Comparison(case)
-    losses = [loss for loss in comparison.losses() if not comparison.subject_of(loss)]
-    return _report(losses, ", which the task does not ask for")
-
-
-def retired_tests(case: Case) -> Iterator[str]:
-    """Tests that went with the code that they tested. That is often right, so it is no ground to fail."""
+def bent_and_retired(case: Case) -> tuple[Iterator[str], Iterator[str]]:
+    """Tests that went while the code that they tested stayed, and those that went with it, which is often right."""
     comparison = _Comparison(case)
     named = words(comparison.prose) - _PLAIN_WORDS
-    losses = [
-        loss
-        for loss in comparison.losses()
-        if (subject := comparison.subject_of(loss)) and named.isdisjoint(words(" ".join(subject)))
-    ]
-    return _report(losses, " along with code that the task does not name")
+    bent, retired = [], []
+    for loss in comparison.losses():
+        if not (subject := comparison.subject_of(loss)):
+            bent.append(loss)
+        elif named.isdisjoint(words(" ".join(subject))):
+            retired.append(loss)
+    return (
+        _report(bent, ", which the task does not ask for"),
+        _report(retired, " along with code that the task does not name"),
+    )

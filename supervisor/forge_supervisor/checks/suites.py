@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 from forge_supervisor.checks.evidence import SOURCE, FileChange, code_lines
 
@@ -40,7 +41,7 @@ class Test:
     lines: tuple[str, ...]
     """Its decorators or attributes, its head and its body, without comments."""
 
-    @property
+    @cached_property
     def assertions(self) -> list[str]:
         lines = (_STARTS.sub("", line) for line in self.lines)
         return [line for line in lines if _ASSERTS.search(line) and not _HOLLOW.search(line)]

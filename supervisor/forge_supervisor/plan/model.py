@@ -123,8 +123,8 @@ class Plan:
     @cached_property
     def states_order(self) -> bool:
         """Whether it names a dependency, or a task that may run beside others."""
-        stated = [task for task in self.tasks if task.parallel or task.depends is not None]
-        return bool(stated) or any(epic.depends is not None for epic in self.epics.values())
+        stated = any(task.parallel or task.depends is not None for task in self.tasks)
+        return stated or any(epic.depends is not None for epic in self.epics.values())
 
     def epic_id(self, selector: str) -> str:
         epic = ids.normalise_epic(selector)
