@@ -89,6 +89,47 @@ def test_a_hooks_refusal_is_a_failed_check(box):
     assert len(box.subjects()) == 2
 
 
+@pytest.mark.parametrize("flags", [[], ["--worktree"]], ids=["in place", "worktree"])
+def test_a_hook_that_stages_everything_does_not_commit_the_users_work(box, flags):
+    agent = f"{edit('shared', 'line 18', 'task')}; touch made; {DONE}"
+    box.setup(agent=agent, files=dict.fromkeys(("shared", "loose", "gone"), LINES))
+    box.hook("pre-commit", "echo tidied >> made; touch generated; git add -A")
+    box.hook("commit-msg", 'echo "Change-Id: 1" >> "$1"')
+    box.write("loose", "mine\n")
+    box.write("untracked", "mine\n")
+    box.write("shared", LINES.replace("line 1\n", "mine\n"))
+    (box.root / "gone").unlink()
+    before = box.status()
+    box.forge("run", *flags)
+    assert box.subjects() == ["1: Make the thing", "Set up"]
+    assert box.committed() == ["generated", "made", "progress.md", "shared"]
+    assert box.git("show", "HEAD:shared") + "\n" == LINES.replace("line 18", "task")
+    assert box.git("show", "HEAD:made") == "tidied"
+    assert box.git("log", "-1", "--format=%B").count("Change-Id") == 1
+    assert box.status() == before
+    assert box.query("SELECT commit_id FROM tasks") == [(box.git("rev-parse", "HEAD"),)]
+
+
+def test_a_hook_may_reformat_the_staged_part_of_a_file_that_the_user_edited_too(box):
+    box.setup(agent=f"{edit('shared', 'line 18', 'task')}; {DONE}", files={"shared": LINES})
+    tidied = "$(git show :shared | sed s/task/TASK/ | git hash-object -w --stdin)"
+    box.hook("pre-commit", f"git update-index --cacheinfo 100644,{tidied},shared")
+    box.write("shared", LINES.replace("line 1\n", "mine\n"))
+    box.forge("run")
+    assert box.git("show", "HEAD:shared") + "\n" == LINES.replace("line 18", "TASK")
+
+
+def test_the_users_work_that_hooks_staged_and_pushed_is_reported_and_not_rewritten(box):
+    box.git("init", "-q", "--bare", "../remote")
+    box.git("remote", "add", "origin", "../remote")
+    box.setup(agent=WORK).write("untracked", "mine\n")
+    box.hook("pre-commit", "git add -A")
+    box.hook("post-commit", "git push -q origin main")
+    box.forge("run")
+    assert box.git("rev-parse", "HEAD") == box.git("rev-parse", "origin/main")
+    assert any("uncommitted work in untracked" in event.get("message", "") for event in box.events())
+
+
 def test_a_hook_that_hangs_is_ended_and_the_tick_taken_back(box):
     box.setup(agent=WORK, attempts=1, timeouts={"check": "0.5s"})
     box.hook("pre-commit", "echo '- [ ] Added meanwhile' >> progress.md; sleep 600")

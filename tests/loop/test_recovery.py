@@ -90,6 +90,19 @@ def test_a_kill_in_a_session_a_check_or_a_hook(box, during, everything):
     assert_whole(box)
 
 
+def test_a_kill_after_a_hook_has_committed_the_users_work(box):
+    prepare(box, WORK.replace(DONE, f'echo "$FORGE_TASK_ID $FORGE_SESSION_ID" >> "$OUT/wrote"; {DONE}'))
+    box.hook("pre-commit", "git add -A")
+    box.hook("post-commit", HANG)
+    supervisor = box.start("run")
+    sleeper = box.process_in("hung")
+    kill_with_children(supervisor)
+    eventually(lambda: not alive(sleeper))
+    assert "untracked" in box.committed()
+    box.forge("run")
+    assert_whole(box)
+
+
 def test_the_real_agent_and_its_detached_tool_die_with_the_supervisor(box):
     def play(request):
         yield shell('(trap "" TERM; sleep 600 & echo $! > "$OUT/tool"); sleep 600')

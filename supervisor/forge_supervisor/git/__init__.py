@@ -1,7 +1,15 @@
 """Snapshots, commits and worktrees."""
 
-from forge_supervisor.git.baseline import Baseline, refresh_baseline, separate, take_baseline
-from forge_supervisor.git.commits import AGENT_ACTION, commit, find_commit, fold_point, rewind, settle_index
+from forge_supervisor.git.baseline import Baseline, refresh_baseline, separate, swept_in, take_baseline
+from forge_supervisor.git.commits import (
+    AGENT_ACTION,
+    amend,
+    commit,
+    find_commit,
+    fold_point,
+    rewind,
+    settle_index,
+)
 from forge_supervisor.git.merge import Merged, replay
 from forge_supervisor.git.repo import Head, Repo
 from forge_supervisor.git.trees import (
@@ -24,6 +32,7 @@ __all__ = [
     "Head",
     "Merged",
     "Repo",
+    "amend",
     "commit",
     "diff",
     "drop_refs",
@@ -38,6 +47,7 @@ __all__ = [
     "separate",
     "settle_index",
     "snapshot",
+    "swept_in",
     "take_baseline",
     "write_out",
 ]

@@ -80,3 +80,20 @@ async def separate(repo: Repo, baseline: Baseline, changes: Collection[Change], 
                 entry = entry if intact else CONFLICT
         merged.take(change.path, entry)
     return merged
+
+
+async def swept_in(
+    repo: Repo, baseline: Baseline, intended: Mapping[str, Entry], parent: str | None, commit: str
+) -> dict[str, Entry]:
+    """The paths where a hook put the user's work in `commit`, each with the entry that it should have had."""
+    theirs = {change.path: change.old for change in await diff(repo, baseline.tree, commit)}
+    swept = {}
+    for change in await diff(repo, await repo.tree_of(parent), commit):
+        path, wanted = change.path, intended.get(change.path, change.old)
+        if path not in baseline.dirty or change.new == wanted:
+            continue
+        # Where the hook only reformatted the task's lines, the user's are still there to be added.
+        both = await merge_entry(repo, baseline.dirty[path], change.new, theirs.get(path, change.new))
+        if path not in intended or both in (change.new, CONFLICT):
+            swept[path] = wanted
+    return swept

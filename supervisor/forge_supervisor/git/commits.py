@@ -1,5 +1,6 @@
 """Making a task's one commit, and leaving the index as the user had it."""
 
+import os
 from collections.abc import Mapping, Sequence
 
 from forge_supervisor.git.baseline import Baseline
@@ -83,6 +84,21 @@ async def commit(
             keep=HOOK_OUTPUT_BYTES,
         )
     return done if done.status else None
+
+
+async def amend(
+    repo: Repo, made: Head, entries: Mapping[str, Entry], *, env: Mapping[str, str], timeout: float
+) -> bool:
+    """Lay `entries` over the last commit, if the head is still `made` and is not pushed. No hook runs."""
+    with scratch_index(repo) as index:
+        await repo.git("read-tree", "--reset", "HEAD", index=index)
+        await set_entries(repo, entries, index)
+        unpushed = await repo.git("rev-list", "--max-count=1", "HEAD", "--not", "--remotes", "--")
+        if not unpushed or await repo.head() != made:
+            return False
+        command = ("-c", f"core.hooksPath={os.devnull}", "commit")
+        options = ("--quiet", "--amend", "--no-edit", "--allow-empty", "--cleanup=verbatim")
+        return not (await repo.attempt(*command, *options, index=index, env=env, timeout=timeout)).status
 
 
 async def find_commit(repo: Repo, parent: str | None, branch: str | None, trailer: str) -> str | None:

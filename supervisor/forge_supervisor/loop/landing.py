@@ -168,6 +168,9 @@ async def conclude(workspace: Workspace, chain: Chain, *, committed: bool = Fals
             commit = await git.find_commit(
                 repo, chain.parent, chain.baseline.branch, _trailer(chain.sessions)
             )
+        if commit and await _take_users_work_out(workspace, chain, commit):
+            head = await repo.head()
+            commit = head.commit
         # Once somebody has moved on from our commit, the index is theirs.
         if head.branch == chain.baseline.branch and head.commit == (commit or chain.parent):
             await git.settle_index(repo, chain.onto or chain.baseline, head.commit)
@@ -187,6 +190,27 @@ async def conclude(workspace: Workspace, chain: Chain, *, committed: bool = Fals
     for copy in _copies(run, chain):
         copy.unlink(missing_ok=True)
     return landed
+
+
+async def _take_users_work_out(workspace: Workspace, chain: Chain, commit: str) -> bool:
+    """A hook that runs `git add -u` stages the user's work with the task's. True if the commit was replaced."""
+    run, theirs = workspace.run, chain.onto or chain.baseline
+    if not (shared := theirs.dirty.keys() - run.plan.tracked_paths):
+        return False
+    changes = [change for change in await workspace.changes_to_commit(chain) if change.path in shared]
+    intended = (await git.separate(run.repo, chain.baseline, changes, chain.parent)).entries
+    found = await git.swept_in(run.repo, theirs, intended, chain.parent, commit)
+    if not (swept := {path: entry for path, entry in found.items() if path in shared}):
+        return False
+    env, timeout = checking.environment(run, chain), run.settings.timeouts.check
+    if await git.amend(run.repo, git.Head(theirs.branch, commit), swept, env=env, timeout=timeout):
+        return True
+    run.caution(
+        f"A hook put your uncommitted work in {some(list(swept))} into the commit {commit[:12]}, and it could "
+        "not be taken out again. Have the hook stage only the files that it changes.",
+        task=chain.task.id,
+    )
+    return False
 
 
 async def _untick(run: Run, chain: Chain) -> None:
