@@ -108,6 +108,41 @@ def test_the_agents_ticks_are_undone_and_a_persons_survive(box):
     assert [task["state"] for task in box.json("tasks")] == ["done", "open", "done"]
 
 
+@pytest.mark.parametrize(
+    "plan",
+    [ONE_TASK, TWO_TASKS, "### Task 1: Make the thing\n- [ ] One step\n"],
+    ids=["only task", "one of two", "step"],
+)
+def test_a_mark_of_the_agents_own_on_its_task_is_undone(box, plan):
+    def play(request):
+        yield shell("sed -i.bak '1,/\\[ \\]/{/Task 2/!s/\\[ \\]/[✓]/;}' progress.md; mv progress.md.bak made")
+        yield finish()
+
+    with box.setup(plan).model(play):
+        box.forge("run", "--max-tasks", "1")
+    assert box.read() == plan.replace("[ ]", "[x]", 1)
+    assert box.committed() == ["made", "progress.md"]
+
+
+def test_a_program_that_marks_its_task_as_it_gives_up_is_blocked_with_its_reason(box):
+    agent = "echo '- [!] Task 1: Make the thing (stuck)' > progress.md; echo '<promise>BLOCKED</promise>'"
+    assert "retry 1" in box.setup(agent=agent).forge("run", code=1).stdout
+    assert box.read() == "- [ ] Task 1: Make the thing (stuck)\n"
+
+
+def test_a_person_can_hold_the_running_task_back_with_a_mark(box):
+    held = TWO_TASKS.replace("[ ]", "[?]", 1)
+
+    def play(request):
+        box.write("progress.md", held)
+        yield shell("touch made")
+        yield finish()
+
+    with box.setup(TWO_TASKS).model(play):
+        box.forge("run", code=1)
+    assert (box.read(), box.subjects()) == (held, ["Set up"])
+
+
 def test_blocked_stops_the_run_and_stays_until_retry(box):
     agent = f'[ -e "$OUT/told" ] && {{ {WORK}; exit; }}; touch half; echo "Which port?"; echo "<promise>BLOCKED</promise>"'
     assert "Which port?" in box.setup(TWO_TASKS, agent).forge("run", code=1).stdout

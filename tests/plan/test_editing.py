@@ -1,7 +1,7 @@
 import pytest
 
 from forge_supervisor.errors import PlanError
-from forge_supervisor.plan import Check, Record, add_subtasks, restore_marks, tick
+from forge_supervisor.plan import Check, Record, add_subtasks, restore_marks, restore_odd_marks, tick
 
 
 @pytest.mark.parametrize(
@@ -82,3 +82,18 @@ def test_a_task_that_cannot_hold_subtasks_is_not_split(read, text):
     plan = read(text)
     with pytest.raises(PlanError, match="split"):
         add_subtasks(plan, plan.tasks[0], ["one", "two"])
+
+
+@pytest.mark.parametrize(
+    ("before", "marked", "after"),
+    [
+        ("- [~] a\r\n- [ ] b", "new\r\n- [⚠️] a\r\n- [!] b", "new\r\n- [~] a\r\n- [!] b"),
+        ("- [ ] p\n  - [ ] a\n", "- [/] p\n  - [] a: stuck\n", "- [ ] p\n  - [ ] a: stuck\n"),
+        ("- [ ] a\n- [?] a\n", "- [ ] a\n- [?] a\n- [!] a\n", None),
+        ("- [ ] a\n", "- [!] ab\n", None),
+        ("- [ ] a\n", "- [x] a\n", None),
+    ],
+)
+def test_only_the_tasks_own_odd_marks_are_put_back(read, before, marked, after):
+    plan = read(before.encode())
+    assert restore_odd_marks(marked.encode(), plan, plan.tasks[0]).decode() == (after or marked)

@@ -137,13 +137,33 @@ class PlanFile:
                     return path
         return None
 
+    @property
+    def names(self) -> set[str]:
+        """What an agent's tool call may know the file by."""
+        return {path.name for path in (*self.former_paths, self.path, self.path.resolve())}
+
+    async def undo_odd_marks(self, before: Plan, running: Task) -> bool:
+        """A mark of the agent's own invention would take its task out of the plan. True if one was undone."""
+        task = before.find(running)
+
+        def undo() -> bool:
+            # Whatever else is wrong with the file, the next reading reports.
+            with contextlib.suppress(PlanError):
+                if task and (raw := plans.read_bytes(self.path)) != before.raw:
+                    data = plans.restore_odd_marks(raw, before, task)
+                    return data != raw and plans.save(self.path, data, expected=raw)
+            return False
+
+        async with self._lock:
+            return self._unchanged() is not before and await asyncio.to_thread(undo)
+
     async def undo_ticks(
         self, before: Plan, running: Task, messages: Sequence[Message], *, since: float = math.inf
     ) -> list[str]:
         """Reopen the running task, and any other that the transcript shows the agent ticking."""
         if (await self.read()).raw == before.raw:
             return []
-        names = {path.name for path in (*self.former_paths, self.path, self.path.resolve())}
+        names = self.names
         undone: list[str] = []
         earned = self._ledger.finished_since(self.key, since) if may_write(messages, names) else set()
 

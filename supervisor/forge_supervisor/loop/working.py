@@ -12,6 +12,7 @@ from forge_supervisor.agents.faults import Kind
 from forge_supervisor.agents.registry import adapter_class, limits_for, window_key
 from forge_supervisor.agents.session import PULSE, Order, run_session
 from forge_supervisor.agents.spec import Ending, Outcome, Profile, SessionSpec
+from forge_supervisor.context.coverage import may_write
 from forge_supervisor.context.pipeline import prune
 from forge_supervisor.context.processors import processors
 from forge_supervisor.context.transcript import Message
@@ -92,6 +93,7 @@ async def work(
     with storing("a copy of the plan", spec.folder):
         await asyncio.to_thread((spec.folder / PLAN_BEFORE).write_bytes, plan.raw)
     chain.sessions.append(spec.session)
+    chain.sees_tools = adapter_class(agent.adapter).capabilities.usage
     chain.enter(Phase.WORKING)
     run.save(chain)
 
@@ -113,7 +115,6 @@ async def work(
     changes = await workspace.own_changes(chain)
     new_tree = bool(changes) and chain.first_sight(changes)
     chain.trees.append(digest(changes))
-    chain.sees_tools = adapter_class(agent.adapter).capabilities.usage
     out_of_room = outcome.ending is Ending.HALTED or (
         outcome.tokens >= limits.warning and not outcome.promise
     )
@@ -177,7 +178,10 @@ async def undo_ticks(run: Run, chain: Chain, messages: Sequence[Message], before
         messages = [
             message for message in messages if message.call and str(run.plan.path) in message.call.target
         ]
-    for ticked in await run.plan.undo_ticks(before, chain.task, messages, since=chain.since):
+    suspected = may_write(messages, run.plan.names) or not (chain.sees_tools or chain.worktree)
+    undone = [chain.task.id] if suspected and await run.plan.undo_odd_marks(before, chain.task) else []
+    undone += await run.plan.undo_ticks(before, chain.task, messages, since=chain.since)
+    for ticked in dict.fromkeys(undone):
         run.emit(events.TickUndone(task=chain.task.id, session=chain.session, ticked=ticked))
 
 

@@ -1,7 +1,7 @@
 """Read task files and edit them in place."""
 
-from forge_supervisor.plan.disk import candidates, check_writable, load, locate, parse, save
-from forge_supervisor.plan.edit import add_subtasks, reopen, restore_marks, tick
+from forge_supervisor.plan.disk import candidates, check_writable, load, locate, parse, read_bytes, save
+from forge_supervisor.plan.edit import add_subtasks, reopen, restore_marks, restore_odd_marks, tick
 from forge_supervisor.plan.ids import normalise_epic
 from forge_supervisor.plan.kinds import kind_of
 from forge_supervisor.plan.model import Check, Epic, PassedOver, Plan, Record, Task
@@ -29,8 +29,10 @@ __all__ = [
     "normalise_epic",
     "parse",
     "prerequisites",
+    "read_bytes",
     "reopen",
     "restore_marks",
+    "restore_odd_marks",
     "save",
     "tick",
 ]

@@ -37,7 +37,7 @@ _WRITE_BITS = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
 def _holds_tasks(path: Path) -> bool:
     try:
-        lines = Source(_read(path), path).lines
+        lines = Source(read_bytes(path), path).lines
     except PlanError:
         return False
     return any('"userStories"' in line if path.suffix == ".json" else looks_like_task(line) for line in lines)
@@ -67,7 +67,7 @@ def locate(root: Path, explicit: Path | None) -> Path:
     raise PlanError(f"There is no plan: {root} has neither {' nor '.join(_DEFAULTS)}.", _suggestion(root))
 
 
-def _read(path: Path) -> bytes:
+def read_bytes(path: Path) -> bytes:
     try:
         status = path.stat()
         # Opening a named pipe would wait for ever.
@@ -98,7 +98,7 @@ def parse(raw: bytes, path: Path, root: Path, *, optional: bool = False) -> Plan
 
 
 def load(path: Path, root: Path, *, optional: bool = False) -> Plan:
-    return parse(_read(path), path, root, optional=optional)
+    return parse(read_bytes(path), path, root, optional=optional)
 
 
 def _cannot_write(path: Path, error: OSError) -> PlanError:

@@ -1,15 +1,17 @@
 """The edits that we make to a plan. Each returns the new bytes and writes nothing."""
 
 import itertools
-from collections import defaultdict, deque
+import re
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from forge_supervisor.errors import PlanError
 from forge_supervisor.plan import disk, progress
 from forge_supervisor.plan.model import Plan, Record, Task
 from forge_supervisor.plan.nodes import Mark, Node
 from forge_supervisor.plan.plain import plain
-from forge_supervisor.plan.source import Draft
+from forge_supervisor.plan.source import Draft, Source
 
 _NO_RECORD = Record()
 
@@ -97,6 +99,31 @@ def restore_marks(plan: Plan, before: Plan, ids: Iterable[str]) -> bytes:
     for mark in sorted(changes, key=lambda mark: -mark.start):
         if changes[mark] != mark.text:
             draft.splice(mark.row, mark.start, mark.end, changes[mark])
+    return draft.render()
+
+
+def restore_odd_marks(raw: bytes, before: Plan, task: Task) -> bytes:
+    """Put back the marks of a task's boxes where they have become such as `[!]`.
+
+    It goes by lines, since a box with such a mark is no task, and what is left may not read as a plan.
+    """
+    node, source = before.layout.nodes[task.id], Source(raw, before.path)
+    earlier = before.layout.outline.source.lines
+    gone, new = Counter(earlier) - Counter(source.lines), Counter(source.lines) - Counter(earlier)
+    rows = [row for row, line in enumerate(source.lines) if line in new]
+    draft = Draft(source)
+    for box in (node, *node.steps, *node.ancestors()):
+        line, mark = earlier[box.row], box.mark
+        if box.kind != "box" or line not in gone:
+            continue
+        remarked = re.compile(
+            rf"{re.escape(line[: mark.start])}([^\]]*){re.escape(line[mark.end :].rstrip())}(?!\w)"
+        )
+        for row in rows:
+            if (match := remarked.match(source.lines[row])) and replace(mark, text=match[1]).odd:
+                draft.splice(row, *match.span(1), mark.text)
+                rows.remove(row)
+                break
     return draft.render()
 
 
