@@ -19,6 +19,14 @@ if os.fork() == 0:
         print(os.getpid(), flush=True)
         time.sleep(600)
 '; read line"""
+WITHOUT_SPAWN_SETSID = """
+import os, runpy, sys
+def posix_spawn(*arguments, **options):
+    raise NotImplementedError("posix_spawn: setsid unavailable on this platform")
+os.posix_spawn = posix_spawn
+del sys.argv[0]
+runpy.run_path(sys.argv[0], run_name="__main__")
+"""
 
 
 @pytest.fixture(
@@ -61,6 +69,16 @@ async def test_a_missing_program_is_an_error_and_the_keeper_serves_on(reaper, tm
     assert (
         await reaper.run(["cat"], cwd=tmp_path, env=ENV, feed=b"x" * 1_000_000)
     ).stdout == b"x" * 1_000_000
+
+
+async def test_a_python_built_as_condas_is_gives_a_child_its_own_session_too(reaper, tmp_path, monkeypatch):
+    usual = reaper._keeper_command
+    monkeypatch.setattr(
+        reaper, "_keeper_command", lambda link: [sys.executable, "-c", WITHOUT_SPAWN_SETSID, *usual(link)[3:]]
+    )
+    argv = [sys.executable, "-c", "import os; print(input(), os.getsid(0) == os.getpid()); exit(3)"]
+    done = await reaper.capture(argv, cwd=tmp_path, env=ENV, feed=b"leader:\n", timeout=30)
+    assert (done.status, done.stdout) == (3, b"leader: True\n")
 
 
 async def test_an_overlong_line_is_dropped_and_its_neighbours_are_not():

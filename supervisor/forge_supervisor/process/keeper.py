@@ -103,9 +103,13 @@ class Tree:
                 (os.POSIX_SPAWN_DUP2, descriptor, number) for number, descriptor in enumerate(descriptors)
             ]
             defaults = (signal.SIGPIPE, signal.SIGXFSZ)
-            return os.posix_spawn(argv[0], argv, env, file_actions=streams, setsid=True, setsigdef=defaults)
+            # A Python built for an old C library, as conda's is, cannot start a session this way.
+            with contextlib.suppress(NotImplementedError):
+                return os.posix_spawn(
+                    argv[0], argv, env, file_actions=streams, setsid=True, setsigdef=defaults
+                )
         stdin, stdout, stderr = descriptors
-        tether = keeper.tether if keeper.adopts else None
+        tether = keeper.tether if keeper.adopts and request.get("tethered") else None
         child = subprocess.Popen(
             argv,
             env=env,
