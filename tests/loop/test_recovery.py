@@ -137,6 +137,14 @@ def test_one_supervisor_a_project(box):
     assert box.json("status")["sessions"][0]["task"] == "1"
 
 
+def test_a_reftable_lock_that_an_agent_leaves_is_cleared(box):
+    # A git before 2.46 cannot convert. There the lock stops nothing, but must still go.
+    box.git("refs", "migrate", "--ref-format=reftable", check=False)
+    box.setup(agent=f"mkdir -p .git/reftable; touch .git/reftable/tables.list.lock; {WORK}").forge("run")
+    assert (len(box.subjects()), box.status()) == (2, "")
+    assert not (box.root / ".git/reftable/tables.list.lock").exists()
+
+
 def test_the_users_own_git_lock_is_left_alone(box):
     box.setup(agent=WORK)
     lock = box.write(".git/index.lock", "")

@@ -24,6 +24,8 @@ _OPERATIONS = {
 # Housekeeping would detach, and be ended with the rest of git's tree half way through.
 _QUIET = ("-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "core.fsmonitor=false")
 _LOCK_RETRIES = (0.05, 0.2, 0.5, 1.0, 2.0)
+_LOCKED = (b".lock': File exists", b"cannot lock references")
+_REFTABLE_LOCK = "reftable/tables.list.lock"
 PLUMBING_TIMEOUT = 900.0
 
 
@@ -92,7 +94,7 @@ class Repo:
             done = await self.attempt(*args, index=index, feed=feed, env={"LC_ALL": "C", **(env or {})})
             if done.status == 0:
                 return done.stdout
-            if pause is None or b".lock': File exists" not in done.stderr:
+            if pause is None or not any(sign in done.stderr for sign in _LOCKED):
                 break
             await asyncio.sleep(pause)
         said = one_line(done.stderr.decode(errors="replace"), 600)
@@ -144,8 +146,8 @@ class Repo:
 
     async def clear_stale_locks(self, since: float, branch: str | None, *, shared: bool = True) -> list[Path]:
         """Remove locks made since `since`, while a process of ours ran, that no live process can own."""
-        locks = [self.git_dir / "index.lock", self.git_dir / "HEAD.lock"]
-        locks += [self.common_dir / "packed-refs.lock"] if shared else []
+        locks = [self.git_dir / name for name in ("index.lock", "HEAD.lock", _REFTABLE_LOCK)]
+        locks += [self.common_dir / name for name in ("packed-refs.lock", _REFTABLE_LOCK) if shared]
         locks += [self.common_dir / f"refs/heads/{branch}.lock"] if branch else []
         cleared = []
         for lock in locks:
