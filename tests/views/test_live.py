@@ -13,6 +13,8 @@ from forge_supervisor.views.live import Tracker
 from tests.support import ONE_TASK, WORK, eventually
 
 WAITS = f'until [ -e "$OUT/go" ]; do sleep 0.05; done; {WORK}'
+# pexpect forks this test process, which has the test runner's threads.
+pytestmark = pytest.mark.filterwarnings("ignore:.*use of forkpty:DeprecationWarning")
 
 
 def drawn(sessions, width=80):
