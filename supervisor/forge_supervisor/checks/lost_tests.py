@@ -44,6 +44,7 @@ class _Comparison:
         self.case = case
         self.old = [test for change in case.changes for test in tests_in(change, change.old)]
         self.new = [test for change in case.changes for test in tests_in(change, change.new)]
+        self.added = set(case.added)
         self.untouched = {test.lines for test in self.old} & {test.lines for test in self.new}
         self.prose = "\n".join(
             line for line in case.task.splitlines() if not re.match(r"\W*(Target|Verify|Files)", line)
@@ -96,8 +97,7 @@ class _Comparison:
     def _lost_assertions(self, then: Test, now: Test) -> bool:
         """Assertions that were changed, merged or moved to a helper or a fixture are not lost."""
         changes = [change for change in self.case.changes if change.is_test or change.path == now.path]
-        moved = set(self.case.added)
-        gone = [line for line in then.assertions if line not in now.assertions and line not in moved]
+        gone = [line for line in then.assertions if line not in now.assertions and line not in self.added]
         replaced = any(line not in then.assertions for line in now.assertions)
         if not gone or replaced or len(now.assertions) >= len(then.assertions):
             return False

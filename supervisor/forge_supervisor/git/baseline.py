@@ -86,14 +86,20 @@ async def swept_in(
     repo: Repo, baseline: Baseline, intended: Mapping[str, Entry], parent: str | None, commit: str
 ) -> dict[str, Entry]:
     """The paths where a hook put the user's work in `commit`, each with the entry that it should have had."""
+    unintended = [
+        change
+        for change in await diff(repo, await repo.tree_of(parent), commit)
+        if change.path in baseline.dirty and change.new != intended.get(change.path, change.old)
+    ]
+    if not unintended:
+        return {}
     theirs = {change.path: change.old for change in await diff(repo, baseline.tree, commit)}
     swept = {}
-    for change in await diff(repo, await repo.tree_of(parent), commit):
-        path, wanted = change.path, intended.get(change.path, change.old)
-        if path not in baseline.dirty or change.new == wanted:
-            continue
+    for change in unintended:
+        path, made = change.path, change.new
+        if path not in intended:
+            swept[path] = change.old
         # Where the hook only reformatted the task's lines, the user's are still there to be added.
-        both = await merge_entry(repo, baseline.dirty[path], change.new, theirs.get(path, change.new))
-        if path not in intended or both in (change.new, CONFLICT):
-            swept[path] = wanted
+        elif await merge_entry(repo, baseline.dirty[path], made, theirs.get(path, made)) in (made, CONFLICT):
+            swept[path] = intended[path]
     return swept

@@ -150,7 +150,7 @@ class Repo:
         locks += [self.common_dir / name for name in ("packed-refs.lock", _REFTABLE_LOCK) if shared]
         locks += [self.common_dir / f"refs/heads/{branch}.lock"] if branch else []
         cleared = []
-        for lock in locks:
+        for lock in dict.fromkeys(locks):
             if _written_since(lock, since) and not await asyncio.to_thread(is_in_use, lock, "git", self.top):
                 lock.unlink(missing_ok=True)
                 cleared.append(lock)

@@ -195,12 +195,13 @@ async def conclude(workspace: Workspace, chain: Chain, *, committed: bool = Fals
 async def _take_users_work_out(workspace: Workspace, chain: Chain, commit: str) -> bool:
     """A hook that runs `git add -u` stages the user's work with the task's. True if the commit was replaced."""
     run, theirs = workspace.run, chain.onto or chain.baseline
-    if not (shared := theirs.dirty.keys() - run.plan.tracked_paths):
+    shared = {path: entry for path, entry in theirs.dirty.items() if path not in run.plan.tracked_paths}
+    if not shared:
         return False
     changes = [change for change in await workspace.changes_to_commit(chain) if change.path in shared]
     intended = (await git.separate(run.repo, chain.baseline, changes, chain.parent)).entries
-    found = await git.swept_in(run.repo, theirs, intended, chain.parent, commit)
-    if not (swept := {path: entry for path, entry in found.items() if path in shared}):
+    swept = await git.swept_in(run.repo, replace(theirs, dirty=shared), intended, chain.parent, commit)
+    if not swept:
         return False
     env, timeout = checking.environment(run, chain), run.settings.timeouts.check
     if await git.amend(run.repo, git.Head(theirs.branch, commit), swept, env=env, timeout=timeout):
