@@ -91,6 +91,7 @@ class SessionStarted(Event):
     warning: int
     critical: int
     ceiling: int
+    rung: int = 0
 
 
 class Usage(Event, level="debug"):
@@ -211,6 +212,17 @@ class TaskDone(Event):
     tokens: int
     sessions: int
     note: str | None
+    rung: int = 0
+
+
+class Escalated(Event, level="warning"):
+    """A task that would have been blocked has climbed one rung of the ladder."""
+
+    rung: int
+    agent: str
+    model: str | None
+    ceiling: int
+    reason: str
 
 
 class TaskBlocked(Event, level="error"):

@@ -7,6 +7,7 @@ from typing import Literal
 
 from forge_supervisor.agents.faults import Fault
 from forge_supervisor.config import AgentSettings, Settings
+from forge_supervisor.context.coverage import Shown
 from forge_supervisor.context.markers import Promise
 from forge_supervisor.context.transcript import Message
 from forge_supervisor.events import PivotBegun
@@ -42,6 +43,9 @@ class SessionSpec:
     task_kind: str = "simple"
     targets: tuple[str, ...] = ()
     may_chunk: bool = False
+    shown: tuple[Shown, ...] = ()
+    rung: int = 0
+    """How far up the `escalate` ladder its task is."""
 
 
 class Ending(StrEnum):

@@ -125,6 +125,24 @@ class HandoffSettings(Section):
     after: Text | None = None
 
 
+class BriefSettings(Section):
+    budget: Tokens | None = None
+
+
+class Rung(Section):
+    """One step of the `escalate` ladder. What it leaves out stays as on the rung below."""
+
+    agent: Text | None = None
+    model: Text | None = None
+    ceiling: Ceiling | None = None
+
+    @model_validator(mode="after")
+    def _changes_something(self) -> Self:
+        if not (self.agent or self.model or self.ceiling):
+            raise ValueError("give each rung an agent, a model or a ceiling")
+        return self
+
+
 class Pivots(Section):
     auto: bool = True
     depth: Annotated[int, Field(ge=0)] = 2
@@ -181,11 +199,13 @@ class Settings(Section):
     drop_env: Texts = ()
     verify: Texts = ()
     session: SessionSettings = SessionSettings.model_construct()
+    brief: BriefSettings = BriefSettings.model_construct()
     pruning: Pruning = Pruning.model_construct()
     handoff: HandoffSettings = HandoffSettings.model_construct()
     pivots: Pivots = Pivots.model_construct()
     attempts: Count = 3
     max_sessions: Count = 12
+    escalate: tuple[Rung, ...] = ()
     max_tasks: Count | None = None
     keep_going: bool = False
     jobs: Annotated[int, Field(ge=1, le=64)] = 1

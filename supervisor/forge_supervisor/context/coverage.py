@@ -17,6 +17,16 @@ _REDIRECT = re.compile(
 )
 
 
+@dataclass(frozen=True)
+class Shown:
+    """Lines of a file that a prompt holds. The path is relative to the session's folder."""
+
+    path: str
+    first: int
+    last: int
+    whole: bool
+
+
 def merge_spans(spans: Iterable[Span]) -> list[Span]:
     merged: list[Span] = []
     for first, last in sorted(spans):
