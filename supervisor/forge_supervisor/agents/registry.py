@@ -121,6 +121,9 @@ def window_key(agent: Profile) -> str:
 
 def limits_for(settings: Settings, agent: Profile) -> Limits:
     session = settings.session
+    if agent.ceiling is not None:
+        # Lines that were set for the usual ceiling would hold this one down.
+        session = session.model_copy(update={"ceiling": agent.ceiling, "warning": None, "critical": None})
     lines = session.lines(agent.window)
     max_context = min(
         session.max_context or 2 * lines["ceiling"], agent.safe_limit, agent.window - agent.output_reserve

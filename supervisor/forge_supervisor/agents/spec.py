@@ -24,6 +24,8 @@ class Profile:
     window: int
     safe_limit: int
     output_reserve: int
+    ceiling: int | str | None = None
+    """Stands in for `session.ceiling`, on a rung of the ladder."""
 
 
 @dataclass(frozen=True)

@@ -91,6 +91,7 @@ class Chain:
     parent: str | None = None
     """While landing, the commit that ours goes on top of."""
     commits: bool = True
+    rung: int = 0
 
     @property
     def session(self) -> int | None:

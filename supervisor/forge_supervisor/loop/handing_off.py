@@ -9,12 +9,35 @@ from forge_supervisor.guard.pivots import Strategy
 from forge_supervisor.loop import checking, checkpoints, consulting, pivots
 from forge_supervisor.loop.chain import Chain
 from forge_supervisor.loop.interruptions import Blocked
+from forge_supervisor.loop.run import Run
 from forge_supervisor.loop.verdicts import BLAMELESS, Next, Verdict
 from forge_supervisor.loop.workspace import Workspace
 from forge_supervisor.store.checkpoints import Checkpoints
 from forge_supervisor.text import one_line, plural
 
 LEAST_STALLS = 2
+NO_ROOM = (
+    "It needs more room. Split the task, or let it climb to a higher ceiling with the `escalate` setting."
+)
+
+
+def climb(run: Run, chain: Chain, reason: str) -> bool:
+    """Move a task one rung up the ladder, with fresh attempts. False if it is at the top."""
+    if chain.rung >= len(run.settings.escalate):
+        return False
+    chain.rung, chain.attempts, chain.counted, chain.stalls = chain.rung + 1, 0, 0, 0
+    agent = next(iter(run.agents_for(chain.task, chain.rung).values()))
+    run.emit(
+        events.Escalated(
+            task=chain.task.id,
+            rung=chain.rung,
+            agent=agent.name,
+            model=agent.settings.model,
+            ceiling=limits_for(run.settings, agent).ceiling,
+            reason=reason,
+        )
+    )
+    return True
 
 
 async def hand_off(
@@ -37,12 +60,12 @@ async def hand_off(
     if last and sessions_left and last[1].ending not in BLAMELESS:
         results = await _pivots(workspace, chain, *last)
     try:
-        if chain.attempts >= settings.attempts:
-            raise Blocked(f"Out of attempts after {chain.attempts}. {verdict.why}")
-        if not sessions_left:
-            raise Blocked(
-                f"Not done after {plural(chain.counted, 'session')} (max_sessions). Split the task."
-            )
+        if chain.attempts >= settings.attempts or not sessions_left:
+            reason = f"Not done after {plural(chain.counted, 'session')} (max_sessions)."
+            if chain.attempts >= settings.attempts:
+                reason = f"Out of attempts after {chain.attempts}. {verdict.why}"
+            if not climb(run, chain, reason):
+                raise Blocked(f"{reason} {NO_ROOM}" if chain.stalls or not sessions_left else reason)
         await _user_command(workspace, chain, "before")
         await checkpoints.list_changes(workspace, chain)
         if (

@@ -20,7 +20,7 @@ from forge_supervisor.loop import (
 )
 from forge_supervisor.loop.brief import NoRoomError
 from forge_supervisor.loop.chain import Chain, Phase, digest
-from forge_supervisor.loop.handing_off import hand_off
+from forge_supervisor.loop.handing_off import climb, hand_off
 from forge_supervisor.loop.interruptions import Blocked, Interruption, Stopped, Vanished, Withdrawn
 from forge_supervisor.loop.plan_file import successor
 from forge_supervisor.loop.verdicts import BLAMELESS, Next, Verdict, judge
@@ -44,7 +44,12 @@ class Job:
         """The loop. It ends with a tick, or with an Interruption."""
         chain = self.chain
         while True:
-            verdict = Verdict(Next.CHECK) if chain.promised else await self._session()
+            try:
+                verdict = Verdict(Next.CHECK) if chain.promised else await self._session()
+            except NoRoomError as error:
+                if climb(self.run, chain, error.cause):
+                    continue
+                raise
             if verdict.next is Next.CHECK:
                 failure = (
                     await checking.run_checks(self.workspace, chain)
@@ -86,10 +91,10 @@ class Job:
 
     async def _session(self) -> Verdict:
         run, chain = self.run, self.chain
-        if await run.gate.admit(list(run.agents_for(chain.task)), chain.task.id):
+        if await run.gate.admit(list(run.agents_for(chain.task, chain.rung)), chain.task.id):
             # Whatever changed during the wait was a person's doing, the settings included.
             await self.workspace.resume(chain)
-        agents = run.agents_for(chain.task)
+        agents = run.agents_for(chain.task, chain.rung)
         agent = agents[next(iter(run.gate.free(list(agents)) or agents))]
         plan = await run.plan.read()
         self._reread(plan, trust_checks=True)

@@ -251,5 +251,6 @@ def _record(workspace: Workspace, chain: Chain, commit: str | None) -> None:
             tokens=run.ledger.sessions_spend(chain.sessions + chain.asides).tokens,
             sessions=len(chain.sessions),
             note=note or None,
+            rung=chain.rung,
         )
     )

@@ -1,12 +1,13 @@
 """What all the jobs of one supervisor share."""
 
 from asyncio import Lock
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from forge_supervisor import events
 from forge_supervisor.agents import registry
+from forge_supervisor.agents.ladder import Choice, on_rung
 from forge_supervisor.agents.session import Control, Host, Order
 from forge_supervisor.agents.spec import Profile
 from forge_supervisor.config import Settings
@@ -88,12 +89,12 @@ class Run:
         window = self.ledger.fact(registry.window_key(known))
         return registry.profile(self.settings, name, model, window) if window else known
 
-    def agents_for(self, task: Task) -> dict[str, Profile]:
+    def agents_for(self, task: Task, rung: int) -> dict[str, Profile]:
         """The task's agent, then those that stand in while it is rate-limited."""
-        first = self.agent(task.agent, task.model)
-        return {first.name: first} | {
-            name: self.agent(name) for name in self.settings.fallback if name != first.name
-        }
+        choice = on_rung(self.settings, Choice(task.agent, task.model), rung)
+        first = self.agent(choice.agent, choice.model)
+        others = [self.agent(name) for name in self.settings.fallback if name != first.name]
+        return {agent.name: replace(agent, ceiling=choice.ceiling) for agent in (first, *others)}
 
     def spent_cap(self) -> str | None:
         """The cap that is spent, in words."""

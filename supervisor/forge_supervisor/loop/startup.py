@@ -22,6 +22,7 @@ async def before_first_task(run: Run, pool: Pool, plan: Plan, tasks: Sequence[Ta
     processors(settings.pruning.disable)
     plans.check_writable(plan.path)
     names = [None, *settings.fallback, settings.review.agent if settings.review.enabled else None]
+    names += [rung.agent for rung in settings.escalate]
     agents = {
         (agent := run.agent(name)).name: agent
         for name in dict.fromkeys([*names, *(task.agent for task in tasks)])

@@ -39,7 +39,7 @@ async def take_up(workspace: Workspace, plan: Plan, task: Task) -> Chain:
     await workspace.resume(chain)
     if row.state == "blocked" or chain.task.fingerprint != task.fingerprint:
         chain.attempts, chain.counted, chain.stalls, chain.promised = 0, 0, 0, False
-        chain.steps, chain.depth, chain.bent = [], 0, {}
+        chain.steps, chain.depth, chain.bent, chain.rung = [], 0, {}, 0
         chain.checks = [*plan.checks, *task.checks]
     chain.task = task
     run.save(chain, "open")

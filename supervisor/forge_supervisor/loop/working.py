@@ -87,6 +87,7 @@ async def work(
         open_session(workspace, task, agent, prompt),
         task_kind="simple" if step else kind_of(task),
         targets=task.targets or task.mentions,
+        rung=chain.rung,
         may_chunk=chain.may_chunk(run.settings.pivots.depth),
     )
     # The intent first: after a crash these say what the plan and the work tree were.
