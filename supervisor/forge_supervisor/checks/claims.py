@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from forge_supervisor.checks.evidence import Case, code_lines, words
 from forge_supervisor.context.failures import failing_tests
-from forge_supervisor.context.handoff import TEST_COMMAND
+from forge_supervisor.context.handoff import runs_tests
 from forge_supervisor.text import one_line
 
 _PATH = re.compile(
@@ -217,7 +217,7 @@ def _against_passing(case: Case, last_message: str) -> str | None:
             r"\s*(cat|ls|grep|rg|sed|head|tail|git|mkdir|mv|rm|touch|find)\b[^&;]*$", call.target
         )
         and (
-            TEST_COMMAND.search(call.target)
+            runs_tests(call.target)
             or re.search(r"test|spec\b|(check|verify)\w*\.\w+|run check", call.target)
             or any(c in call.target for c in case.checks)
             # An alias or a task runner gives itself away by its output.
@@ -228,7 +228,7 @@ def _against_passing(case: Case, last_message: str) -> str | None:
         told = re.search(r"### Test status\n- .* passed\.", case.messages[0].text)
         return "never ran any tests" if case.sees_tools and not told else None
     runs = (
-        [run for run in runs if run.call and TEST_COMMAND.search(run.call.target)][-1:]
+        [run for run in runs if run.call and runs_tests(run.call.target)][-1:]
         if runs[-1].failed
         else runs[-1:]
     )

@@ -5,9 +5,9 @@ import re
 from dataclasses import replace
 
 from forge_supervisor.context.coverage import catted
+from forge_supervisor.context.markers import last_sentences, prose
 from forge_supervisor.context.pipeline import Processor
 from forge_supervisor.context.transcript import Message
-from forge_supervisor.text import clip
 
 THOUGHT_CHARACTERS = 240
 _SEARCH = re.compile(r"\s*(git )?(grep|rg|ag|find|fd|ls)\b")
@@ -92,7 +92,7 @@ def used_searches(messages: list[Message]) -> list[Message]:
 def old_thinking(messages: list[Message]) -> list[Message]:
     thoughts = [message for message in messages if message.role == "think"][:-1]
     short = {
-        id(m): replace(m, text=clip(m.text, THOUGHT_CHARACTERS))
+        id(m): replace(m, text=last_sentences(prose(m.text), THOUGHT_CHARACTERS))
         for m in thoughts
         if len(m.text) > 2 * THOUGHT_CHARACTERS
     }

@@ -21,6 +21,8 @@ _TEST_NAMES = re.compile(
 )
 _MOST_HITS = 60
 _LONGEST_LINE = 240
+_EXCERPT_FAILURES, _EXCERPT_TAIL = 12, 8
+_EXIT_STATUS = re.compile(r"\W*exit(ed with)?( code| status)?:? \d+\W*", re.IGNORECASE)
 
 
 def failure_lines(text: str, start: int, end: int) -> list[tuple[int, str]]:
@@ -38,6 +40,15 @@ def failure_lines(text: str, start: int, end: int) -> list[tuple[int, str]]:
             if _FAILURE.search(line) and not _PASSING.search(line):
                 found[line] = min(begin, found.get(line, begin))
     return sorted((offset, line) for line, offset in found.items())
+
+
+def failure_excerpt(log: str) -> str:
+    """Why a command failed: the lines that say so, and its last. Empty if it gave only a status, as grep does."""
+    lines = [line for line in log.splitlines() if line.strip() and not _EXIT_STATUS.fullmatch(line)]
+    earlier = "\n".join(lines[:-_EXCERPT_TAIL])
+    failures = [line for _, line in failure_lines(earlier, 0, len(earlier))][:_EXCERPT_FAILURES]
+    gap = ["[…]"] if len(failures) < len(lines) - _EXCERPT_TAIL else []
+    return "\n".join([*failures, *gap, *(line[:_LONGEST_LINE] for line in lines[-_EXCERPT_TAIL:])])
 
 
 def failing_tests(log: str) -> list[str]:

@@ -1,7 +1,6 @@
 """Running a task's checks, and the project's checks at start."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from forge_supervisor import events, git
 from forge_supervisor.checks import CheckResult, run_check
@@ -58,7 +57,7 @@ async def run_checks(workspace: Workspace, chain: Chain) -> str | None:
             events.CheckPassed(task=chain.task.id, session=chain.session, command=one_line(result.command))
         )
     else:
-        chain.handoff = replace(chain.handoff, test_status="All checks passed.", test_output="", failing=[])
+        chain.handoff = chain.handoff.with_checks_passed([check.command for check in run.checks(chain)])
     await workspace.after_checks(chain)
     chain.enter(Phase.IDLE)
     return why
