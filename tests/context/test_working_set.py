@@ -93,14 +93,14 @@ def test_a_pointer_to_lines_already_seen_does_not_shrink_their_range(box):
     assert found.shown == (Shown("a.py", 5, 40, whole=False),)
 
 
-def test_changed_files_are_outlined_in_a_project_below_the_top_unless_shown_whole(box):
-    box.write("app/cart.py", "def total():\n    return 1\n")
+def test_changed_files_are_outlined_in_a_project_below_the_top_or_shown_whole_if_short(box):
+    box.write("app/cart.py", "def total():\n" + CODE)
     box.write("app/small.py", "def fence():\n    return '```'\n")
     box.write("other/tax.py", "def rate():\n    return 2\n")
     changed = ["app/cart.py", "app/small.py", "app/gone.py", "other/tax.py"]
-    found = after(box.root / "app", [ran("cat small.py")], changed=changed)
+    found = after(box.root / "app", [], changed=changed)
     assert found.text == (
-        "`cart.py`, outline:\n```\ntotal() 1-2\n```\n\n`small.py`, whole:\n````\ndef fence():\n    return '```'\n````"
+        "`cart.py`, outline:\n```\ntotal() 1-401\n```\n\n`small.py`, whole:\n````\ndef fence():\n    return '```'\n````"
     )
     assert found.shown == (Shown("small.py", 1, 2, whole=True),)
 

@@ -18,6 +18,8 @@ LEAST_OUTLINE = 60
 LEAST_RANGE = 500
 """Tokens. Older ranges are dropped before a newer one is cut below this, which is about a function."""
 MOST_OUTLINES = 12
+SHORT_FILE = 80
+"""Lines. A changed file of this size is shown whole if the ranges leave room, though it was never read."""
 FRAME_TOKENS = 16
 """For a range's fence and its title, less the path."""
 GIT_SECONDS = 30
@@ -154,7 +156,9 @@ def _load(handoff: Handoff, folder: Path) -> _Files:
         if lines := _text_lines(folder / path):
             files.lines[path] = lines
     files.changed = [path for path in changed if path in files.lines]
-    files.readings = [(path, reading) for path, reading in readings if path in files.lines]
+    short = [path for path in reversed(files.changed) if len(files.lines[path]) <= SHORT_FILE]
+    files.readings = [(path, Reading(path, 1, None)) for path in short]
+    files.readings += [(path, reading) for path, reading in readings if path in files.lines]
     return files
 
 
