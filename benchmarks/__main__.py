@@ -5,7 +5,19 @@ import os
 import platform
 import sys
 
-NAMES = ("ceiling", "pruning", "speed", "own_time", "guard", "jobs", "plan_speed", "idle", "drift", "soak")
+NAMES = (
+    "ceiling",
+    "replay",
+    "pruning",
+    "speed",
+    "own_time",
+    "guard",
+    "jobs",
+    "plan_speed",
+    "idle",
+    "drift",
+    "soak",
+)
 
 print(
     f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n"
