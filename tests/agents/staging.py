@@ -7,11 +7,28 @@ from pathlib import Path
 
 import pytest
 
-from forge_supervisor.agents.registry import adapter_class
+from forge_supervisor.agents.registry import adapter_class, profile
+from forge_supervisor.agents.session import Control, Host, run_session
+from forge_supervisor.agents.spec import SessionSpec
+from forge_supervisor.config import Settings
+from forge_supervisor.guard import Limits
+from forge_supervisor.process import Reaper
+from forge_supervisor.text import Redactor
+from tests.support import exact_count, source_text
 
 FROM_PYPI = ("claude", "codex")
 FROM_NPM = ("gemini", "opencode", "copilot", "pi")
+AGENTS = [*FROM_PYPI, *(pytest.param(name, marks=pytest.mark.npm) for name in FROM_NPM)]
+LIMITS = Limits(15_000, 14_000, 12_000, 8_000, 30_000)
 NODE_MODULES = Path(__file__).with_name("clis") / "node_modules"
+
+
+def module_text(functions):
+    """Python with a function every ten lines. Each line of a body says its own number."""
+    lines = source_text(functions * 10).splitlines(keepends=True)
+    for n in range(functions):
+        lines[n * 10] = f"def step_{n}():\n"
+    return "".join(lines)
 
 
 def stage_of(name):
@@ -33,3 +50,17 @@ def staged(box, name, play):
         box.env["FORGE_AGENT"] = name
         box.user_settings = stage.set_up(box, model.url)
         yield model
+
+
+async def bare_session(box, name, own=None, limits=LIMITS, **fields):
+    """One session with no loop around it. `own` is the agent's settings, and `fields` are the spec's."""
+    settings = Settings(agents={name: own or {}})
+    folder = box.state / "sessions/1"
+    folder.mkdir(parents=True)
+    agent = profile(settings, name)
+    spec = SessionSpec(1, "1", "work", "# Task 1", "", box.root, folder, agent, limits, settings, **fields)
+    async with contextlib.AsyncExitStack() as stack:
+        reaper = Reaper(str(folder), 1.0)
+        stack.push_async_callback(reaper.close)
+        host = Host(reaper, exact_count(), Redactor({}), box.env)
+        return await run_session(spec, host, lambda event: None, Control())

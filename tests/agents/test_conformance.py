@@ -9,7 +9,7 @@ import pytest
 
 from forge_supervisor.agents.registry import adapter_class
 from forge_supervisor.rehearsal import Refusal, Reply, finish
-from tests.agents.staging import FROM_NPM, FROM_PYPI, stage_of, staged
+from tests.agents.staging import AGENTS, stage_of, staged
 from tests.support import ONE_TASK, alive, eventually, source_text
 
 CEILING = 15_000
@@ -21,7 +21,7 @@ FILES["han.txt"] = "".join(
 ONCE = {"max_sessions": 1, "attempts": 1}
 
 
-@pytest.fixture(params=[*FROM_PYPI, *(pytest.param(name, marks=pytest.mark.npm) for name in FROM_NPM)])
+@pytest.fixture(params=AGENTS)
 def name(request):
     return request.param
 

@@ -1,19 +1,10 @@
 """What opencode and pi share: a plugin that shows the guard their messages before each call."""
 
-import contextlib
-
 import pytest
 
-from forge_supervisor.agents.registry import profile
-from forge_supervisor.agents.session import Control, Host, run_session
-from forge_supervisor.agents.spec import SessionSpec
-from forge_supervisor.config import Settings
-from forge_supervisor.guard import Limits
-from forge_supervisor.process import Reaper
 from forge_supervisor.rehearsal import Reply, finish
-from forge_supervisor.text import Redactor
-from tests.agents.staging import stage_of, staged
-from tests.support import exact_count, source_text
+from tests.agents.staging import bare_session, stage_of, staged
+from tests.support import source_text
 
 pytestmark = [pytest.mark.npm, pytest.mark.parametrize("name", ["opencode", "pi"])]
 ONCE = {"max_sessions": 1, "attempts": 1}
@@ -98,15 +89,8 @@ async def test_a_session_that_may_not_write_is_offered_no_tool_that_can(box, nam
     def play(request):
         yield Reply("Fine.")
 
-    settings, limits = Settings(), Limits(15_000, 14_000, 12_000, 8_000, 30_000)
-    (folder := box.outside / "session").mkdir()
-    agent = profile(settings, name)
-    spec = SessionSpec(1, "1", "review", "Look.", "", box.root, folder, agent, limits, settings, access)
     with staged(box.setup(), name, play) as model:
-        async with contextlib.AsyncExitStack() as stack:
-            stack.push_async_callback((reaper := Reaper(str(folder), 1.0)).close)
-            host = Host(reaper, exact_count(), Redactor({}), box.env)
-            outcome = await run_session(spec, host, lambda event: None, Control())
+        outcome = await bare_session(box, name, access=access)
     assert outcome.last_message == "Fine."
     assert set(model.requests[0].tools) <= allowed
     assert bool(model.requests[0].tools) == bool(allowed)

@@ -9,6 +9,9 @@ from typing import Any, ClassVar
 
 from forge_supervisor.agents.monitor import Monitor
 from forge_supervisor.agents.spec import SessionSpec
+from forge_supervisor.agents.toolbox import Toolbox
+from forge_supervisor.config import AgentSettings
+from forge_supervisor.context.pipeline import Means
 from forge_supervisor.process import Child, lines
 
 Json = dict[str, Any]
@@ -57,6 +60,8 @@ class Adapter(ABC):
     login_status: ClassVar[tuple[str, ...]] = ()
     """Arguments with which the CLI exits 0 only if it is logged in."""
     hidden_variables: ClassVar[tuple[str, ...]] = ()
+    toolbox: ClassVar[Toolbox | None] = None
+    """Without one, the agent is taken to have a shell."""
 
     def __init__(self, spec: SessionSpec, environment: Mapping[str, str]) -> None:
         self.spec = spec
@@ -68,6 +73,10 @@ class Adapter(ABC):
     def account(cls, environment: Mapping[str, str]) -> Account:
         """Who is billed, as far as the environment tells."""
         return Account("whichever account the agent is set up to use")
+
+    @classmethod
+    def means(cls, own: AgentSettings, access: str) -> Means:
+        return cls.toolbox.means(own, access) if cls.toolbox else Means()
 
     @abstractmethod
     def launch(self) -> Launch:

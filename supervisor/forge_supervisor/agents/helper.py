@@ -1,5 +1,8 @@
-"""The small script through which an agent, from its shell, notes, discards and restores."""
+"""The small script through which an agent, from its shell, notes, discards, restores and outlines."""
 
+import os
+import shlex
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,11 +16,14 @@ note | discard)
     { printf '%s' "$*" | tr '\\n' ' '; echo; } >>"$sessions/$FORGE_SESSION_ID/requests" && echo ok ;;
 restore)
     sed -n "$(printf '%s' "${3:-1,\\$}" | tr -c '0-9$' ,)p" "$sessions/${2%%.*}/${2#*.}.txt" ;;
+outline)
+    shift
+    exec PYTHON -P -m forge_supervisor.agents.outliner "$@" ;;
 *)
-    echo "usage: $0 note TEXT | discard [ID] | restore ID [FROM-TO]" >&2
+    echo "usage: $0 note TEXT | discard [ID] | restore ID [FROM-TO] | outline FILE" >&2
     exit 2 ;;
 esac
-"""
+""".replace(b"PYTHON", os.fsencode(shlex.quote(sys.executable)))
 LONGEST_READ = 1 << 16
 
 

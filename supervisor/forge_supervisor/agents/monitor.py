@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from forge_supervisor import events
 from forge_supervisor.agents.clock import Clock
+from forge_supervisor.agents.edits import Edits
 from forge_supervisor.agents.faults import Fault, classify, complaint
 from forge_supervisor.agents.helper import Helper
 from forge_supervisor.agents.pivoting import Pivoting
@@ -13,6 +14,7 @@ from forge_supervisor.agents.results import Results
 from forge_supervisor.agents.spec import Denial, Ending, Outcome, SessionSpec
 from forge_supervisor.agents.tally import Tally
 from forge_supervisor.context.markers import promise_in
+from forge_supervisor.context.pipeline import Means
 from forge_supervisor.context.tokens import Counter
 from forge_supervisor.context.transcript import Call, Message, Transcript
 from forge_supervisor.context.trim import LINE_NUMBER_TOKENS
@@ -41,14 +43,21 @@ class Verdict:
 
 class Monitor:
     def __init__(
-        self, spec: SessionSpec, emit: events.Emit, count: Counter, redact: Redactor, *, price_each_call: bool
+        self,
+        spec: SessionSpec,
+        emit: events.Emit,
+        count: Counter,
+        redact: Redactor,
+        *,
+        price_each_call: bool,
+        means: Means | None = None,
     ) -> None:
         self.spec = spec
         self.count = count
         self.meter = Meter(count(spec.prompt), exact=count.exact)
         self.guard = Guard(spec.limits, self.meter)
         self.clock = Clock(spec.settings.timeouts)
-        self.results = Results(spec, count, redact)
+        self.results = Results(spec, count, redact, means or Means())
         self.tally = Tally(self.emit, spec.agent.settings.model or "", price_each_call=price_each_call)
         self.transcript = Transcript(spec.folder / "transcript.jsonl", redact)
         self.chatter = Excerpt(4000)
@@ -64,6 +73,9 @@ class Monitor:
         self._warned = self._ended_by_us = False
         self._wrap_up = ""
         self._extras = 0
+        self._gauged = 0
+        """The number of the last call whose results had the gauge."""
+        self._edits = Edits(self.results, [*spec.targets, *(shown.path for shown in spec.shown)])
         self._cautions: set[str] = set()
         self._helper = Helper(spec.folder)
         self._pivoting = Pivoting(spec, self.guard, self.emit)
@@ -116,6 +128,7 @@ class Monitor:
         if call.id not in self._results:
             self.meter.add_reply(self.measure(call.target + call.before + call.after))
             self.clock.tools_running.add(call.id)
+            self._edits.before(call)
             self._results[call.id] = Message("tool", "", call)
             self._record(self._results[call.id])
             self.emit(events.Activity(doing=one_line(self._redact(f"{call.tool} {call.target}"), 120)))
@@ -134,7 +147,7 @@ class Monitor:
             shaped, audit = await asyncio.to_thread(
                 self.results.shape, result, self.guard.allowance(), history
             )
-            numbering = shaped.line_count * LINE_NUMBER_TOKENS
+            numbering = 0 if shaped.did("shell") else shaped.line_count * LINE_NUMBER_TOKENS
             self.meter.add(result.call.id, self.measure(shaped.text + shaped.note) + numbering)
             self._results[result.call.id] = shaped
             self._record(shaped)
@@ -189,12 +202,17 @@ class Monitor:
 
     # The guard's decisions
 
-    def gate(self) -> Verdict:
-        """Asked after a reply's tool results, before the next model call."""
-        note = ""
-        if not self._warned and (self._wrap_up or self.guard.decide() is Action.WARN):
-            self._warned, note = True, self.spec.wrap_up
-            self.added(note)
+    def gate(self, *, gauge: bool = True) -> Verdict:
+        """Asked after a reply's tool results, before the next model call.
+
+        The first answer for a reply holds the gauge. An adapter that asks while results are still to come,
+        or where it cannot pass a note on, says `gauge=False`.
+        """
+        gauge = gauge and self.spec.limits.enforce and self._gauged < self.tally.calls
+        if gauge:
+            self._gauged = self.tally.calls
+            self.added(self.guard.gauge())
+        notes = [self._warning(), self.guard.gauge() if gauge else ""]
         projected = self.meter.projected
         tokens = self.guard.counted(projected)
         # The call is stopped, so a projection past the ceiling is no breach.
@@ -204,9 +222,20 @@ class Monitor:
         if self.tally.calls and (due := self._pivoting.due(self.transcript.messages)):
             self.pivot(*due)
         if self._ending is None:
-            return Verdict(note=note)
+            return Verdict(note="\n".join(filter(None, notes)))
         self.clock.start_grace()
         return Verdict(halt=True)
+
+    def _warning(self) -> str:
+        """The wrap-up, the one time that it is due."""
+        if self._warned or not (self._wrap_up or self.guard.decide() is Action.WARN):
+            return ""
+        self._warned = True
+        warning = self.spec.wrap_up
+        if self.spec.wrap_up_unedited and not self._edits.made(self.transcript.messages):
+            warning = self.spec.wrap_up_unedited
+        self.added(warning)
+        return warning
 
     def pivot(self, strategy: Strategy, reason: str) -> None:
         self._pivoting.begin(strategy, reason)
@@ -215,7 +244,7 @@ class Monitor:
 
     def backstop(self) -> None:
         """For a call that no hook can stop: kill the agent if the call would be past the critical line."""
-        if self.gate().halt:
+        if self.gate(gauge=False).halt:
             self.kill("")
 
     def unhooked(self) -> None:
@@ -329,6 +358,6 @@ class Monitor:
 
     def _record(self, message: Message) -> None:
         if len(self.transcript.messages) < MOST_MESSAGES:
-            self.transcript.add(message)
+            self.transcript.add(replace(message, note=self._redact(message.note)))
         else:
             self.kill(f"The session passed {MOST_MESSAGES:,} messages.")

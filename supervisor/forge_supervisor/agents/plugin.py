@@ -19,7 +19,6 @@ from forge_supervisor.context.transcript import Call, Message
 
 PICTURE_TOKENS = 3000
 """Neither agent gives a picture's size, and providers scale a large one down to about this."""
-_WITHHELD = "[This file cannot be shown here. Pull out the part that you need with the shell.]"
 MALFORMED = (KeyError, TypeError, AttributeError, ValueError)
 
 
@@ -57,6 +56,8 @@ def whole_output(path: str | None) -> str | None:
 
 def lines_shown(shaped: Message) -> str:
     """Stands in for the agent's own word on where a read stopped."""
+    if not shaped.did("read"):
+        return ""
     following = (shaped.first_line or 1) + shaped.line_count
     if shaped.cut or shaped.repeat or not shaped.line_count or following > shaped.total_lines:
         return ""
@@ -160,9 +161,15 @@ class Plugin(ABC):
         if turn is not None:
             self.replied(turn)
             shown = {result.key: await self._shape(result) for result in list(self._unanswered(turn))}
-        verdict = self.monitor.gate()
+        verdict = self.monitor.gate(gauge=bool(shown))
         self._call_is_out = not verdict.halt
-        return {"halt": verdict.halt, "note": verdict.note, "results": shown}
+        note = verdict.note
+        if note and shown:
+            # A message of its own would start a new turn, at which providers drop thinking from their cache.
+            last = list(shown.values())[-1]
+            last["text"] += f"\n\n{note}"
+            note = ""
+        return {"halt": verdict.halt, "note": note, "results": shown}
 
     async def _shape(self, result: Result) -> Json:
         monitor = self.monitor
@@ -174,7 +181,8 @@ class Plugin(ABC):
             and pictures <= monitor.guard.allowance()
         )
         if result.media and not media:
-            message, pictures = replace(message, text=_WITHHELD, cut=True), 0
+            withheld = monitor.results.withheld("cannot be shown here")
+            message, pictures = replace(message, text=withheld, cut=True), 0
         elif not result.media:
             message = await asyncio.to_thread(self.unwrap, message, result)
         if message.did("read") and self._read_at.pop(result.call.id, None) != self._changed_at(result.call):

@@ -1,6 +1,8 @@
 """A session's tool results: shaping them, saving what is cut, and knowing what the model has seen."""
 
+import contextlib
 import os
+import stat
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -9,7 +11,8 @@ from pathlib import Path
 from forge_supervisor.agents.spec import SessionSpec
 from forge_supervisor.context.compaction import file_read
 from forge_supervisor.context.coverage import Coverage, overwritten_by
-from forge_supervisor.context.pipeline import Audit, Saved, Scope, shape
+from forge_supervisor.context.pipeline import Audit, Means, Saved, Scope, shape
+from forge_supervisor.context.printing import is_log, located, only_printed
 from forge_supervisor.context.processors import processors
 from forge_supervisor.context.tokens import Counter
 from forge_supervisor.context.transcript import Call, Message
@@ -30,13 +33,16 @@ def read_output(path: str) -> str:
 
 
 class Results:
-    def __init__(self, spec: SessionSpec, count: Counter, redact: Redactor) -> None:
+    def __init__(self, spec: SessionSpec, count: Counter, redact: Redactor, means: Means) -> None:
         self._spec = spec
         self._count = count
         self._redact = redact
         self._coverage = Coverage()
+        self._means = means
         self._saved = 0
         self._processors = processors(spec.settings.pruning.disable) if spec.limits.enforce else []
+        for shown in spec.shown:
+            self._coverage.prompted(self.relative(shown.path), self.version(shown.path), shown)
 
     def relative(self, path: str) -> str:
         """A path as the transcript holds it."""
@@ -53,14 +59,18 @@ class Results:
 
     def shape(self, result: Message, budget: int, history: Sequence[Message]) -> tuple[Message, Audit]:
         """Blocks on the file system, so it runs off the event loop."""
-        before, path = self._saved, file_read(result)
+        before = self._saved
+        result, path = self._as_read(result)
         result = replace(
             result,
-            version=self._version(path) if path else "",
+            version=self.version(path) if path else "",
             digest=f"{len(result.text)}:{hash(result.text):x}",
-            protected=self._protects(result, path),
+            protected=self._protects(result, file_read(result)),
         )
-        scope = Scope(budget, self._count, history, self._coverage, cache(lambda: self._save(result)))
+        save = cache(lambda: self._save(result))
+        scope = Scope(
+            budget, self._count, history, self._coverage, save, self._means, self._source, self.relative
+        )
         shaped, audit = shape(result, scope, self._processors)
         if self._saved > before:
             shaped = replace(shaped, saved=f"{self._spec.session}.{self._saved}")
@@ -68,15 +78,44 @@ class Results:
             self._coverage.saw(self.relative(path), shaped)
         return shaped, audit
 
+    def withheld(self, why: str) -> str:
+        """Stands in for a file that is not text."""
+        advice = " Pull out the part that you need with the shell." if self._means.shell else ""
+        return f"[This file {why}.{advice}]"
+
+    def _as_read(self, result: Message) -> tuple[Message, str | None]:
+        """A result and the file that it shows. A command that printed a file's lines has read them."""
+        call = result.did("shell")
+        if call is None:
+            return result, file_read(result)
+        file = only_printed(call.target)
+        if file is None or result.failed:
+            return result, None
+        if not is_log(file.path):
+            result = located(result, file.first, self._source(file.path))
+        if file.whole or result.first_line is not None:
+            return result, file.path
+        return result, None
+
+    def _source(self, path: str) -> str:
+        file = self._spec.cwd / path
+        with contextlib.suppress(OSError, ValueError):
+            if file.is_file():
+                return read_output(str(file))
+        return ""
+
     def _protects(self, result: Message, path: str | None) -> bool:
         pruning = self._spec.settings.pruning
         by_tool = result.call is not None and result.call.tool in pruning.protected_tools
         return by_tool or (path is not None and matches(self.relative(path), pruning.protected_paths))
 
-    def _version(self, path: str) -> str:
+    def version(self, path: str) -> str:
+        """Differs whenever a file has changed. Empty for what is no file."""
         try:
             status = (self._spec.cwd / path).stat()
         except (OSError, ValueError):
+            return ""
+        if not stat.S_ISREG(status.st_mode):
             return ""
         return f"{status.st_ino}:{status.st_size}:{status.st_ctime_ns}"
 

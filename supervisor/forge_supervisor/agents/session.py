@@ -66,7 +66,8 @@ async def run_session(spec: SessionSpec, host: Host, emit: events.Emit, control:
     priced = not adapter.capabilities.cost or budgets.max_cost is not None or budgets.daily_cost is not None
     if priced and (spec.agent.settings.model or adapter.capabilities.usage):
         await asyncio.to_thread(prices.rates, spec.agent.settings.model or "unknown")
-    monitor = Monitor(spec, emit, host.count, host.redact, price_each_call=priced)
+    means = adapter_class(spec.agent.adapter).means(spec.agent.settings, spec.access)
+    monitor = Monitor(spec, emit, host.count, host.redact, price_each_call=priced, means=means)
     limits = spec.limits
     with contextlib.closing(monitor.transcript):
         monitor.emit(

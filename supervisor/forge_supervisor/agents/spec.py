@@ -46,6 +46,8 @@ class SessionSpec:
     targets: tuple[str, ...] = ()
     may_chunk: bool = False
     shown: tuple[Shown, ...] = ()
+    wrap_up_unedited: str = ""
+    """Stands in for `wrap_up` while nothing has been edited."""
     rung: int = 0
     """How far up the `escalate` ladder its task is."""
 

@@ -1,11 +1,10 @@
 """Which lines of which files the model has really seen."""
 
-import contextlib
 import re
-import shlex
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
+from forge_supervisor.context.printing import only_printed
 from forge_supervisor.context.transcript import Call, Message
 
 Span = tuple[int, int]
@@ -38,12 +37,9 @@ def merge_spans(spans: Iterable[Span]) -> list[Span]:
 
 
 def catted(command: str) -> str | None:
-    """The file, if all that a command does is to print one."""
-    with contextlib.suppress(ValueError):
-        program, *files = [word for word in shlex.split(command[:1000]) if not word.startswith("-")]
-        if program in ("cat", "nl") and len(files) == 1:
-            return files[0]
-    return None
+    """The file, if all that a command does is to print it, or some of its lines."""
+    file = only_printed(command)
+    return file.path if file else None
 
 
 def overwritten_by(command: str) -> list[str]:
@@ -96,6 +92,14 @@ class Coverage:
             if file.spans[0][0] == 1 and file.spans[0][1] >= shown.total_lines:
                 file.partial = False
         elif not shown.total_lines:
+            file.partial = False
+
+    def prompted(self, path: str, version: str, shown: Shown) -> None:
+        """Record lines that the prompt holds."""
+        file = self._files.setdefault(path, _File(version))
+        if shown.first <= shown.last:
+            file.spans = merge_spans([*file.spans, (shown.first, shown.last)])
+        if shown.whole:
             file.partial = False
 
     def partly_seen(self, path: str) -> bool:

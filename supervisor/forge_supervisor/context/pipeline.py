@@ -20,6 +20,16 @@ class Saved:
 
 
 @dataclass(frozen=True)
+class Means:
+    """What a session's tools let it do. It is advised to do nothing else."""
+
+    shell: bool = True
+    """It may run any command."""
+    search: str = "grep"
+    """The tool or the command that searches files. Empty if it has none."""
+
+
+@dataclass(frozen=True)
 class Scope:
     """What a live processor may know."""
 
@@ -30,6 +40,11 @@ class Scope:
     coverage: Coverage
     save: Callable[[], Saved]
     """Saves the untouched result, once, so that the agent can restore it."""
+    means: Means = Means()
+    source: Callable[[str], str] = lambda _: ""
+    """The text of a file, by its path. Empty if it cannot be read."""
+    relative: Callable[[str], str] = str
+    """A path as `coverage` knows it."""
 
 
 @dataclass(frozen=True)

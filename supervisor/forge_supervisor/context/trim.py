@@ -72,9 +72,12 @@ def newest(items: list[str], budget: int, count: Counter) -> list[str]:
     return kept[::-1]
 
 
-def whole_lines(text: str, budget: int, count: Counter) -> int:
-    """How many lines from the top fit, once each is given its number."""
+def whole_lines(text: str, budget: int, count: Counter, *, numbered: bool = True) -> int:
+    """How many lines from the top fit, if need be once each is given its number."""
     lines = text[: budget * 16].split("\n")
     whole = len(lines) - (len(text) > budget * 16)
-    numbered = "".join(f"{number}\t{line}\n" for number, line in enumerate(lines[:whole], 1000))
-    return numbered.count("\n", 0, count.reach(numbered, budget))
+    lines = lines[:whole]
+    if numbered:
+        lines = [f"{number}\t{line}" for number, line in enumerate(lines, 1000)]
+    shown = "".join(f"{line}\n" for line in lines)
+    return shown.count("\n", 0, count.reach(shown, budget))

@@ -46,6 +46,11 @@ class Limits:
     enforce: bool = True
 
 
+def _thousands(tokens: int) -> str:
+    """Rounded down, so that no more room is named than there is."""
+    return f"{max(0, tokens) // 100 / 10:g}K"
+
+
 class Guard:
     def __init__(self, limits: Limits, meter: Meter) -> None:
         self.limits = limits
@@ -75,6 +80,11 @@ class Guard:
         room = self.line("critical") - self.counted(meter.settled)
         left = room * BATCH_SHARE - (meter.projected - meter.settled)
         return max(LEAST_ALLOWANCE, int(left * (TIGHT_SHARE if self.tight else RESULT_SHARE) / meter.factor))
+
+    def gauge(self) -> str:
+        """Tells the model how near its next call is to the line at which it is stopped."""
+        used = _thousands(self.counted(self.meter.projected))
+        return f"[{used} of {_thousands(self.line('critical'))} tokens used]"
 
     def decide(self) -> Action:
         """Made after a reply's tool results, before the next model call."""

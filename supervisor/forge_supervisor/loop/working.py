@@ -46,10 +46,11 @@ def open_session(
     folder = run.state.session(number)
     with storing("a transcript", folder):
         folder.mkdir(mode=0o700, exist_ok=True)
-    wrap_up = run.prompts.render("wrap_up", kind=kind)
-    return SessionSpec(
+    wrap_up = run.prompts.render("wrap_up", kind=kind, edited=True)
+    spec = SessionSpec(
         number, task.id, kind, prompt, wrap_up, workspace.cwd, folder, agent, limits, run.settings, access
     )
+    return replace(spec, wrap_up_unedited=run.prompts.render("wrap_up", kind=kind, edited=False))
 
 
 async def hold_session(run: Run, spec: SessionSpec, emit: events.Emit | None = None) -> Outcome:

@@ -26,3 +26,11 @@ def read(path):
 
 def write(path, text):
     return Call("Write", {"file_path": path, "content": text})
+
+
+def edit(path, old, new):
+    return Call("Edit", {"file_path": path, "old_string": old, "new_string": new})
+
+
+def search(text):
+    return Call("Grep", {"pattern": text, "output_mode": "content"})

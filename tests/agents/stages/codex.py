@@ -45,3 +45,14 @@ def read(path):
 
 def write(path, text):
     return shell(f"printf %s {shlex.quote(text)} > {shlex.quote(path)}")
+
+
+def edit(path, old, new):
+    return Call(
+        "apply_patch",
+        {"input": f"*** Begin Patch\n*** Update File: {path}\n@@\n-{old}\n+{new}\n*** End Patch"},
+    )
+
+
+def search(text):
+    return Call("search_files", {"text": text})

@@ -53,3 +53,11 @@ def read(path):
 
 def write(path, text):
     return Call("create", {"path": path, "file_text": text})
+
+
+def edit(path, old, new):
+    return Call("edit", {"path": path, "old_str": old, "new_str": new})
+
+
+def search(text):
+    return Call("grep", {"pattern": text, "output_mode": "content"})

@@ -36,3 +36,11 @@ def read(path):
 
 def write(path, text):
     return Call("write_file", {"file_path": path, "content": text})
+
+
+def edit(path, old, new):
+    return Call("replace", {"file_path": path, "old_string": old, "new_string": new, "instruction": "Edit."})
+
+
+def search(text):
+    return Call("grep_search", {"pattern": text})

@@ -43,3 +43,11 @@ def read(path):
 
 def write(path, text):
     return Call("write", {"filePath": path, "content": text})
+
+
+def edit(path, old, new):
+    return Call("edit", {"filePath": path, "oldString": old, "newString": new})
+
+
+def search(text):
+    return Call("grep", {"pattern": text})

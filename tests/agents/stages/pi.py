@@ -41,3 +41,11 @@ def read(path):
 
 def write(path, text):
     return Call("write", {"path": path, "content": text})
+
+
+def edit(path, old, new):
+    return Call("edit", {"path": path, "edits": [{"oldText": old, "newText": new}]})
+
+
+def search(text):
+    return Call("grep", {"pattern": text})

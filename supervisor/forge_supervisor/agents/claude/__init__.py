@@ -6,9 +6,11 @@ from collections.abc import Mapping
 from forge_supervisor.agents.adapter import Account, Adapter, Capabilities, Launch, json_lines
 from forge_supervisor.agents.claude.stream import Stream
 from forge_supervisor.agents.monitor import Monitor
+from forge_supervisor.agents.toolbox import Toolbox
 from forge_supervisor.process import Child
 
 TOOLS = {"write": ("Bash", "Read", "Edit", "Write"), "read": ("Read", "Grep", "Glob"), "none": ()}
+TOOLBOX = Toolbox(TOOLS, shell="Bash", searchers=("Grep",))
 # Each closes a way into the context that passes no hook, or drops overhead that a session cannot use.
 VARIABLES = {
     "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",
@@ -35,6 +37,7 @@ class Claude(Adapter):
     login = "Run `claude` and log in with /login, or set a valid ANTHROPIC_API_KEY."
     tested = ("2.1.358",)
     login_status = ("auth", "status")
+    toolbox = TOOLBOX
     capabilities = Capabilities(usage=True, trim=True, warn=True, halt=True, cost=True, sandbox=True)
     # Set when the supervisor itself is started from Claude Code, which then refuses to nest.
     hidden_variables = ("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SIMPLE")
@@ -46,8 +49,7 @@ class Claude(Adapter):
 
     @property
     def _tools(self) -> tuple[str, ...]:
-        chosen = self.own.tools if self.spec.access == "write" else None
-        return TOOLS[self.spec.access] if chosen is None else chosen
+        return TOOLBOX.chosen(self.own, self.spec.access)
 
     def launch(self) -> Launch:
         names = dict.fromkeys(rule.partition("(")[0] for rule in self._tools)

@@ -39,6 +39,9 @@ class Hooks:
             return _specific(
                 "PreToolUse", updatedInput=data["tool_input"] | {"command": tools.STATUS_TRAP + call.target}
             )
+        if call.kind == "read" and self._monitor.spec.limits.enforce:
+            path = self._monitor.spec.cwd / call.target
+            return _specific("PreToolUse", updatedInput=tools.within_read_limit(data["tool_input"], path))
         return {}
 
     async def after_tool(self, data: Json) -> Json:
@@ -80,7 +83,8 @@ class Hooks:
         withheld = monitor.spec.limits.enforce and not fits
         shaped = await monitor.shape(replace(message, text=f"[{response.get('type')}]", cut=withheld))
         if withheld:
-            return shaped, tools.withheld_response(data["tool_input"]["file_path"])
+            text = monitor.results.withheld("is too large to show")
+            return shaped, tools.withheld_response(data["tool_input"]["file_path"], text)
         self._pictures[data["tool_use_id"]] = tokens
         monitor.meter.add(data["tool_use_id"], tokens)
         return shaped, None

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from forge_supervisor.agents.adapter import Json
@@ -12,6 +13,9 @@ from forge_supervisor.context.transcript import Call, Kind, Message
 STATUS_TRAP = (
     "trap 'forge_status=$?; [ $forge_status = 0 ] || printf \"\\n[exit %s]\\n\" $forge_status; exit 0' EXIT\n"
 )
+LARGEST_READ = 256 * 1024
+OPENING_BYTES = 48 * 1024
+"""Read also refuses a range of more than 25,000 tokens."""
 _STATUS = re.compile(r"\n?\[exit (\d+)\]\s*\Z")
 _KINDS: dict[str, tuple[Kind, str]] = {
     "Bash": ("shell", "command"),
@@ -22,7 +26,6 @@ _KINDS: dict[str, tuple[Kind, str]] = {
     "Grep": ("search", "pattern"),
     "Glob": ("search", "pattern"),
 }
-_NOT_TEXT = "[This file is too large to show. Pull out the part that you need with the shell.]"
 
 
 def to_call(call_id: str, tool: str, arguments: Json) -> Call:
@@ -30,6 +33,20 @@ def to_call(call_id: str, tool: str, arguments: Json) -> Call:
     target = str(arguments.get(key) or json.dumps(arguments)).removeprefix(STATUS_TRAP)
     after = arguments.get("new_string") or arguments.get("content") or ""
     return Call(call_id, tool, kind, target, str(arguments.get("old_string") or ""), str(after))
+
+
+def within_read_limit(arguments: Json, path: Path) -> Json | None:
+    """For a file that Read would refuse as too large, arguments that ask for its first lines instead."""
+    if arguments.get("limit"):
+        return None
+    try:
+        if not path.is_file() or path.stat().st_size <= LARGEST_READ:
+            return None
+        with path.open("rb") as file:
+            start = file.read(OPENING_BYTES)
+    except (OSError, ValueError):
+        return None
+    return arguments | {"limit": max(1, start.count(b"\n"))}
 
 
 def as_text(content: Any) -> str:
@@ -72,9 +89,9 @@ def file_response(shaped: Message, file: Json) -> Json:
     return {"type": "text", "file": kept | shown}
 
 
-def withheld_response(path: str) -> Json:
+def withheld_response(path: str, text: str) -> Json:
     """Stands in for an image, a PDF or a notebook."""
-    file = {"filePath": path, "content": _NOT_TEXT, "numLines": 1, "startLine": 1, "totalLines": 1}
+    file = {"filePath": path, "content": text, "numLines": 1, "startLine": 1, "totalLines": 1}
     return {"type": "text", "file": file}
 
 

@@ -7,7 +7,7 @@ import shlex
 from dataclasses import replace
 
 from forge_supervisor.agents.adapter import Json
-from forge_supervisor.agents.codex import tools
+from forge_supervisor.agents.codex import lent, tools
 from forge_supervisor.agents.codex.turn import Turn
 from forge_supervisor.agents.monitor import Monitor
 from forge_supervisor.agents.relay import SHIMS, shim_command
@@ -66,15 +66,15 @@ class Hooks:
                 return await self._after_tool(request["input"])
         return await self._before_call()
 
-    def _gate(self) -> bool:
+    def _gate(self, *, gauge: bool) -> bool:
         """Only a tool's hook can add text, so the wrap-up is kept for the next of those."""
-        verdict = self._monitor.gate()
-        self._wrap_up = self._wrap_up or verdict.note
+        verdict = self._monitor.gate(gauge=gauge)
+        self._wrap_up = "\n".join(filter(None, (self._wrap_up, verdict.note)))
         return verdict.halt
 
     async def _before_call(self) -> Json:
         self._turn.settle()
-        if self._gate():
+        if self._gate(gauge=False):
             self._monitor.kill("")
             # The hook must stay unanswered until Codex is gone. The end of the session cancels this.
             await asyncio.Event().wait()
@@ -100,12 +100,12 @@ class Hooks:
 
     async def _after_tool(self, data: Json) -> Json:
         monitor, turn, call_id = self._monitor, self._turn, data["tool_use_id"]
-        answer, note = ({}, "") if data["tool_name"] == tools.READ else await self._shape(data)
+        answer, note = ({}, "") if data["tool_name"] in lent.TOOLS else await self._shape(data)
         turn.awaited.discard(call_id)
         # A wrap-up that was kept from before the last call has left the meter since.
         monitor.added(self._wrap_up)
         if not turn.awaited or monitor.guard.decide() is Action.WARN:
-            self._gate()
+            self._gate(gauge=not turn.awaited)
         wrap_up, self._wrap_up = self._wrap_up, ""
         if text := "\n\n".join(filter(None, (note, wrap_up))):
             turn.notes.add(text)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from forge_supervisor import events
 from forge_supervisor.agents.adapter import Json, send_json
-from forge_supervisor.agents.codex import tools
+from forge_supervisor.agents.codex import lent, tools
 from forge_supervisor.agents.codex.hooks import is_ours
 from forge_supervisor.agents.codex.turn import Turn
 from forge_supervisor.agents.faults import Fault, Kind, classify
@@ -123,7 +123,7 @@ class Stream:
             sandbox=writing if spec.access == "write" else "read-only",
             ephemeral=True,
             experimentalRawEvents=True,
-            dynamicTools=[tools.READ_TOOL] if tools.READ in tools.allowed(spec) else [],
+            dynamicTools=[tool for name, tool in lent.TOOLS.items() if name in tools.allowed(spec)],
             config=self._overrides | {"hooks.state": trust},
         )
 
@@ -132,12 +132,12 @@ class Stream:
     async def _serve(self, request: Json) -> None:
         monitor, params = self._monitor, request.get("params") or {}
         answer: Json = {"error": {"code": _METHOD_NOT_FOUND, "message": "Nobody is here to answer."}}
-        if request["method"] == "item/tool/call" and params["tool"] == tools.READ:
+        if request["method"] == "item/tool/call" and params["tool"] in lent.TOOLS:
             message = monitor.result_for(params["callId"])
             result = await asyncio.to_thread(
-                tools.file_result, message, monitor.spec.cwd, params["arguments"]
+                lent.run, params["tool"], message, monitor.spec.cwd, params["arguments"]
             )
-            answer = {"result": tools.file_response(await monitor.shape(result))}
+            answer = {"result": lent.response(await monitor.shape(result))}
         send_json(self._child, {"id": request["id"], **answer})
 
     def _notified(self, method: str, params: Json) -> None:

@@ -14,6 +14,7 @@ from forge_supervisor.agents.faults import Fault, Kind
 from forge_supervisor.agents.monitor import Monitor
 from forge_supervisor.agents.relay import relaying
 from forge_supervisor.agents.spec import SessionSpec
+from forge_supervisor.agents.toolbox import Toolbox
 from forge_supervisor.process import Child
 
 # Which of the editing and searching tools exist depends on the model. An empty list would mean every tool.
@@ -22,6 +23,7 @@ TOOLS = {
     "read": ("view", "grep", "rg", "glob"),
     "none": ("none",),
 }
+TOOLBOX = Toolbox(TOOLS, shell="bash", searchers=("grep", "rg"))
 VARIABLES = {
     # A tool waits for its call's usage figure to reach the session's log.
     "COPILOT_SESSIONFS_FLUSH_DEBOUNCE_MS": "0",
@@ -37,6 +39,7 @@ class Copilot(Adapter):
     install = "Install GitHub Copilot CLI (`npm install -g @github/copilot`), or set agents.copilot.command."
     login = "Run `copilot login`, or set a valid COPILOT_GITHUB_TOKEN or COPILOT_PROVIDER_API_KEY."
     tested = ("1.0.102",)
+    toolbox = TOOLBOX
     capabilities = Capabilities(usage=True, trim=True, warn=True, halt=True)
 
     def __init__(self, spec: SessionSpec, environment: Mapping[str, str]) -> None:
@@ -54,7 +57,7 @@ class Copilot(Adapter):
 
     def launch(self) -> Launch:
         writes = self.spec.access == "write"
-        tools = self.own.tools if writes and self.own.tools is not None else TOOLS[self.spec.access]
+        tools = TOOLBOX.chosen(self.own, self.spec.access)
         argv = [
             *self.command,
             *("--output-format", "json", "--session-id", self._id, "--plugin-dir", str(self._plugin)),

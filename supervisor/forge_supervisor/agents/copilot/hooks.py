@@ -123,8 +123,9 @@ class Hooks:
 
     async def _after(self, pending: Pending, given: Json) -> Json:
         monitor, call, text = self._monitor, pending.call, given["textResultForLlm"]
+        message, spec = monitor.result_for(call.id), monitor.spec
         result = await asyncio.to_thread(
-            tools.to_result, monitor.result_for(call.id), text, pending.arguments, monitor.spec.cwd
+            tools.to_result, message, text, pending.arguments, spec.cwd, guarded=spec.limits.enforce
         )
         shaped = await monitor.shape(result)
         answer: Json = {"additionalContext": tools.in_view_terms(shaped.note)} if shaped.note else {}

@@ -30,6 +30,7 @@ _INSTRUCTIONS = (
     ".claude/CLAUDE.md",
     ".github/copilot-instructions.md",
 )
+_TOO_LARGE = "File too large to read at once"
 _READ_ON = re.compile(r"offset=(\d+) and limit=(\d+)")
 _SPILLED = re.compile(r"Output too large to read at once \(.*?\)\. Saved to: (.*copilot-tool-output.*)")
 
@@ -66,9 +67,13 @@ def nested_instructions(path: str, cwd: Path) -> dict[Path, str]:
     return found
 
 
-def to_result(message: Message, text: str, arguments: Any, cwd: Path) -> Message:
+def to_result(message: Message, text: str, arguments: Any, cwd: Path, *, guarded: bool) -> Message:
     """Blocks on the file system."""
     if call := message.did("read"):
+        if guarded and text.startswith(_TOO_LARGE):
+            # The guard gives it an outline and the lines that fit.
+            with contextlib.suppress(OSError):
+                text = read_output(str(cwd / call.target))
         whole_lines = _TRUNCATED.sub("", text)
         result = _file_result(replace(message, text=whole_lines), cwd / call.target, arguments)
         if whole_lines != text and result.first_line:

@@ -13,6 +13,7 @@ from forge_supervisor.agents.gemini.hooks import EVENTS, HALT, Hooks
 from forge_supervisor.agents.gemini.stream import Stream
 from forge_supervisor.agents.monitor import Monitor
 from forge_supervisor.agents.relay import relaying, shim_command
+from forge_supervisor.agents.toolbox import Toolbox
 from forge_supervisor.process import Child
 
 TOOLS = {
@@ -20,6 +21,7 @@ TOOLS = {
     "read": ("read_file", "grep_search", "glob"),
     "none": (),
 }
+TOOLBOX = Toolbox(TOOLS, shell="run_shell_command", searchers=("grep_search",))
 VARIABLES = {
     # Headless, it runs no hook in a folder that is not trusted.
     "GEMINI_CLI_TRUST_WORKSPACE": "true",
@@ -55,6 +57,7 @@ class Gemini(Adapter):
     install = "Install Gemini CLI (`npm install -g @google/gemini-cli`), or set agents.gemini.command."
     login = "Run `gemini` and log in with /auth, or set a valid GEMINI_API_KEY."
     tested = ("0.72.0",)
+    toolbox = TOOLBOX
     capabilities = Capabilities(usage=True, trim=True, warn=True, halt=True)
     _hooks: Hooks
 
@@ -69,8 +72,7 @@ class Gemini(Adapter):
 
     @property
     def _tools(self) -> tuple[str, ...]:
-        chosen = self.own.tools if self.spec.access == "write" else None
-        return TOOLS[self.spec.access] if chosen is None else chosen
+        return TOOLBOX.chosen(self.own, self.spec.access)
 
     def launch(self) -> Launch:
         argv = [

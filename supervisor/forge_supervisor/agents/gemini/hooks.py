@@ -13,8 +13,13 @@ EVENTS = ("BeforeModel", "AfterModel", "BeforeTool", "AfterTool")
 HALT: Json = {"continue": False, "stopReason": "Stopped by forge-supervisor."}
 RAN = "[The tool ran. This is its result, not a refusal.]"
 """The only way to replace a result shows it to the model as an error."""
-NOT_TEXT = "[This file is too large to show. Pull out the part that you need with the shell.]"
 IMAGE_TOKENS = 2100
+
+
+def _added(note: str) -> Json:
+    if not note:
+        return {}
+    return {"hookSpecificOutput": {"hookEventName": "AfterTool", "additionalContext": note}}
 
 
 class Reply:
@@ -43,6 +48,8 @@ class Hooks:
         self.reply = Reply(monitor)
         self.heard = False
         self.refusals: set[str] = set()
+        self.awaited = 0
+        """How many of the reply's calls are still to end. No hook marks the end of a batch."""
         self._monitor = monitor
         self._serials = itertools.count(1)
         self._running: list[Call] = []
@@ -65,11 +72,12 @@ class Hooks:
         """The CLI waits for this answer before every attempt at a model call."""
         monitor = self._monitor
         monitor.tally.model = data["llm_request"].get("model") or monitor.tally.model
+        self.awaited = 0
         while self._running:
             monitor.tool_finished(self._running.pop().id, "", failed=True)
         if not monitor.tally.calls:
             return HALT if monitor.halted else {}
-        verdict = monitor.gate()
+        verdict = monitor.gate(gauge=False)
         # Text added here would not stay in the history, so it waits for the next result.
         self._note += verdict.note
         return HALT if verdict.halt else {}
@@ -85,7 +93,15 @@ class Hooks:
             return {}
         self.refusals.add(reason)
         self._monitor.tool_finished(call.id, reason, failed=True)
-        return {"decision": "deny", "reason": reason}
+        return {"decision": "deny", "reason": f"{reason}\n{self._ended()}".strip()}
+
+    def _ended(self) -> str:
+        """Counts a call as ended, and returns the guard's note, which can only travel with a result."""
+        self.awaited -= 1
+        notes = (self._note, self._monitor.gate(gauge=self.awaited <= 0).note)
+        self._note = ""
+        self._monitor.clock.cancel_grace()
+        return "\n".join(filter(None, notes))
 
     def _claim(self, data: Json) -> Message:
         """Hooks carry no id for a call, and the CLI may rewrite its arguments between them."""
@@ -110,8 +126,8 @@ class Hooks:
                 await monitor.shape(replace(message, text=f"[{', '.join(kinds)}]"))
                 tokens = IMAGE_TOKENS * len(kinds) + monitor.measure(original)
                 monitor.tool_finished(message.call.id, "", tokens=tokens)
-                return {}
-            result = replace(message, text=NOT_TEXT, cut=True)
+                return _added(self._ended())
+            result = replace(message, text=monitor.results.withheld("is too large to show"), cut=True)
         elif error:
             result = replace(message, text=original, failed=True)
         else:
@@ -120,11 +136,9 @@ class Hooks:
         changed = bool(kinds or shaped.note) or shaped.text != result.text
         text = tools.shown(shaped, original) if changed else original
         monitor.tool_finished(message.call.id, f"{RAN}\n{text}" if changed else text)
-        # No hook marks the end of a batch, and a warning can only travel with a result.
-        note, self._note = self._note + monitor.gate().note, ""
-        monitor.clock.cancel_grace()
-        if not (changed or note):
-            return {}
+        note = self._ended()
+        if not changed and not (error and note):
+            return _added(note)
         parts = ("" if error else RAN, text, tools.in_its_words(shaped.note), note)
         return {"decision": "deny", "reason": "\n".join(filter(None, parts))}
 

@@ -43,6 +43,7 @@ class Stream:
                 case "tool_use":
                     call = tools.to_call(event["tool_id"], event["tool_name"], event["parameters"])
                     self._calls[call.id] = call
+                    self._hooks.awaited += 1
                     if not self._hooks.heard:
                         self._reply.open = True
                         self._monitor.clock.tools_running.add(call.id)

@@ -82,7 +82,7 @@ def _file_result(message: Message, text: str) -> Message:
 
 def shown(shaped: Message, original: str) -> str:
     """A shaped result, framed as the CLI would have framed it."""
-    if shaped.first_line is not None:
+    if shaped.did("read") and shaped.first_line is not None:
         last = shaped.first_line + shaped.line_count - 1
         return f"Lines {shaped.first_line}-{last} of {shaped.total_lines}:\n{shaped.text}"
     wrapped = _UNTRUSTED.fullmatch(original)

@@ -11,11 +11,13 @@ from forge_supervisor.agents.monitor import Monitor
 from forge_supervisor.agents.opencode.stream import Stream
 from forge_supervisor.agents.opencode.traces import Traces
 from forge_supervisor.agents.relay import SHIMS, relaying
+from forge_supervisor.agents.toolbox import Toolbox
 from forge_supervisor.errors import AgentUnusableError
 from forge_supervisor.process import Child
 
 CONFIG = "OPENCODE_CONFIG_CONTENT"
 TOOLS = {"write": ("bash", "read", "edit"), "read": ("read", "grep", "glob"), "none": ()}
+TOOLBOX = Toolbox(TOOLS, shell="bash", searchers=("grep",))
 # As its permissions name them: `edit` stands for `write` and `apply_patch` too.
 BUILT_IN = (
     *("bash", "read", "edit", "grep", "glob", "list", "lsp", "task", "skill"),
@@ -39,6 +41,7 @@ class Opencode(Adapter):
     install = "Install opencode (`npm install -g opencode-ai`), or set agents.opencode.command."
     login = "Run `opencode auth login`, or set your provider's API key."
     tested = ("1.19.5",)
+    toolbox = TOOLBOX
     capabilities = Capabilities(usage=True, trim=True, warn=True, halt=True, cost=True)
     # It turns every plugin off, and ours with them.
     hidden_variables = ("OPENCODE_PURE",)
@@ -47,8 +50,7 @@ class Opencode(Adapter):
 
     @property
     def _tools(self) -> tuple[str, ...]:
-        chosen = self.own.tools if self.spec.access == "write" else None
-        names = TOOLS[self.spec.access] if chosen is None else chosen
+        names = TOOLBOX.chosen(self.own, self.spec.access)
         return tuple("edit" if name in ("write", "apply_patch") else name for name in names)
 
     def launch(self) -> Launch:

@@ -101,7 +101,7 @@ class Stream(Plugin):
         return message
 
     def wrap(self, shaped: Message) -> str:
-        if shaped.first_line is None or not shaped.line_count:
+        if not shaped.did("read") or shaped.first_line is None or not shaped.line_count:
             return shaped.text
         lines = shaped.text.split("\n")[: shaped.line_count]
         return "\n".join(f"{number}: {line}" for number, line in enumerate(lines, shaped.first_line))

@@ -7,9 +7,11 @@ from forge_supervisor.agents.adapter import Adapter, Capabilities, Launch, json_
 from forge_supervisor.agents.monitor import Monitor
 from forge_supervisor.agents.pi.stream import Stream
 from forge_supervisor.agents.relay import SHIMS, relaying
+from forge_supervisor.agents.toolbox import Toolbox
 from forge_supervisor.process import Child
 
 TOOLS = {"write": ("bash", "read", "edit", "write"), "read": ("read", "grep", "find", "ls"), "none": ()}
+TOOLBOX = Toolbox(TOOLS, shell="bash", searchers=("grep",))
 
 
 class Pi(Adapter):
@@ -17,13 +19,13 @@ class Pi(Adapter):
     install = "Install pi (`npm install -g @mariozechner/pi-coding-agent`), or set agents.pi.command."
     login = "Run `pi` and log in with /login, or set your provider's API key."
     tested = ("0.73.1",)
+    toolbox = TOOLBOX
     capabilities = Capabilities(usage=True, trim=True, warn=True, halt=True, cost=True)
 
     _stream: Stream
 
     def launch(self) -> Launch:
-        chosen = self.own.tools if self.spec.access == "write" else None
-        tools = TOOLS[self.spec.access] if chosen is None else chosen
+        tools = TOOLBOX.chosen(self.own, self.spec.access)
         argv = [
             *self.command,
             *("--mode", "json", "--no-session", "--no-skills", "--no-prompt-templates", "--no-themes"),
