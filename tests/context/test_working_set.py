@@ -38,6 +38,7 @@ def after(folder, *sessions, budget=3000, changed=()):
         ("sed -n '10,20p;50,55p' ./a.py 2>/dev/null", [(10, 20), (50, 55)]),
         ("nl -ba a.py | sed -n '395,$p'", [(395, 400)]),
         ("head -n 7 a.py; echo; cd sub && sed -n 30p ../a.py", [(1, 7), (30, 30)]),
+        ("tail -n +50 a.py | head -5; sed -n 70,+2p a.py", [(50, 54), (70, 72)]),
         ("cat a.py | head", [(1, 10)]),
         ("cat a.py | wc -l", []),
         ("cat > a.py <<EOF\ncat a.py\nEOF", []),
@@ -83,8 +84,13 @@ def test_a_long_range_is_cut_to_the_lines_around_the_last_edit(box):
     box.write("a.py", CODE.replace(LINES[299], "    mended = True"))
     box.write("b.py", CODE)
     sessions = [read("a.py", 1, 400), read("b.py", 1, 400)], [edited("a.py", "    mended = True")]
-    (part,) = after(box.root, *sessions, budget=600).shown
+    (part,) = after(box.root, *sessions, budget=500).shown
     assert (part.path, part.first < 300 < part.last) == ("a.py", True)
+
+
+def test_lines_that_were_cut_from_a_read_reach_the_next_session(box):
+    box.write("a.py", CODE)
+    assert after(box.root, [read("a.py", 5, 20, lines_cut=30)]).shown == (Shown("a.py", 5, 50, whole=False),)
 
 
 def test_a_pointer_to_lines_already_seen_does_not_shrink_their_range(box):

@@ -49,7 +49,8 @@ def _trim_file(message: Message, first: int, scope: Scope) -> Message:
         if scope.means.shell:
             notice += " Use `cut -c` or grep."
     note = f"{message.note} {notice}\n{outlines}".strip()
-    return replace(message, text=text, line_count=kept, note=note, cut=True)
+    lines_cut = message.line_count - kept
+    return replace(message, text=text, line_count=kept, lines_cut=lines_cut, note=note, cut=True)
 
 
 def _lines_cut(message: Message, path: str, first: int, last: int, means: Means) -> str:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from forge_supervisor.context.transcript import Message
 
 LONGEST_COMMAND = 2000
+HEAD_LINES = 10
 LOGS = (".log", ".out", ".err", ".jsonl", ".ndjson", ".csv", ".tsv", ".lock")
 """Endings of files that programs write, and that nobody reads line by line."""
 
@@ -15,8 +16,8 @@ _FILE = r"(?: (?P<file>[^-].*))?"
 # Each matches a command's words, joined by spaces. With no file, the command reads its input.
 _PRINTERS = (
     re.compile(r"(?:cat|nl)(?: -[a-zA-Z]+)*" + _FILE),
-    re.compile(r"sed -n (?P<first>\d{1,9})(?:,(?:\+?\d+|\$))?p" + _FILE),
-    re.compile(r"head(?: -n ?\d+| -\d+)?" + _FILE),
+    re.compile(r"sed -n (?P<first>\d{1,9})(?:,(?P<end>\+?\d{1,9}|\$))?p" + _FILE),
+    re.compile(r"head(?: -(?:n ?)?(?P<end>\d{1,9}))?" + _FILE),
     re.compile(r"tail -n ?\+(?P<first>\d{1,9})" + _FILE),
 )
 _SEPARATORS = re.compile(r"&&|;|\n")
@@ -28,6 +29,8 @@ class Printed:
     path: str
     first: int = 1
     whole: bool = True
+    last: int | None = None
+    """None for the end of the file."""
 
 
 def is_log(path: str) -> bool:
@@ -66,6 +69,7 @@ def shows_diff(command: str) -> bool:
 def _pipeline(stages: list[list[str]], folder: str) -> list[Printed]:
     files: list[str] = []
     first, whole = 1, True
+    ends: list[int] = []
     for place, words in enumerate(stages):
         line = " ".join(words)
         found = next(filter(None, (printer.fullmatch(line) for printer in _PRINTERS)), None)
@@ -73,11 +77,24 @@ def _pipeline(stages: list[list[str]], folder: str) -> list[Printed]:
             return []
         if found["file"]:
             files = words[line.count(" ", 0, found.start("file")) :]
+        if end := _end(found):
+            ends.append(first + end - 1)
         first += max(1, int(found.groupdict().get("first") or 1)) - 1
         whole = whole and words[0] in ("cat", "nl")
     if any(">" in file or "<" in file for file in files):
         return []
-    return [Printed(posixpath.join(folder, file), first, whole) for file in files]
+    return [Printed(posixpath.join(folder, file), first, whole, min(ends, default=None)) for file in files]
+
+
+def _end(printer: re.Match[str]) -> int | None:
+    """The last line of its input that a printer lets through, if it stops early."""
+    if "end" not in printer.groupdict() or printer["end"] == "$":
+        return None
+    start = printer.groupdict().get("first")
+    end = printer["end"] or start or HEAD_LINES
+    if start and str(end).startswith("+"):
+        return int(start) + int(end)
+    return int(end)
 
 
 def located(result: Message, first: int, source: str) -> Message:

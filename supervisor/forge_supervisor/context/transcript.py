@@ -42,6 +42,8 @@ class Message:
     """Set when `text` is lines of a file, to the number of the first."""
     line_count: int = 0
     total_lines: int = 0
+    lines_cut: int = 0
+    """How many more lines of the file were asked for than `text` holds."""
     version: str = ""
     """Differs whenever the file that was read has changed."""
     saved: str | None = None

@@ -15,8 +15,10 @@ from forge_supervisor.context.tokens import Counter
 OUTLINE_SHARE = 0.2
 """Of the budget, unless the ranges leave more."""
 LEAST_OUTLINE = 60
-LEAST_RANGE = 500
-"""Tokens. Older ranges are dropped before a newer one is cut below this, which is about a function."""
+MOST_RANGES = 4
+"""Older ones are seldom wanted again, and would take the session's room to work."""
+LEAST_RANGE, LEAST_RANGE_SHARE = 300, 1 / 3
+"""Older ranges are dropped before a newer one is cut below these, since a scrap of each is of no use."""
 MOST_OUTLINES = 12
 SHORT_FILE = 80
 """Lines. A changed file of this size is shown whole if the ranges leave room, though it was never read."""
@@ -119,6 +121,7 @@ def _ranges(files: _Files, budget: int, count: Counter) -> tuple[Shown, ...]:
 
 def _newest(files: _Files, budget: int, count: Counter) -> list[_Range]:
     chosen: list[_Range] = []
+    least = min(budget, max(LEAST_RANGE, int(budget * LEAST_RANGE_SHARE)))
     needed = 0
     for path, reading in reversed(files.readings):
         lines = files.lines[path]
@@ -136,8 +139,8 @@ def _newest(files: _Files, budget: int, count: Counter) -> list[_Range]:
         if not costs:
             continue
         part = _Range(path, costs, FRAME_TOKENS + count(path))
-        needed += min(part.tokens, LEAST_RANGE)
-        if chosen and needed > budget:
+        needed += min(part.tokens, least)
+        if needed > budget or len(chosen) == MOST_RANGES:
             break
         chosen.append(part)
     return chosen

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from forge_supervisor.context.compaction import file_read
-from forge_supervisor.context.handoff.commands import printed
+from forge_supervisor.context.handoff.commands import files_printed
 from forge_supervisor.context.transcript import Message
 
 MOST_READINGS = 24
@@ -54,11 +54,14 @@ def readings_in(message: Message) -> list[Reading]:
         lines = lines[: message.line_count]
         last = message.first_line + message.line_count - 1
         head, tail = _landmarks(lines[:LANDMARK_LINES]), _landmarks(lines[-LANDMARK_LINES:])
+        if message.lines_cut:
+            # The next session has room for what this one asked for and could not be given.
+            last, tail = last + message.lines_cut, []
         return [Reading(posixpath.normpath(path), message.first_line, last, head, tail)] if lines else []
     if call := message.did("read"):
         return [Reading(call.target, 1, None)]
     call = message.did("shell")
-    parts = printed(call.target) if call else []
+    parts = files_printed(call.target) if call else []
     found = [Reading(posixpath.normpath(part.path), part.first, part.last) for part in parts]
     if found:
         lines = message.text.removesuffix("\n").split("\n")

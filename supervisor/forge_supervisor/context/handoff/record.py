@@ -140,7 +140,11 @@ def _progress(messages: Sequence[Message]) -> list[str]:
             said.append(first_sentences(text, LAST_WORD_CHARACTERS))
         else:
             said.append(first_sentences(text, PROGRESS_CHARACTERS))
-    return [text for text in said if text][-MOST_PROGRESS:]
+    kept = [text for text in said if text][-MOST_PROGRESS:]
+    # A full account makes the remarks on the way to it needless, and they may be out of date.
+    while len(kept) > 1 and sum(map(len, kept)) > PROGRESS_CHARACTERS:
+        del kept[0]
+    return kept
 
 
 def _next_steps(messages: Sequence[Message]) -> list[str]:
@@ -154,7 +158,7 @@ def _read(earlier: dict[str, list[Span]], messages: Sequence[Message]) -> dict[s
     read = dict(earlier)
     for message in messages:
         for reading in readings_in(message):
-            spans = [] if reading.last is None else [(reading.first, reading.last)]
+            spans = [] if reading.last is None else [(reading.first, reading.last - message.lines_cut)]
             read[reading.path] = merge_spans([*read.pop(reading.path, []), *spans])
     return dict(list(read.items())[-MOST_ITEMS:])
 
