@@ -121,7 +121,9 @@ def dry_run_of(request: "Request", as_json: bool) -> None:
         show(None, "No task is ready to run.", as_json)
         return
     size = f"about {shown['prompt_tokens']:,} tokens, of a ceiling of {shown['ceiling']:,}"
-    show(shown, f"{shown['prompt']}\n\n{'-' * 40}\nPrompt: {size}\nCommand: {shown['command']}", as_json)
+    parts = [f"  {name.replace('_', ' '):<15}{tokens:>6,}" for name, tokens in shown["parts"].items()]
+    lines = [shown["prompt"], "", "-" * 40, f"Prompt: {size}", *parts, f"Command: {shown['command']}"]
+    show(shown, "\n".join(lines), as_json)
 
 
 @app.command(epilog="Example: forge-supervisor run epic-4 --verify 'make test' --max-cost 20")

@@ -1,17 +1,20 @@
-"""What one task or epic passes on to the next."""
+"""What one session, task or epic passes on to the next."""
 
 import contextlib
 import re
+from dataclasses import replace
 from pathlib import Path
 
+from forge_supervisor.brief import Assignment, Finished, Memory
 from forge_supervisor.context.prompts import Prompts
 from forge_supervisor.files import write_atomic
-from forge_supervisor.loop.brief import Memory
-from forge_supervisor.plan import Epic, Plan, Task
+from forge_supervisor.loop.chain import Chain
+from forge_supervisor.plan import Epic, Plan, Task, declared_prerequisites, prerequisites
 from forge_supervisor.store import Ledger, StateFolder, storing
 from forge_supervisor.text import one_line, some
 
 MOST_REMARKS = 40
+MOST_DEPENDENCIES = 8
 MOST_TASKS, MOST_MODULES = 14, 12
 SOURCE_BYTES = 200_000
 _EXPORT = re.compile(
@@ -21,6 +24,8 @@ _EXPORT = re.compile(
     r"|^pub (?:async )?(?:fn|struct|enum|trait|type) (\w+)",
     re.MULTILINE,
 )
+_DEPENDS_IN_WORDS = re.compile(r"(?i)\b(?:depends on|after|requires|blocked by|builds on)\b([^)\n]{1,200})")
+_NOTED_FILES = re.compile(r"^\s*- Files: (?!none$)(.+)$", re.MULTILINE)
 _NOT_A_MODULE = re.compile(r"(^|[/_.])(tests?|spec)[/_.]|\.(md|txt|rst)$")
 
 
@@ -34,6 +39,41 @@ def _read(path: Path) -> str:
     return ""
 
 
+def _stated_dependencies(plan: Plan, task: Task) -> list[str]:
+    """On a `Depends:` line, or in passing, as in "(depends on T012, T013)"."""
+    words = re.findall(r"\w+(?:[.-]\w+)*", " ".join(_DEPENDS_IN_WORDS.findall(task.block)))
+    # A bare number is more often an amount: "after 3 attempts".
+    in_words = [word for word in words if plan.get(word) and not word.isdigit()]
+    declared = declared_prerequisites(plan)[task.id] if plan.states_order else ()
+    return list(dict.fromkeys([*declared, *in_words]))
+
+
+def _dependencies(ledger: Ledger, key: str, plan: Plan, task: Task) -> list[Finished]:
+    """Of a task that only comes before it in the plan, all that matters is the files that it changed."""
+    if plan.get(task.id) is None:
+        return []
+    stated = _stated_dependencies(plan, task)
+    found = []
+    for name in (stated or prerequisites(plan)[task.id])[-MOST_DEPENDENCIES:]:
+        other, row = plan.get(name), ledger.task(key, name)
+        if other is None or other.state != "done":
+            continue
+        files = row.files if row and row.state == "done" else []
+        if stated:
+            noted = [name for line in _NOTED_FILES.findall(other.block) for name in line.split(", ")]
+            found.append(Finished(other.id, other.title, files or noted or other.targets))
+        elif files:
+            found.append(Finished(other.id, "", files))
+    return found
+
+
+def _epic_handoff(state: StateFolder, key: str, plan: Plan, epic: Epic) -> str:
+    if epic.handoff is None:
+        return _read(_handoff_path(state, key, epic.id))
+    homes = (plan.root.resolve(), plan.path.parent.resolve())
+    return _read(epic.handoff) if any(map(epic.handoff.resolve().is_relative_to, homes)) else ""
+
+
 def recall(ledger: Ledger, state: StateFolder, key: str, plan: Plan, task: Task) -> Memory:
     epic = plan.epics.get(task.epic or "")
     # A plan that keeps its own patterns is the one record of them, so a person can strike one out.
@@ -41,8 +81,16 @@ def recall(ledger: Ledger, state: StateFolder, key: str, plan: Plan, task: Task)
     return Memory(
         lessons=[text for _, text in lessons],
         decisions=[text for _, text in ledger.remarks(key, "decision", MOST_REMARKS)],
-        epic_handoff=_read(epic.handoff or _handoff_path(state, key, epic.id)) if epic else "",
+        epic_handoff=_epic_handoff(state, key, plan, epic) if epic else "",
+        dependencies=_dependencies(ledger, key, plan, task),
     )
+
+
+def with_progress(assignment: Assignment, chain: Chain) -> Assignment:
+    """With what the task's own earlier sessions left."""
+    handoff = chain.handoff if chain.sessions else None
+    step = chain.steps[0].text if chain.steps else ""
+    return replace(assignment, handoff=handoff, step=step)
 
 
 def next_epic(plan: Plan, ended: str) -> Epic | None:

@@ -9,16 +9,17 @@ from typing import Any, Literal
 
 from forge_supervisor import events, git
 from forge_supervisor.agents.faults import Kind
+from forge_supervisor.agents.helper import script_path
 from forge_supervisor.agents.registry import adapter_class, limits_for, window_key
 from forge_supervisor.agents.session import PULSE, Order, run_session
 from forge_supervisor.agents.spec import Ending, Outcome, Profile, SessionSpec
+from forge_supervisor.brief import Assignment, Briefer
 from forge_supervisor.context.coverage import may_write
 from forge_supervisor.context.pipeline import prune
 from forge_supervisor.context.processors import processors
 from forge_supervisor.context.transcript import Message
 from forge_supervisor.errors import AgentUnusableError, ConfigError
 from forge_supervisor.loop import memory, ownership
-from forge_supervisor.loop.brief import Briefer
 from forge_supervisor.loop.chain import Chain, Phase, digest
 from forge_supervisor.loop.run import LiveSession, Run
 from forge_supervisor.loop.verdicts import Evidence, all_denied
@@ -81,12 +82,14 @@ async def work(
     run, task = workspace.run, chain.task
     recalled = memory.recall(run.ledger, run.state, run.plan.key, plan, task)
     limits = limits_for(run.settings, agent)
-    briefer = Briefer(run.project, run.settings, run.prompts, run.host.count, limits, plan, recalled)
-    handoff, step = chain.handoff if chain.sessions else None, chain.steps[0].text if chain.steps else ""
-    prompt = await asyncio.to_thread(briefer.brief, task, run.checks(chain), handoff, step)
+    briefer = Briefer(run.settings, limits, run.prompts, run.host.count, run.host.redact)
+    helper = script_path(run.state.sessions)
+    assignment = Assignment(plan, task, workspace.cwd, helper, run.checks(chain), recalled)
+    brief = await asyncio.to_thread(briefer.brief, memory.with_progress(assignment, chain))
     spec = replace(
-        open_session(workspace, task, agent, prompt),
-        task_kind="simple" if step else kind_of(task),
+        open_session(workspace, task, agent, brief.prompt),
+        shown=brief.shown,
+        task_kind="simple" if chain.steps else kind_of(task),
         targets=task.targets or task.mentions,
         rung=chain.rung,
         may_chunk=chain.may_chunk(run.settings.pivots.depth),

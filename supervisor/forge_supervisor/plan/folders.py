@@ -65,7 +65,7 @@ def epic_folders(plan: Path, root: Path) -> dict[str, Path]:
     return found
 
 
-def _scan_past_stray_fences(source: Source) -> tuple[Outline, list[str]]:
+def scan_past_stray_fences(source: Source) -> tuple[Outline, list[str]]:
     """These files quote whole READMEs, fences and all. We never write to them, so we warn and read on."""
     stray: set[int] = set()
     warnings: list[str] = []
@@ -81,7 +81,7 @@ def _scan_past_stray_fences(source: Source) -> tuple[Outline, list[str]]:
 
 @functools.lru_cache(maxsize=64)
 def _parse_task_file(raw: bytes, path: Path) -> TaskFile:
-    outline, warnings = _scan_past_stray_fences(Source(raw, path))
+    outline, warnings = scan_past_stray_fences(Source(raw, path))
     refuse_conflicts(outline.source, outline.hidden)
     owners = units.task_headings(outline)
     tasks: dict[str, Node] = {}

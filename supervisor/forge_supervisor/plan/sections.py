@@ -14,7 +14,7 @@ STATE_FIELD = re.compile(
 )
 PATTERNS = re.compile(r"(?:patterns learned|learned patterns|codebase patterns)(?: carry forward)?")
 PLACEHOLDER = re.compile(r"(?i)\W*+(?:none|nothing|empty|n/a|tbd|no (?:tasks|patterns))(?: yet| so far)?\W*+")
-_VALIDATION = re.compile(r"validation commands?")
+VALIDATION = re.compile(r"validation commands?")
 _INTRO = re.compile(
     r"overview|introduction|context|summary|goals?|story|acceptance criteria|background|objectives?|purpose"
 )
@@ -82,7 +82,7 @@ def patterns(outline: Outline) -> tuple[str, ...]:
 
 def validation_commands(outline: Outline) -> tuple[Check, ...]:
     checks: list[Check] = []
-    for heading in named(outline, _VALIDATION):
+    for heading in named(outline, VALIDATION):
         ours = True
         for row in range(heading.body, heading.end):
             line = outline.source.lines[row]

@@ -1,0 +1,175 @@
+"""A session's prompt: the task and the rules, the handoff, and as much of the brief as there is room for."""
+
+import math
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from forge_supervisor.brief.gather import Gatherer
+from forge_supervisor.brief.model import Assignment, Brief, Candidate, Part
+from forge_supervisor.brief.pack import TITLES, Packing
+from forge_supervisor.config import Settings
+from forge_supervisor.context import handoff as handoffs
+from forge_supervisor.context.prompts import Prompts
+from forge_supervisor.context.tokens import Counter
+from forge_supervisor.context.trim import newest
+from forge_supervisor.context.working_set import WorkingSet, working_set
+from forge_supervisor.errors import ConfigError
+from forge_supervisor.guard import START_FACTOR, Limits
+from forge_supervisor.text import Redactor, printable
+
+FIRST_SHARE = 0.7
+"""Of the warning line: the most that the brief may bring a first session's prompt to."""
+LATER_SHARE = 0.4
+"""Of the ceiling: the most that a prompt with a handoff may take."""
+CITED_SHARE = 0.25
+"""Of the room after the handoff's sections: the most that the working set leaves for cited passages."""
+DECISIONS_SHARE, PATTERNS_SHARE = 0.11, 0.15
+LEAST_HANDOFF = 250
+"""A task that fills the later share by itself must still hear what its last session did."""
+FRAME_TOKENS = 40
+MOST_SPEC_FILES = 8
+
+
+class NoRoomError(ConfigError):
+    """The prompt alone would use up the session."""
+
+
+def handoff_budget(settings: Settings, limits: Limits) -> int:
+    """In our tokens. Under a low ceiling the handoff gives way, or it would leave no room to work."""
+    return int(min(settings.handoff.budget, limits.ceiling // 4) / START_FACTOR)
+
+
+@dataclass(frozen=True)
+class Briefer:
+    """Settings and `Brief` are in a provider's tokens. All that is private counts in ours."""
+
+    settings: Settings
+    limits: Limits
+    prompts: Prompts
+    count: Counter
+    redact: Redactor
+
+    def brief(self, assignment: Assignment) -> Brief:
+        """It reads files and asks git, so a caller with an event loop uses a thread."""
+        values = self._bare_values(assignment)
+        gatherer = Gatherer(assignment, self._budget, self.count, self.redact)
+        candidates = gatherer.candidates()
+        most = int(self.limits.warning * FIRST_SHARE / START_FACTOR)
+        sections, files = "", WorkingSet()
+        if assignment.handoff:
+            most = int(self.limits.ceiling * LATER_SHARE / START_FACTOR)
+            sections, files = self._handoff(assignment, candidates, most - self._size(values) - FRAME_TOKENS)
+            values["handoff"] = "\n\n".join(filter(None, [sections, files.text]))
+        budget = min(self._budget, most - self._size(values))
+        while True:
+            remembered = self._remembered(assignment, budget)
+            left = budget - sum(self.count(item) + 2 for items in remembered.values() for item in items)
+            packing = Packing(candidates, left, self.count, files.shown)
+            texts = packing.texts()
+            spec_files = gatherer.spec_files[:MOST_SPEC_FILES] if budget > 0 else []
+            filled = values | remembered | _background(texts, spec_files)
+            # A user's template may put more around the parts than we allowed for.
+            excess = self._size(filled) - min(most, self._size(values) + self._budget)
+            if excess <= 0 or budget <= 0:
+                break
+            budget -= max(excess, budget // 20)
+        prompt = self._render(filled)
+        self._require_room(assignment, prompt)
+
+        def is_in_prompt(text: str) -> bool:
+            return bool(text) and printable(text).strip() in prompt
+
+        shown = packing.shown(part for part, text in texts.items() if is_in_prompt(text))
+        if is_in_prompt(files.text):
+            shown += files.shown
+        named = {"handoff": sections, "working_set": files.text, **{str(part): texts[part] for part in texts}}
+        named |= {name: "\n- ".join(items) for name, items in remembered.items()}
+        parts = {name: self.tokens(text) for name, text in named.items() if is_in_prompt(text)}
+        tokens = self.tokens(prompt)
+        return Brief(prompt, tokens, {"task_and_rules": tokens - sum(parts.values())} | parts, tuple(shown))
+
+    def tokens(self, text: str) -> int:
+        """Cautiously, as a provider would count it."""
+        return math.ceil(self.count.up_to(text, self.limits.ceiling) * START_FACTOR)
+
+    @property
+    def _budget(self) -> int:
+        budget = self.settings.brief.budget
+        return int((self.limits.ceiling // 4 if budget is None else budget) / START_FACTOR)
+
+    def _render(self, values: Mapping[str, Any]) -> str:
+        return self.prompts.render("task", **values)
+
+    def _size(self, values: Mapping[str, Any]) -> int:
+        return self.count.up_to(self._render(values), self.limits.ceiling)
+
+    def _require_room(self, assignment: Assignment, prompt: str) -> None:
+        if self.tokens(prompt) >= self.limits.warning:
+            raise NoRoomError(
+                f"The prompt for task {assignment.task.id} is about {self.tokens(prompt):,} tokens, which leaves "
+                f"no room under the ceiling of {self.limits.ceiling:,}.",
+                "Shorten or split the task, or raise --ceiling.",
+            )
+
+    def _bare_values(self, assignment: Assignment) -> dict[str, Any]:
+        """All of the template's variables, with nothing in those that can give way."""
+        plan, task, limits = assignment.plan, assignment.task, self.limits
+        quoted = [check for check in assignment.checks if check.script and check.command in task.section]
+        checks = [check.command for check in assignment.checks if check not in quoted]
+        inside = plan.path.is_relative_to(plan.root)
+        return _background({}, []) | {
+            "task": task,
+            "step": assignment.step,
+            "helper": shlex.quote(str(assignment.helper)),
+            "constraints": [constraint.rule for constraint in self.settings.constraints],
+            "decisions": [],
+            "patterns": [],
+            "checks": checks + ["the Verification block above" for _ in quoted],
+            "handoff": "",
+            "plan": str(plan.path.relative_to(plan.root) if inside else plan.path),
+            "target": f"{min(task.budget or limits.target, limits.warning):,}",
+            "critical": f"{limits.critical:,}",
+            "ceiling": f"{limits.ceiling:,}",
+        }
+
+    def _remembered(self, assignment: Assignment, budget: int) -> dict[str, list[str]]:
+        memory, handoff = assignment.memory, assignment.handoff
+        own = handoff.decisions if handoff else []
+        decisions = [text for text in memory.decisions if text not in own]
+        patterns = list(dict.fromkeys([*assignment.plan.patterns, *memory.lessons]))
+        return {
+            "decisions": newest(decisions, min(budget // 3, int(self._budget * DECISIONS_SHARE)), self.count),
+            "patterns": newest(patterns, min(budget // 3, int(self._budget * PATTERNS_SHARE)), self.count),
+        }
+
+    def _handoff(
+        self, assignment: Assignment, candidates: list[Candidate], room: int
+    ) -> tuple[str, WorkingSet]:
+        """Its sections, and the working set in the room that they leave."""
+        if (handoff := assignment.handoff) is None:
+            return "", WorkingSet()
+        budget = min(handoff_budget(self.settings, self.limits), max(room, LEAST_HANDOFF))
+        sections = handoffs.render(handoff, budget, self.count)
+        room -= self.count(sections)
+        # Without the requirement, or the earlier decisions, the code would be finished to the wrong end.
+        wanted = [each.text for each in candidates if each.part is Part.CITED]
+        wanted += [item for items in self._remembered(assignment, self._budget).values() for item in items]
+        needed = 2 * sum(self.count.up_to(text, room) + FRAME_TOKENS for text in wanted)
+        files = working_set(handoff, assignment.cwd, room - min(needed, int(room * CITED_SHARE)), self.count)
+        text = self.redact(files.text)
+        if text == files.text:
+            return sections, files
+        # A file written back as it was shown would lose its secret.
+        return sections, WorkingSet(text, tuple(replace(each, whole=False) for each in files.shown))
+
+
+def _background(texts: Mapping[Part, str], spec_files: list[str]) -> dict[str, Any]:
+    quoted = "\n".join(texts.values())
+    return {
+        "parts": {TITLES[part]: text for part, text in texts.items()},
+        "background": [f"{TITLES[part]}:\n{text}\n" for part, text in texts.items()],
+        "spec_files": spec_files,
+        "unread_specs": [] if any(name in quoted for name in spec_files) else spec_files,
+    }
