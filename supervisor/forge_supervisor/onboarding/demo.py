@@ -16,6 +16,7 @@ from forge_supervisor.context.tokens import Counter
 from forge_supervisor.daemon.foreground import run_plan
 from forge_supervisor.errors import AgentUnusableError, ConfigError, Exit, GitError
 from forge_supervisor.loop.opening import Request
+from forge_supervisor.onboarding.demo_exhibits import exhibits
 from forge_supervisor.onboarding.demo_script import play
 from forge_supervisor.project import find_project
 from forge_supervisor.rehearsal import ModelServer, Scenes, bundled_claude, scratch_environment
@@ -23,6 +24,7 @@ from forge_supervisor.rehearsal import ModelServer, Scenes, bundled_claude, scra
 View = Callable[[], contextlib.AbstractContextManager[list[events.Emit]]]
 Say = Callable[[str], None]
 
+SPEC = "specs/logstat.md"
 INTRODUCTION = """\
 The model in this demo is SCRIPTED: it runs on this machine and says the same things every time.
 All else is real: the loop, Claude Code, its shell, the checks and git. No account or network is used.
@@ -108,6 +110,8 @@ def run_demo(keep: Path | None, say: Say, view: View) -> Exit:
             result = asyncio.run(run_plan(request, [*listeners, Narrator(say)], brief=bool(listeners)))
         say(f"{result.done} tasks done. {result.message}\n")
         if result.exit_code is Exit.OK:
+            for exhibit in exhibits(model.requests, (folder / SPEC).read_text()):
+                say(exhibit)
             log = _output(folder, sys.executable, "sample_log.py")
             say("$ git log --oneline\n" + _output(folder, "git", "log", "--oneline"))
             say("$ python3 sample_log.py | python3 -m logstat")

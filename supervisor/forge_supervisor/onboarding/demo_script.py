@@ -20,9 +20,15 @@ from collections import Counter
 from logstat.parse import parse_line
 
 
-def summarise(lines):
-    return Counter(request[1] for request in map(parse_line, lines) if request)
+def statuses(lines):
+    return [request[1] for request in map(parse_line, lines) if request]
 """
+SUMMARISE = """\
+def summarise(lines):
+    return Counter(statuses(lines))
+
+
+def statuses("""
 COMMAND = """\
 import sys
 
@@ -45,10 +51,13 @@ def _parse(_: Request) -> Scene:
 
 
 def _summarise(request: Request) -> Scene:
+    path = "logstat/summary.py"
     if "## Handoff" in request.prompt:
-        yield use("Write", file_path="logstat/summary.py", content=SUMMARY)
-        yield finish("Wrote the summary, as the handoff said.")
+        yield use("Edit", file_path=path, old_string="def statuses(", new_string=SUMMARISE)
+        yield finish("Added summarise, as the handoff said.")
         return
+    yield use("Read", file_path="logstat/parse.py")
+    yield use("Write", file_path=path, content=SUMMARY)
     for seed in itertools.count(2):
         request = yield shell(f"python3 sample_log.py {seed} | sed -n 1,60p")
         if "Wrap up now" in request.latest:
@@ -56,7 +65,7 @@ def _summarise(request: Request) -> Scene:
     yield Reply(
         "I looked at several days' logs, and they share one format.\n"
         "Decision: Count with collections.Counter.\n"
-        "Next: Write summarise in logstat/summary.py."
+        "Next: Add summarise to logstat/summary.py."
     )
 
 
