@@ -147,6 +147,11 @@ def test_talk_about_tests_is_no_test_run_and_notes_are_no_steps():
     assert (both.test_status, both.trail[0].line) == ("`pytest -q` passed.", "ran `pytest -q`")
 
 
+def test_a_test_run_after_a_long_here_document_is_named():
+    command = f"cat > a.py <<'EOF'\n{source_text(400)}EOF\npytest -q"
+    assert after(did("shell", command, "3 passed")).test_status == "`cat > a.py <<…'EOF' pytest -q` passed."
+
+
 def test_the_failure_of_any_command_is_kept_until_it_runs_well():
     log = "building\n" * 300 + "cart.ts(3,1): error TS2304: no name\n" + "building\n" * 300 + "Exit code 2"
     handoff = after(

@@ -29,6 +29,33 @@ def test_the_agent_can_note_discard_and_restore_from_its_shell(box):
     assert ("live", "trim", "seq 1 40000") in box.query("SELECT stage, processor, what FROM savings")
 
 
+def test_a_halted_session_hands_on_its_thoughts_its_failures_and_the_code_that_it_read(box):
+    def play(request):
+        helper = re.search(r"Run `(.+?)` with `note", request.prompt)[1]
+        if "## Handoff" in request.prompt:
+            yield use("Edit", file_path="code0.py", old_string="# line 520\n", new_string="# mended\n")
+            yield finish()
+        yield shell(
+            f"{helper} note 'Decision: Use cents; pytest can wait.'", "echo 'no rule for tax' >&2; false"
+        )
+        yield use("Read", file_path="code0.py", offset=500, limit=40)
+        yield Reply(
+            calls=shell("sed -i 1,10d code0.py").calls, thinking="Well. " * 6000 + "The dead code can go."
+        )
+
+    with box.setup(files=FILES).model(play) as model:
+        box.forge("run")
+    opening = model.requests[3]
+    assert box.events("session_ended")[0]["outcome"] == "halted"
+    assert "The dead code can go." in opening.prompt
+    assert "### Decisions\n- Use cents; pytest can wait." in opening.prompt
+    assert "### Test status\n- Not run yet." in opening.prompt
+    assert "```\nno rule for tax\n```" in opening.prompt
+    assert "`code0.py`, lines 490-529 of 890" in opening.prompt
+    assert opening.task_tokens <= 0.4 * 15_000
+    assert "# mended" in box.read("code0.py")
+
+
 def test_a_reread_is_a_pointer_and_a_protected_file_that_does_not_fit_hands_off(box):
     def play(request):
         yield use("Read", file_path="code0.py", limit=60)

@@ -11,9 +11,10 @@ TEST_COMMAND = re.compile(
     r"|(?:npm|yarn|pnpm)(?: run)? test|(?:make|just) (?:test|check))\b",
     re.MULTILINE,
 )
-LONGEST_COMMAND = 8000
 _DATA = re.compile(
-    r"""<<-?\s*['"]?(\w+)['"]?.*?(?:\n\s*\1(?=\n|\Z)|\Z)|'[^']*'|"(?:\\.|[^"\\])*"|\\.""", re.DOTALL
+    r"""(?<!<)<<-?\s*['"]?(?P<document>\w+)['"]?.*?(?:\n[ \t]*(?P=document)(?=\n|\Z)|\Z)"""
+    r"""|'[^']*'|"(?:\\.|[^"\\])*"|\\.""",
+    re.DOTALL,
 )
 _SEPARATOR = re.compile(r"&&|\|\||[;\n]|\Z")
 _HELPER = re.compile(r"""\s*(?:'[^']*/ctx'|"[^"]*/ctx"|\S*\bctx\S?)\s+(?:note|discard)\b""", re.IGNORECASE)
@@ -27,7 +28,6 @@ def _masked(command: str) -> str:
 
 def _statements(command: str) -> list[tuple[str, str]]:
     """Each pipeline, with the operator that follows it."""
-    command = command[:LONGEST_COMMAND]
     found, start = [], 0
     for separator in _SEPARATOR.finditer(_masked(command)):
         found.append((command[start : separator.start()], separator[0]))
@@ -39,8 +39,15 @@ def runs_tests(command: str) -> bool:
     return bool(TEST_COMMAND.search(_masked(command)))
 
 
-def without_notes(command: str) -> str:
-    """Less its `note` and `discard` calls, which are talk and not work. Empty if it did nothing else."""
+def _folded(data: re.Match[str]) -> str:
+    if not data["document"]:
+        return data[0]
+    return data[0].partition("\n")[0].replace("<<", "<<…", 1)
+
+
+def work_in(command: str) -> str:
+    """Less the text of its here-documents, and its `note` and `discard` calls. Empty if it only talked."""
+    command = _DATA.sub(_folded, command)
     kept = [text + operator for text, operator in _statements(command) if not _HELPER.match(text)]
     work = "".join(kept).strip(" \n;&|")
     return "" if re.fullmatch(r"cd \S+", work) else work

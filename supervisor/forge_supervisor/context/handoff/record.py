@@ -96,7 +96,7 @@ class Handoff:
         call = message.did("shell")
         if call is None or message.discarded:
             return self
-        command = commands.without_notes(call.target)
+        command = commands.work_in(call.target)
         # A pointer to an earlier output says no more than that output did.
         if not command or (message.repeat and (message.failed or commands.runs_tests(command))):
             return self
@@ -167,7 +167,7 @@ def _step(message: Message) -> Step | None:
     call = message.call
     if call is None:
         return None
-    target = commands.without_notes(call.target) if call.kind == "shell" else call.target
+    target = commands.work_in(call.target) if call.kind == "shell" else call.target
     if not target:
         return None
     verb = {"shell": "ran", "read": "read", "write": "wrote", "edit": "edited"}.get(call.kind, call.tool)
