@@ -91,6 +91,11 @@ def test_huge_binary_and_odd_files_are_passed_over(box, brief_of):
     assert list(brief.parts) == ["task_and_rules"]
 
 
+def test_a_minified_file_gives_only_a_pointer(brief_of):
+    brief = brief_of({"progress.md": "- [ ] Mend a.js\n", "a.js": "function a(){return 1};" * 3000})
+    assert list(brief.parts) == ["task_and_rules", "pointers"]
+
+
 def test_a_secret_is_redacted_and_its_file_does_not_count_as_seen(brief_of):
     files = {"progress.md": "Use hunter2hunter2.\n\n- [ ] Mend a.py\n", "a.py": "KEY = 'hunter2hunter2'\n"}
     brief = brief_of(files, secrets={"API_KEY": "hunter2hunter2"})

@@ -53,6 +53,29 @@ echo 'def half(): ...' >> a.py; echo 'Decision: Use cents.'; echo '<promise>BLOC
     assert all(text in prompt for text in ("Use cents.", "def half()", "Be kind"))
 
 
+def test_a_dry_run_shows_the_step_of_a_split_task(box):
+    agent = f"""grep -q 'split it into steps' "$PROMPT" && {{ printf 'Step: First half\\nStep: Second half\\n'; exit; }}
+[ -e "$OUT/go" ] && {{ {WORK}; exit; }}
+grep -q 'First half' "$PROMPT" && {{ echo $$ > "$OUT/pid"; exec sleep 60; }}
+yes"""
+    running = box.setup(PLAN, agent, FILES, attempts=2).start("run")
+    box.process_in("pid")
+    running.terminate()
+    box.finish(running, code=None)
+    (box.outside / "go").touch()
+    session = len(box.events("session_started")) + 1
+    assert "when it is done: First half" in dry_run_then_session(box, session)["prompt"]
+
+
+def test_a_document_that_the_task_has_changed_is_shown_as_it_is_in_the_worktree(box, brief_of):
+    box.setup("- [ ] Extend [the guide](guide.md)\n", files={"guide.md": "BEFORE\n"})
+    box.git("worktree", "add", "-q", "--detach", "../apart")
+    box.write("../apart/guide.md", "AFTER\n")
+    prompt = brief_of({}, cwd=box.outside / "apart", handoff=Handoff(changed=["guide.md"])).prompt
+    assert "AFTER" in prompt
+    assert "BEFORE" not in prompt
+
+
 def test_a_task_hears_what_those_that_it_depends_on_did(box):
     plan = "- [x] T001 Lay the floor\n  - Files: floor.py\n- [ ] T002 Build walls\n- [ ] T003 Paint\n- [ ] T004 Roof (depends on T001, T002)\n"
     box.setup(plan, WORK).forge("run")

@@ -11,11 +11,13 @@ from forge_supervisor.context.tokens import Counter
 WHOLE_SHARE = 0.5
 """Of the budget. A file that takes no more is small."""
 OUTLINE_SHARE = 0.25
+LONGEST_USUAL_LINE = 2_000
+"""Characters, on average. A file with more is minified."""
 OUTLINE = "outline, with line ranges"
 
 
-def whole_file(name: str, text: str, *, editable: bool) -> Candidate:
-    return Candidate(Part.CODE, text.removesuffix("\n"), name, 1, whole=True, editable=editable)
+def is_generated(file: Candidate) -> bool:
+    return len(file.text) > LONGEST_USUAL_LINE * file.last
 
 
 def is_small(file: Candidate, budget: int, count: Counter) -> bool:

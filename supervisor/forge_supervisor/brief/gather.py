@@ -61,9 +61,10 @@ class Gatherer:
         documents, sources, unsure = self._named()
         cited, settled = self._cited(documents)
         sorted_prose = plan_prose.sort(self._own, self._assignment.task)
+        settled_rows = {row for each in settled for row in each.rows}
 
         def still_open(found: Iterable[Passage]) -> list[Passage]:
-            return [each for each in found if not any(map(each.overlaps, settled))]
+            return [each for each in found if settled_rows.isdisjoint(each.rows)]
 
         guidance = still_open(sorted_prose.guidance)
         named = {*sources, *documents}
@@ -133,6 +134,9 @@ class Gatherer:
         plan, task = self._assignment.plan, self._assignment.task
         if path in (plan.path, *plan.sources):
             return True
+        handoff = self._assignment.handoff
+        if handoff and any(str(path).endswith(f"/{name}") for name in handoff.changed):
+            return False
         is_there = self._files.allows(in_work_folder(path, self._files))
         if path.suffix.lower() not in specs.PROSE:
             return path in self._documents and not is_there
@@ -153,7 +157,7 @@ class Gatherer:
             quoted.append(Candidate(part, text, names[path], passage.start + 1, heading))
         return quoted
 
-    def _cited(self, named: dict[Path, list[Reference]]) -> tuple[list[Candidate], list[Passage]]:
+    def _cited(self, named: dict[Path, list[Reference]]) -> tuple[list[Candidate], set[Passage]]:
         """With the passages that the citations settle: who cites one criterion does not mean the others."""
         plan = self._assignment.plan
         for path in list(named)[:MOST_FILES]:
@@ -165,13 +169,13 @@ class Gatherer:
         found: list[Passage] = []
         for document in documents:
             found += [each for reference in named[document.path] for each in index.place(reference, document)]
-        settled = list(found)
+        settled = set(found)
         for cited in self._ids:
             placed = [each for document in documents for each in index.find(cited, [document])]
             defined = [each for each in placed if each in found] or self._defining(cited, index)
             found += defined
             if defined:
-                settled += [*defined, *index.others_of(cited, defined[0].document)]
+                settled.update(defined, index.others_of(cited, defined[0].document))
         found += resolve.by_name(self._text, everything)
         candidates = self._quote(Part.CITED, dict.fromkeys(found))
         placed_in = {each.document for each in found}
@@ -198,13 +202,21 @@ class Gatherer:
 
     def _whole_document(self, document: Document) -> list[Candidate]:
         """Or, of a long one, the passages that match best."""
-        text = "\n".join(document.lines)
-        whole = Candidate(Part.CITED, text.rstrip(), self._files.name(document.path), 1, whole=True)
+        if (whole := self._whole_file(document.path)) is None:
+            return []
         best = self._quote(Part.CITED, self._best_of(document))
         most = int(self._budget * WHOLE_DOCUMENT_SHARE)
-        if self._count.up_to(text, most) > most:
+        if self._count.up_to(whole.text, most) > most:
             return [*best, replace(whole, part=Part.POINTERS)]
-        return [replace(whole, instead=tuple(best))] if whole.text else []
+        return [replace(whole, part=Part.CITED, instead=tuple(best))]
+
+    def _whole_file(self, path: Path) -> Candidate | None:
+        file = self._files.read(path)
+        if file is None or not file.text.strip():
+            return None
+        editable = file.exact and path.is_relative_to(self._files.work.path)
+        text = file.text.removesuffix("\n")
+        return Candidate(Part.CODE, text, self._files.name(path), 1, whole=True, editable=editable)
 
     def _best_of(self, document: Document) -> list[Passage]:
         return rank(passages(document), self._terms)[:BEST_OF_A_FILE]
@@ -248,25 +260,23 @@ class Gatherer:
         paths = self._files.work.defining(named[:MOST_REFERENCES])
         found = []
         for path in paths if len(paths) <= MOST_NAMESAKES else ():
-            if file := self._files.read(path):
-                whole = code.whole_file(self._files.name(path), file.text, editable=file.exact)
-                found += code.bodies(whole, outline.symbols(whole.path, file.text), named)
+            if whole := self._whole_file(path):
+                found += code.bodies(whole, outline.symbols(whole.path, whole.text), named)
         return found
 
     def _source(self, path: Path, references: Sequence[Reference], named: Sequence[str]) -> list[Candidate]:
-        file = self._files.read(path)
-        if file is None or not file.text.strip():
+        if (whole := self._whole_file(path)) is None:
             return []
-        editable = file.exact and path.is_relative_to(self._files.work.path)
-        whole = code.whole_file(self._files.name(path), file.text, editable=editable)
-        symbols = outline.symbols(whole.path, file.text)
+        if code.is_generated(whole):
+            return [replace(whole, part=Part.POINTERS)]
+        symbols = outline.symbols(whole.path, whole.text)
         spans = [resolve.widened(each.lines) for each in references if each.lines]
         parts = [code.lines_of(whole, first, last) for first, last in spans if first <= whole.last]
         parts += code.bodies(whole, symbols, [*named, *(each.anchor for each in references)])
         if not parts:
             parts = code.bodies(whole, symbols, code.plain_names(self._assignment.task.title))
         if not parts and (not symbols or path.suffix.lower() in specs.PROSE):
-            best = self._best_of(prose.read_document(file.text, path))
+            best = self._best_of(prose.read_document(whole.text, path))
             parts = [code.lines_of(whole, each.start + 1, each.end, each.heading) for each in best]
         parts += code.outline_of(whole, symbols, self._budget, self._count)
         if code.is_small(whole, self._budget, self._count):

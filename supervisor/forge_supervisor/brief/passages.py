@@ -29,8 +29,9 @@ class Passage:
         titles = self.section.titles
         return " > ".join(titles[1:][-2:] or titles)
 
-    def overlaps(self, other: "Passage") -> bool:
-        return self.document is other.document and self.start < other.end and other.start < self.end
+    @property
+    def rows(self) -> list[tuple[Document, int]]:
+        return [(self.document, row) for row in range(self.start, self.end)]
 
 
 def undecorated(line: str) -> str:

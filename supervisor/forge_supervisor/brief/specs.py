@@ -97,5 +97,6 @@ def read(near: Sequence[Path], far: Sequence[Path], clues: Sequence[str], files:
     for file in found:
         if room > 0:
             kept.append(file)
-            room -= len(file.text)
+            # One long spec must not hide all the others.
+            room -= min(len(file.text), SEARCHED_CHARS // 4)
     return kept
