@@ -161,6 +161,11 @@ class SessionEnded(Event):
     cost: float
     cost_estimated: bool
     detail: str | None
+    thinking_tokens: int = 0
+    halted_at: int | None = None
+    """Where a halted session stood. `tokens` is the most that one of its calls carried, which can be far less."""
+    advice: str | None = None
+    """The setting that would help, if thinking took much of the room."""
 
 
 class CheckpointSaved(Event):

@@ -144,7 +144,7 @@ def test_a_failing_command_keeps_its_summary_and_status_and_the_whole_is_saved(b
 
     _, trimmed, part, own_trap = one_session(box, play)
     assert trimmed.latest.startswith("1\n2\n")
-    assert trimmed.latest.endswith("40000\n3 failed, 9 passed\nExit code 7")
+    assert "40000\n3 failed, 9 passed\nExit code 7\n" in trimmed.latest
     first_missing = re.search(r"\[lines (\d+)-", trimmed.latest)[1]
     assert part.latest.split()[0] == first_missing
     assert "Exit code 2" in own_trap.latest

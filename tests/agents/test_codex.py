@@ -40,7 +40,7 @@ def test_a_model_with_the_javascript_tool_is_trimmed_metered_and_halted(box):
         box.forge("run", code=1)
     assert {"exec", "exec_command"} <= set(model.requests[0].tools)
     assert "Call tools directly" in model.requests[0].whole
-    assert "# line 900" in model.requests[1].latest
+    assert "# line 90\n" in model.requests[1].latest
     assert "# line 450\n" not in model.requests[1].latest
     assert "row 499 of 0" in model.requests[2].latest
     assert box.events("session_ended")[0]["outcome"] == "halted"

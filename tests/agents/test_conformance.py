@@ -8,8 +8,9 @@ import psutil
 import pytest
 
 from forge_supervisor.agents.registry import adapter_class
+from forge_supervisor.context.coverage import Shown
 from forge_supervisor.rehearsal import Refusal, Reply, finish
-from tests.agents.staging import AGENTS, stage_of, staged
+from tests.agents.staging import AGENTS, bare_session, stage_of, staged
 from tests.support import ONE_TASK, alive, eventually, source_text
 
 CEILING = 15_000
@@ -112,6 +113,36 @@ def test_a_partly_seen_file_is_not_overwritten_and_keeps_true_line_numbers(box, 
         for shown, true in re.findall(r"^\s*(\d+)\W.*# line (\d+)$", model.requests[1].latest, re.M)
     )
     assert box.read("code0.py") == FILES["code0.py"]
+
+
+async def test_what_the_prompt_showed_is_edited_unread_but_a_part_is_not_overwritten(box, name):
+    stage, small, large = stage_of(name), str(box.root / "small.py"), str(box.root / "code0.py")
+    line = FILES["code0.py"].splitlines()[14]
+
+    def play(request):
+        yield calls(stage.write(large, "gone\n"))
+        yield calls(stage.edit(small, "one = 1", "one = 2"))
+        yield calls(stage.edit(large, line, "    edited = 1"))
+        yield calls(stage.shell("echo gone > code0.py"))
+
+    shown = (Shown("small.py", 1, 1, whole=True), Shown("code0.py", 10, 20, whole=False))
+    with staged(box.setup(files=FILES | {"small.py": "one = 1\n"}), name, play) as model:
+        await bare_session(box, name, shown=shown)
+    assert box.read("small.py") == "one = 2\n"
+    assert box.read("code0.py") == FILES["code0.py"].replace(line, "    edited = 1")
+    assert "only part of code0.py" in model.requests[4].latest
+
+
+async def test_what_the_shell_showed_is_edited_with_no_other_read(box, name):
+    stage = stage_of(name)
+
+    def play(request):
+        yield calls(stage.shell("sed -n 1,5p small.py"))
+        yield calls(stage.edit(str(box.root / "small.py"), "one = 1", "one = 2"))
+
+    with staged(box.setup(files={"small.py": "one = 1\n"}), name, play):
+        await bare_session(box, name)
+    assert box.read("small.py") == "one = 2\n"
 
 
 @pytest.mark.parametrize(

@@ -71,7 +71,7 @@ async def test_a_session_with_no_shell_is_told_to_search_only_with_a_tool_that_w
     assert "sed " not in told
     if access == "read":
         assert f"`{stage.search('').tool}`" in told
-        assert "771" in model.requests[2].latest
+        assert "def step_77():" in model.requests[2].latest
     else:
         assert not re.search("grep|search", told, re.I)
         assert "can find" not in told
@@ -98,6 +98,7 @@ async def test_each_reply_gets_one_true_gauge_and_earlier_context_stays_as_it_wa
     for earlier, request in itertools.pairwise(model.requests):
         used, line = GAUGE.search(request.latest).groups()
         assert line == "13.5"
+        assert len(GAUGE.split(request.latest)[-1]) < 30, "it comes after the results"
         assert float(used) * 1000 == pytest.approx(request.task_tokens, rel=0.12, abs=300)
         assert request.whole.startswith(earlier.whole)
     assert "not a refusal" not in model.requests[1].latest

@@ -8,17 +8,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from forge_supervisor.context.coverage import Coverage
-from forge_supervisor.context.pipeline import Processor, Saved, Scope, shape
+from forge_supervisor.context.pipeline import Means, Processor, Saved, Scope, shape
 from forge_supervisor.context.processors import processors
 from forge_supervisor.context.transcript import Call, Message
+from tests.agents.staging import module_text
 from tests.support import exact_count, source_text
 
 LINES = source_text(300).splitlines()
 
 
-def shaped(message, budget=2000, history=(), coverage=None, using=None):
+def shaped(message, budget=2000, history=(), coverage=None, using=None, **known):
     scope = Scope(
-        budget, exact_count(), history, coverage or Coverage(), lambda: Saved("1.1", Path("/saved"))
+        budget, exact_count(), history, coverage or Coverage(), lambda: Saved("1.1", Path("/saved")), **known
     )
     return shape(message, scope, using or processors([]))
 
@@ -88,6 +89,30 @@ def test_lines_that_were_trimmed_away_do_not_count_as_seen():
     coverage.saw("a.py", first)
     assert f"Lines {first.line_count + 1}-300 of 300 were cut" in first.note
     assert shaped(read(1, 300), 500, coverage=coverage)[0].first_line == first.line_count + 1
+
+
+@pytest.mark.parametrize("budget", [600, 2000, 3500])
+def test_a_cut_file_fills_its_allowance_and_is_outlined_once(budget):
+    first = shaped(read(1, 300), budget, source=lambda _: module_text(30))[0]
+    numbered = "".join(f"{n}\t{line}\n" for n, line in enumerate(first.text.split("\n"), 1))
+    assert 0.8 * budget < exact_count()(numbered + first.note) <= budget
+    assert "Outline of a.py:\nstep_0() 1-10\n" in first.note
+    assert "Outline" not in shaped(read(1, 300), 500, [first], source=lambda _: module_text(30))[0].note
+
+
+@pytest.mark.parametrize(
+    ("command", "least", "most"),
+    [("make", 300, 500), ("cat run.log", 300, 500), ("git diff", 1200, 2000), ("cat a.py b.py", 1200, 2000)],
+)
+def test_a_log_is_cut_short_and_code_is_not(command, least, most):
+    message = Message("tool", "\n".join(LINES), Call("1", "Bash", "shell", command))
+    assert least < exact_count()(shaped(message, 2000)[0].text) <= most
+
+
+def test_a_session_with_no_shell_is_not_told_to_run_a_command():
+    found = Message("tool", "\n".join(LINES), Call("1", "Grep", "search", "compute"))
+    assert "sed -n" in shaped(found, 500)[0].text
+    assert "sed -n" not in shaped(found, 500, means=Means(shell=False))[0].text
 
 
 def test_a_repeated_error_becomes_a_pointer_with_its_status():

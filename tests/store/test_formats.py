@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from forge_supervisor.errors import StorageError
+from forge_supervisor.events import Escalated
 from forge_supervisor.store import Ledger, StateFolder, TaskRow, database
 from forge_supervisor.store.checkpoints import Checkpoint, Checkpoints
 from tests.support import TWO_TASKS
@@ -50,3 +51,22 @@ def test_what_format_1_stored_still_opens_whole(box):
     assert box.json("checkpoint", "show", "1")["files_changed"] == ["half"]
     box.forge("retry", "2")
     assert "Use cents." in box.forge("run", "--dry-run").stdout
+
+
+def test_migrating_format_1_keeps_every_value_and_takes_the_new_facts(tmp_path):
+    state = StateFolder(tmp_path)
+    state.create()
+    with contextlib.closing(sqlite3.connect(state.ledger)) as connection:
+        connection.row_factory = sqlite3.Row
+        connection.executescript((Path(__file__).with_name("version1") / "ledger.sql").read_text())
+        tables = [row[0] for row in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+        before = {table: list(map(dict, connection.execute(f"SELECT * FROM {table}"))) for table in tables}
+    with Ledger(state) as ledger:
+        for table, rows in before.items():
+            for old, new in zip(rows, ledger.db.run(f"SELECT * FROM {table}"), strict=True):
+                assert old.items() <= dict(new).items()
+        assert [tuple(row) for row in ledger.db.run("SELECT thinking_tokens, rung FROM sessions")] == [
+            (0, 0)
+        ] * 2
+        ledger.record(Escalated(task="2", rung=1, agent="claude", model=None, ceiling=30_000, reason="Why"))
+        assert [tuple(row) for row in ledger.db.run("SELECT plan, rung FROM climbs")] == [("progress.md", 1)]

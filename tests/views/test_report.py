@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from forge_supervisor.rehearsal import Reply, finish, shell
-from tests.support import WORK, need
+from tests.support import TWO_TASKS, WORK, need, source_text
 
 NASTY = '<img src=x onerror="document.title=1"><script>document.title=1</script>'
 PLAN = f"## Epic 4: Shop\n- [ ] Task 4.1: Sell {NASTY}\n- [ ] Task 4.2: Refund\n- [ ] Task 4.3: Later\n"
@@ -36,6 +36,7 @@ def test_it_answers_the_mornings_questions(night):
     )
     assert report["tasks"][0]["commit"] == night.git("rev-parse", "HEAD")
     text = night.forge("report").stdout
+    assert (report["rungs"], "rung" in text, "Thinking" in text) == ([], False, False)
     assert all(
         words in text
         for words in ("Which bank?", "docs/guide.md does not exist", "Pruning kept", "Too early")
@@ -75,3 +76,44 @@ def test_a_project_that_has_not_run_has_an_empty_report_and_the_plan_is_no_place
     box.forge("report", "--html", "empty.html")
     box.forge("report", "--html", "progress.md", code=2)
     assert box.status() == "?? empty.html"
+
+
+def test_halts_by_thinking_are_named_and_never_leave_the_ceiling_roomy(box):
+    def think(request):
+        if "# Task 0" in request.prompt:
+            yield Reply(calls=shell("true").calls, hidden_thinking=source_text(800))
+        yield shell("echo $FORGE_TASK_ID >> made")
+        yield finish()
+
+    plan = "".join(f"- [ ] Task {n}: Go\n" for n in (2, 3, 4, 0))
+    with box.setup(plan, max_sessions=2).model(think):
+        box.forge("run", code=1)
+    report, ended = box.json("report"), box.events("session_ended")
+    assert report["ceiling"].items() >= {"verdict": "suits", "halted": 2, "over": 0}.items()
+    thinking = sum(session["thinking_tokens"] for session in ended)
+    assert report["thinking"]["tokens"] == report["totals"]["thinking_tokens"] == thinking > 28_000
+    box.forge("report", "--html", "../report.html")
+    page = (box.outside / "report.html").read_text()
+    for shown in (box.forge("report").stdout, page):
+        assert all(words in shown for words in (f"{thinking:,} tokens in 2 sessions", "[--effort, low]"))
+    assert f"halted at {ended[-1]['halted_at']:,}" in page
+
+
+def test_it_says_what_each_rung_finished_and_cost(box):
+    def climb(request):
+        if "# Task 2" in request.prompt and "haiku" in request.model:
+            yield Reply("I cannot.")
+        yield shell("echo $FORGE_TASK_ID >> made")
+        yield finish()
+
+    ladder = [{"model": "claude-opus-4-6"}, {"ceiling": "30K"}]
+    with box.setup(TWO_TASKS, model="claude-haiku-4-5", attempts=1, escalate=ladder).model(climb):
+        box.forge("run")
+    bottom, upper = box.json("report")["rungs"]
+    assert bottom.items() >= {"rung": 0, "tasks": 2, "done": 1, "sessions": 2}.items()
+    assert upper.items() >= {"rung": 1, "model": "claude-opus-4-6", "done": 1, "sessions": 1}.items()
+    costs = [session["cost"] for session in box.events("session_ended")]
+    assert [bottom["cost"], upper["cost"]] == pytest.approx([sum(costs[:2]), costs[2]], abs=0.0001)
+    assert re.search(r"1 +claude +claude-opus-4-6 +15,000 +1 +1 +1 +\$", box.forge("report").stdout)
+    box.forge("report", "--html", "../report.html")
+    assert "<td>claude-opus-4-6" in (box.outside / "report.html").read_text()

@@ -60,6 +60,8 @@ class Adapter(ABC):
     login_status: ClassVar[tuple[str, ...]] = ()
     """Arguments with which the CLI exits 0 only if it is logged in."""
     hidden_variables: ClassVar[tuple[str, ...]] = ()
+    less_thinking: ClassVar[str] = "lower its model's reasoning effort through agents.NAME.args"
+    """Advice for when thinking fills a session. NAME stands for the agent's name."""
     toolbox: ClassVar[Toolbox | None] = None
     """Without one, the agent is taken to have a shell."""
 

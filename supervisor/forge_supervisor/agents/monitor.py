@@ -64,6 +64,8 @@ class Monitor:
         """Standard error, and whatever else the agent prints outside its protocol."""
         self.child: Child | None = None
         self.window: int | None = None
+        self.halted_at: int | None = None
+        """The tokens that it had reached. No call need have carried them."""
         self.denials: list[Denial] = []
         self._emit = emit
         self._redact = redact
@@ -112,13 +114,15 @@ class Monitor:
         elif zone is Zone.BREACH or (unwanted and zone is Zone.CRITICAL):
             self.kill(f"A model call carried {tokens:,} tokens.")
 
-    def call_finished(self, output_tokens: int) -> None:
-        self.meter.replied(output_tokens)
+    def call_finished(self, output_tokens: int, thinking_tokens: int = 0) -> None:
+        """`thinking_tokens` is the part of the output that was thinking, if the provider says."""
+        self.meter.replied(output_tokens, thinking_tokens)
         self.tally.close(output_tokens)
 
     def said(self, text: str, *, thinking: bool = False) -> None:
+        """Empty thinking says that the model thought, and that the text is withheld."""
+        self.meter.add_reply(self.measure(text), thinking=thinking)
         if text.strip():
-            self.meter.add_reply(self.measure(text))
             self._record(Message("think" if thinking else "say", text))
 
     def tool_started(self, call: Call) -> str | None:
@@ -298,6 +302,8 @@ class Monitor:
         """Let no further model call go."""
         if self._ending is None and self._last_message is None:
             self._ending = ending, reason
+            if ending is Ending.HALTED:
+                self.halted_at = max(self.tally.peak, self.guard.counted(self.meter.projected))
 
     def end(self, reason: str, ending: Ending = Ending.HALTED) -> None:
         self.halt(reason, ending)

@@ -45,6 +45,7 @@ class Turn:
     text: str
     thinking: str
     results: tuple[Result, ...]
+    thinking_tokens: int = 0
 
 
 def whole_output(path: str | None) -> str | None:
@@ -125,9 +126,10 @@ class Plugin(ABC):
         monitor.call_started(turn.usage)
         monitor.meter.add_reply(self._early)
         self._early = 0
-        monitor.said(turn.thinking, thinking=True)
+        if turn.thinking:
+            monitor.said(turn.thinking, thinking=True)
         monitor.said(turn.text)
-        monitor.call_finished(turn.output)
+        monitor.call_finished(turn.output, turn.thinking_tokens)
         monitor.tally.reported_cost = (monitor.tally.reported_cost or 0) + turn.cost
 
     def streamed(self, turn: Turn) -> None:

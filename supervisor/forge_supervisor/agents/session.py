@@ -12,6 +12,7 @@ from forge_supervisor.agents.adapter import Adapter
 from forge_supervisor.agents.monitor import Monitor
 from forge_supervisor.agents.registry import adapter_class, environment_for
 from forge_supervisor.agents.spec import Ending, Outcome, SessionSpec
+from forge_supervisor.agents.thinking import advice_on, explained
 from forge_supervisor.context.tokens import Counter
 from forge_supervisor.errors import AgentUnusableError
 from forge_supervisor.guard.pivots import Strategy
@@ -78,11 +79,16 @@ async def run_session(spec: SessionSpec, host: Host, emit: events.Emit, control:
                 warning=limits.warning,
                 critical=limits.critical,
                 ceiling=limits.ceiling,
+                rung=spec.rung,
             )
         )
         outcome = monitor.outcome(await _run_agent(adapter, monitor, host.reaper, control))
     tally = monitor.tally
     tally.close(0)
+    thinking = monitor.meter.thinking
+    reached = monitor.halted_at or outcome.tokens
+    advice = advice_on(thinking, reached, adapter.less_thinking, spec.agent.name)
+    outcome = explained(outcome, thinking, advice)
     monitor.emit(
         events.SessionEnded(
             outcome=outcome.promise or outcome.ending,
@@ -91,6 +97,9 @@ async def run_session(spec: SessionSpec, host: Host, emit: events.Emit, control:
             cost=tally.cost() if priced or tally.reported_cost else await asyncio.to_thread(tally.cost),
             cost_estimated=not tally.reported_cost,
             detail=outcome.detail or None,
+            thinking_tokens=thinking,
+            halted_at=monitor.halted_at,
+            advice=advice,
         )
     )
     return outcome

@@ -24,6 +24,10 @@ class Meter:
         self._reply: int | None = None
         self._reply_estimate = 0
         self._tail: dict[str, int] = {}
+        self._earlier_thinking = 0
+        self._reported_thinking = 0
+        self._thinking_estimate: int | None = None
+        """Our count of the reply's thinking, whose text may be a summary or empty. None if it showed none."""
 
     @property
     def settled(self) -> int:
@@ -36,12 +40,33 @@ class Meter:
         """The context of the next model call."""
         return self.settled + math.ceil(sum(self._tail.values()) * self.factor)
 
-    def add_reply(self, tokens: int) -> None:
+    @property
+    def thinking(self) -> int:
+        """How many tokens of all the replies were thinking."""
+        return self._earlier_thinking + (self._reported_thinking or self._derived_thinking())
+
+    def _derived_thinking(self) -> int:
+        """The provider bills thinking as output, shown or not. So it is what the rest of a reply leaves over."""
+        shown = self._thinking_estimate or 0
+        if self._reply is None:
+            return math.ceil(shown * self.factor)
+        spoken = math.ceil((self._reply_estimate - shown) * self.factor)
+        left_over = self._reply - spoken
+        if self._thinking_estimate is not None:
+            return min(self._reply, max(left_over, shown))
+        # With no sign of thinking, a small difference is only the error of our count.
+        return left_over if left_over > spoken + LEAST_SAMPLE else 0
+
+    def add_reply(self, tokens: int, *, thinking: bool = False) -> None:
         """Our count of part of the model's reply, which stands until the provider gives its own."""
         self._reply_estimate += tokens
+        if thinking:
+            self._thinking_estimate = (self._thinking_estimate or 0) + tokens
 
-    def replied(self, tokens: int) -> None:
+    def replied(self, tokens: int, thinking: int = 0) -> None:
+        """The provider's figures: the whole reply, and the part of it that was thinking. Zero is no figure."""
         self._reply = tokens or None
+        self._reported_thinking = thinking
 
     def add(self, key: str, tokens: int) -> None:
         """Our count of something that will enter the context. A later count for the same key replaces it."""
@@ -49,6 +74,8 @@ class Meter:
 
     def called(self, context: int) -> int:
         """A model call was made. Returns its context: the provider's figure, or ours if that was zero."""
+        self._earlier_thinking = self.thinking
+        self._reported_thinking, self._thinking_estimate = 0, None
         if not context:
             context = self.projected
         elif self.overhead is None:

@@ -6,6 +6,8 @@ from typing import Any
 from forge_supervisor.rehearsal.script import Refusal
 from forge_supervisor.rehearsal.wire import Answer, Conversation, Json, compact, named_event
 
+_SIGNATURE = "c2NyaXB0"
+"""Hidden thinking travels after this, and so comes back into the context as it does with the real provider."""
 _STREAMED_FIELD = {"text": "text_delta", "thinking": "thinking_delta"}
 
 
@@ -16,7 +18,7 @@ def _texts(content: Any) -> Iterator[str]:
     for block in content or ():
         kind = block.get("type")
         if kind in _STREAMED_FIELD:
-            yield block[kind]
+            yield block[kind] + block.get("signature", "").removeprefix(_SIGNATURE)
         elif kind == "tool_result":
             yield "\n".join(_texts(block.get("content")))
         elif kind == "tool_use":
@@ -38,13 +40,15 @@ class Anthropic:
             tools=tuple(tool["name"] for tool in tools),
             parts=[(m["role"], text) for m in body["messages"] for text in _texts(m["content"])],
             stream=bool(body.get("stream")),
+            effort=compact([body.get("thinking"), body.get("output_config")]),
         )
 
     def whole(self, answer: Answer) -> Json:
         reply = answer.reply
         content: list[Json] = []
-        if reply.thinking:
-            content.append({"type": "thinking", "thinking": reply.thinking, "signature": "c2NyaXB0"})
+        if reply.thinking or reply.hidden_thinking:
+            signature = _SIGNATURE + reply.hidden_thinking
+            content.append({"type": "thinking", "thinking": reply.thinking, "signature": signature})
         if reply.text:
             content.append({"type": "text", "text": reply.text})
         for index, call in enumerate(reply.calls):

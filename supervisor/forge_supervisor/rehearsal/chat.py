@@ -30,6 +30,7 @@ class Chat:
             tools=tuple(tool[tool["type"]]["name"] for tool in tools),
             parts=[(message["role"], text) for message in body["messages"] for text in _texts(message)],
             stream=bool(body.get("stream")),
+            effort=compact(body.get("reasoning_effort")),
         )
 
     def whole(self, answer: Answer) -> Json:
@@ -59,6 +60,7 @@ class Chat:
                 "completion_tokens": answer.output_tokens,
                 "total_tokens": answer.input_tokens + answer.output_tokens,
                 "prompt_tokens_details": {"cached_tokens": answer.input_tokens // 2},
+                "completion_tokens_details": {"reasoning_tokens": answer.thinking_tokens},
             },
         }
 

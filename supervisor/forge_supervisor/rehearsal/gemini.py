@@ -41,6 +41,7 @@ class Gemini:
                 for part in content["parts"]
             ],
             stream=method == "streamGenerateContent",
+            effort=compact(body.get("generationConfig", {}).get("thinkingConfig")),
         )
 
     def whole(self, answer: Answer) -> Json:
@@ -54,7 +55,8 @@ class Gemini:
             "usageMetadata": {
                 "promptTokenCount": answer.input_tokens,
                 "cachedContentTokenCount": answer.input_tokens // 2,
-                "candidatesTokenCount": answer.output_tokens,
+                "candidatesTokenCount": answer.output_tokens - answer.thinking_tokens,
+                "thoughtsTokenCount": answer.thinking_tokens,
                 "totalTokenCount": answer.input_tokens + answer.output_tokens,
             },
             "modelVersion": answer.conversation.model,

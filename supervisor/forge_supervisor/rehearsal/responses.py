@@ -21,7 +21,8 @@ def _parts(item: Json) -> list[tuple[str, str]]:
         case "message":
             return [(item["role"], text) for text in _texts(item["content"])]
         case "reasoning":
-            return [("assistant", text) for text in _texts(item.get("summary"))]
+            texts = [*_texts(item.get("summary")), *_texts(item.get("encrypted_content"))]
+            return [("assistant", text) for text in texts]
         case "function_call" | "custom_tool_call":
             return [("assistant", item["name"] + item.get("arguments", item.get("input", "")))]
         case "function_call_output" | "custom_tool_call_output":
@@ -57,14 +58,16 @@ class Responses:
             tools=tuple(_names(offered)),
             parts=[part for item in items for part in _parts(item)],
             stream=bool(body.get("stream")),
+            effort=compact(body.get("reasoning")),
         )
 
     def whole(self, answer: Answer) -> Json:
         reply, serial = answer.reply, answer.serial
         output: list[Json] = []
-        if reply.thinking:
+        if reply.thinking or reply.hidden_thinking:
             summary = [{"type": "summary_text", "text": reply.thinking}]
-            output.append({"type": "reasoning", "id": f"rs_{serial}", "summary": summary})
+            hidden = {"encrypted_content": reply.hidden_thinking or None}
+            output.append({"type": "reasoning", "id": f"rs_{serial}", "summary": summary} | hidden)
         if reply.text:
             content = [{"type": "output_text", "text": reply.text, "annotations": []}]
             output.append({"type": "message", "id": f"msg_{serial}", "role": "assistant", "content": content})
@@ -81,7 +84,7 @@ class Responses:
                 "input_tokens": answer.input_tokens,
                 "input_tokens_details": {"cached_tokens": answer.input_tokens // 2},
                 "output_tokens": answer.output_tokens,
-                "output_tokens_details": {"reasoning_tokens": 0},
+                "output_tokens_details": {"reasoning_tokens": answer.thinking_tokens},
                 "total_tokens": answer.input_tokens + answer.output_tokens,
             },
         }

@@ -20,6 +20,8 @@ class Reply:
     """End as if the output limit had been reached."""
     delay: float = 0.0
     report_usage: bool = True
+    hidden_thinking: str = ""
+    """Thinking that is billed but not shown. `thinking` is then its summary, and may be empty."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,8 @@ class Request:
     model: str
     context: int
     task_tokens: int
+    effort: str = ""
+    """What the request says of thinking, as JSON."""
 
 
 Script = Callable[[Request], Reply | Refusal]

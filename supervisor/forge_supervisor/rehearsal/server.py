@@ -60,8 +60,11 @@ class ModelServer:
         if isinstance(reply, Refusal):
             return reply
         self._closing.wait(reply.delay)
-        said = [reply.thinking, reply.text, *(c.tool + compact(dict(c.arguments)) for c in reply.calls)]
-        usage = (request.context, sum(map(self._count, said))) if reply.report_usage else (0, 0)
+        thinking = self._count(reply.thinking) + self._count(reply.hidden_thinking)
+        said = [reply.text, *(c.tool + compact(dict(c.arguments)) for c in reply.calls)]
+        usage = (request.context, thinking + sum(map(self._count, said)), thinking)
+        if not reply.report_usage:
+            usage = (0, 0, 0)
         return Answer(reply, conversation, next(self._serials), *usage)
 
     def _measure(self, conversation: Conversation) -> Request:
@@ -81,6 +84,7 @@ class ModelServer:
             model=conversation.model,
             context=context,
             task_tokens=context - self._overheads.get(prompt, 0),
+            effort=conversation.effort,
         )
 
 

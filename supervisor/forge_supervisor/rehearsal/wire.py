@@ -21,6 +21,7 @@ class Conversation:
     parts: list[tuple[str, str]] = field(default_factory=list)
     """(role, text), in order. The model's own role is `assistant`."""
     stream: bool = True
+    effort: str = ""
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Answer:
     serial: int
     input_tokens: int
     output_tokens: int
+    thinking_tokens: int = 0
+    """The part of the output that was thinking."""
 
 
 class Wire(Protocol):

@@ -42,6 +42,16 @@ MIGRATIONS = (
         PRIMARY KEY (plan, day));
     CREATE TABLE facts (key TEXT PRIMARY KEY, value TEXT NOT NULL);
     """,
+    """
+    ALTER TABLE sessions ADD COLUMN thinking_tokens INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE sessions ADD COLUMN halted_at INTEGER;
+    ALTER TABLE sessions ADD COLUMN advice TEXT;
+    ALTER TABLE sessions ADD COLUMN rung INTEGER NOT NULL DEFAULT 0;
+    CREATE TABLE climbs (plan TEXT NOT NULL, task TEXT NOT NULL, at REAL NOT NULL, rung INTEGER NOT NULL,
+        agent TEXT NOT NULL, model TEXT, ceiling INTEGER NOT NULL, reason TEXT NOT NULL);
+    CREATE TABLE finishes (plan TEXT NOT NULL, task TEXT NOT NULL, rung INTEGER NOT NULL,
+        PRIMARY KEY (plan, task));
+    """,
 )
 
 

@@ -12,6 +12,8 @@ from forge_supervisor.store.database import Database
 from forge_supervisor.store.state import StateFolder
 
 TaskState = Literal["open", "blocked", "skipped", "done"]
+_LAST_SESSION = "FROM sessions WHERE task = ? ORDER BY id DESC LIMIT 1"
+"""An event names no plan, but the last session of its task does."""
 
 
 @dataclass
@@ -115,7 +117,16 @@ class Ledger:
 
     def move_plan(self, old: str, new: str) -> None:
         with self.db.transaction():
-            for table in ("tasks", "sessions", "attempts", "signals", "remarks", "spend"):
+            for table in (
+                "tasks",
+                "sessions",
+                "attempts",
+                "signals",
+                "remarks",
+                "spend",
+                "climbs",
+                "finishes",
+            ):
                 self.db.run(f"UPDATE OR REPLACE {table} SET plan = ? WHERE plan = ?", new, old)
 
     def add_attempt(self, plan: str, task: str, session: int | None, reason: str) -> None:
@@ -203,11 +214,22 @@ class Ledger:
                     so_far = self.db.run("SELECT total(cost) FROM sessions WHERE id = ?", event.session)[0][0]
                     self._spend(event.session, 0, event.cost - so_far)
                     self.db.run(
-                        "UPDATE sessions SET ended = ?, outcome = ?, detail = ?, cost = ?, cost_estimated = ?"
-                        " WHERE id = ?",
+                        "UPDATE sessions SET ended = ?, outcome = ?, detail = ?, cost = ?, cost_estimated = ?,"
+                        " thinking_tokens = ?, halted_at = ?, advice = ? WHERE id = ?",
                         *(time.time(), event.outcome, event.detail, event.cost, event.cost_estimated),
-                        event.session,
+                        *(event.thinking_tokens, event.halted_at, event.advice, event.session),
                     )
+            case events.SessionStarted() if event.rung:
+                self.db.run("UPDATE sessions SET rung = ? WHERE id = ?", event.rung, event.session)
+            case events.Escalated():
+                self.db.run(
+                    f"INSERT INTO climbs SELECT plan, task, ?, ?, ?, ?, ?, ? {_LAST_SESSION}",
+                    *(time.time(), event.rung, event.agent, event.model, event.ceiling, event.reason),
+                    event.task,
+                )
+            case events.TaskDone() if event.sessions:
+                statement = f"INSERT OR REPLACE INTO finishes SELECT plan, task, ? {_LAST_SESSION}"
+                self.db.run(statement, event.rung, event.task)
             case events.Alert(alert="SessionTokenBreach"):
                 for plan, task in self.db.run("SELECT plan, task FROM sessions WHERE id = ?", event.session):
                     self.add_signal(plan, task, event.session, "breach", "flag", event.message)

@@ -7,13 +7,15 @@ from typing import Any
 from forge_supervisor.plan import Plan
 from forge_supervisor.store import Ledger
 from forge_supervisor.store.standing import epic_used
-from forge_supervisor.text import iso, plural
+from forge_supervisor.text import iso
+from forge_supervisor.views.advice import ceiling_advice, thinking_advice
+from forge_supervisor.views.rungs import rungs
 from forge_supervisor.views.tasks import task_list
 
-ENOUGH_SESSIONS = 5
 _BY_TASK = (
     "SELECT task, epic, sum(kind = 'work') AS sessions, sum(tokens) AS tokens, total(cost) AS cost,"
-    " sum(input_tokens + output_tokens) AS spend, max(cost_estimated) AS estimated, max(ended) AS ended"
+    " sum(input_tokens + output_tokens) AS spend, max(cost_estimated) AS estimated, max(ended) AS ended,"
+    " sum(thinking_tokens) AS thinking_tokens"
     " FROM sessions WHERE plan = ? GROUP BY task ORDER BY min(id)"
 )
 _SAVINGS = (
@@ -41,7 +43,7 @@ def report(
                 "state": known["state"],
                 "budget": in_plan and in_plan.budget,
             }
-            | {name: row[name] for name in ("epic", "sessions", "tokens", "spend")}
+            | {name: row[name] for name in ("epic", "sessions", "tokens", "spend", "thinking_tokens")}
             | {
                 "cost": round(row["cost"], 4),
                 "cost_estimated": bool(row["estimated"]),
@@ -71,6 +73,7 @@ def report(
             if done
             else None,
             "spend": sum(task["spend"] for task in tasks),
+            "thinking_tokens": sum(task["thinking_tokens"] for task in tasks),
             "cost": round(sum(task["cost"] for task in tasks), 4),
             "cost_estimated": any(task["cost_estimated"] for task in tasks),
         },
@@ -79,7 +82,9 @@ def report(
         "epics": list(epics.values()),
         "tasks": tasks,
         "savings": list(map(dict, ledger.db.run(_SAVINGS, key))),
-        "ceiling": _ceiling(ledger, key),
+        "ceiling": ceiling_advice(ledger, key),
+        "thinking": thinking_advice(ledger, key),
+        "rungs": rungs(ledger, key, {task["id"] for task in done}),
     }
 
 
@@ -93,41 +98,3 @@ def _add_up(
     for task in worked:
         if epic := epics.get(task["epic"]):
             epic["cost"] = round(epic["cost"] + task["cost"], 4)
-
-
-def _ceiling(ledger: Ledger, key: str) -> dict[str, Any]:
-    """Judged on the work sessions under the ceiling that was last used."""
-    rows = ledger.db.run(
-        "SELECT * FROM sessions WHERE plan = ? AND kind = 'work' AND calls > 0 ORDER BY id", key
-    )
-    ceiling = rows[-1]["ceiling"] if rows else None
-    rows = [row for row in rows if row["ceiling"] == ceiling]
-    peaks = sorted(row["tokens"] for row in rows)
-    short = sum(
-        row["outcome"] == "halted" or (row["tokens"] >= row["warning"] and row["outcome"] != "complete")
-        for row in rows
-    )
-    so_far = f"{short:,} of {plural(len(rows), 'session')} ran out of room"
-    if ceiling is None or len(rows) < ENOUGH_SESSIONS:
-        verdict, advice = "unknown", f"Too early to say whether the ceiling suits: {so_far}."
-    elif short > len(rows) / 2:
-        verdict, advice = (
-            "tight",
-            f"The ceiling of {ceiling:,} is tight: {so_far}. Split tasks (see `lint`), or try --ceiling {2 * ceiling}.",
-        )
-    elif peaks[-1] < ceiling / 2:
-        verdict, advice = (
-            "roomy",
-            f"The ceiling of {ceiling:,} is roomy: no session passed {peaks[-1]:,}. Tasks could be larger.",
-        )
-    else:
-        verdict, advice = "suits", f"The ceiling of {ceiling:,} suits this project: {so_far}."
-    return {
-        "ceiling": ceiling,
-        "verdict": verdict,
-        "advice": advice,
-        "sessions": len(rows),
-        "out_of_room": short,
-        "median_peak": peaks[len(peaks) // 2] if peaks else None,
-        "over": sum(peak > (ceiling or 0) for peak in peaks),
-    }

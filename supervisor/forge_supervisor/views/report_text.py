@@ -37,6 +37,9 @@ def as_text(report: dict[str, Any]) -> str:
             parts.append(
                 f"These are the latest {LATEST_TASKS} of {len(tasks):,}. --json and --html have them all."
             )
+    if rungs := report["rungs"]:
+        columns = ("rung", "agent", "model", "ceiling", "tasks", "done", "sessions", "cost")
+        parts.append(table(columns, [[rung[name] for name in columns] for rung in rungs]))
     for stage, where in (("live", "out of sessions"), ("handoff", "out of handoffs")):
         if savings := [saving for saving in report["savings"] if saving["stage"] == stage]:
             each = ", ".join(f"{saving['processor']} {saving['tokens']:,}" for saving in savings)
@@ -45,4 +48,5 @@ def as_text(report: dict[str, Any]) -> str:
             )
     over = report["ceiling"]["over"]
     parts.append(report["ceiling"]["advice"] + (f" {plural(over, 'session')} went over it." if over else ""))
+    parts.append(report["thinking"]["advice"])
     return "\n\n".join(filter(None, parts))

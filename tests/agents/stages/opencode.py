@@ -23,7 +23,7 @@ def set_up(box, url):
     provider = {
         "npm": "@ai-sdk/openai-compatible",
         "options": {"baseURL": f"{url}/v1", "apiKey": DUMMY_KEY},
-        "models": {MODEL: {"limit": {"context": 150_000, "output": 4000}}},
+        "models": {MODEL: {"limit": {"context": 150_000, "output": 4000}, "reasoning": True}},
     }
     config = {
         "model": f"scripted/{MODEL}",

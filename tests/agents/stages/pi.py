@@ -18,7 +18,7 @@ def set_up(box, url):
         "baseUrl": f"{url}/v1",
         "api": "openai-completions",
         "apiKey": DUMMY_KEY,
-        "models": [{"id": MODEL, "contextWindow": 150_000}],
+        "models": [{"id": MODEL, "contextWindow": 150_000, "reasoning": True}],
     }
     settings = {
         "defaultProvider": "scripted",

@@ -37,6 +37,10 @@ class Claude(Adapter):
     login = "Run `claude` and log in with /login, or set a valid ANTHROPIC_API_KEY."
     tested = ("2.1.358",)
     login_status = ("auth", "status")
+    less_thinking = (
+        "set agents.NAME.args to [--effort, low], or for a model with no effort levels "
+        "set MAX_THINKING_TOKENS in agents.NAME.env"
+    )
     toolbox = TOOLBOX
     capabilities = Capabilities(usage=True, trim=True, warn=True, halt=True, cost=True, sandbox=True)
     # Set when the supervisor itself is started from Claude Code, which then refuses to nest.

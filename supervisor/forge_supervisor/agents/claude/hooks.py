@@ -9,6 +9,7 @@ from forge_supervisor.agents.adapter import Json
 from forge_supervisor.agents.claude import tools
 from forge_supervisor.agents.monitor import Monitor
 from forge_supervisor.agents.results import read_output
+from forge_supervisor.context.printing import printed
 from forge_supervisor.context.transcript import Message
 
 EVENTS = ("PreToolUse", "PostToolUse", "PostToolBatch", "Stop")
@@ -35,7 +36,7 @@ class Hooks:
         if reason := self._monitor.tool_started(call):
             self.refused.add(call.id)
             return _specific("PreToolUse", permissionDecision="deny", permissionDecisionReason=reason)
-        if call.kind == "shell" and self._trap:
+        if call.kind == "shell" and self._trap and not self._only_reads(call.target):
             return _specific(
                 "PreToolUse", updatedInput=data["tool_input"] | {"command": tools.STATUS_TRAP + call.target}
             )
@@ -43,6 +44,11 @@ class Hooks:
             path = self._monitor.spec.cwd / call.target
             return _specific("PreToolUse", updatedInput=tools.within_read_limit(data["tool_input"], path))
         return {}
+
+    def _only_reads(self, command: str) -> bool:
+        """Such a command needs no trap, and only without one does Claude Code count its files as read."""
+        steps = printed(command)
+        return all(file and self._monitor.results.version(file.path) for file in steps)
 
     async def after_tool(self, data: Json) -> Json:
         monitor, response = self._monitor, data["tool_response"]

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import uuid
 from dataclasses import replace
 
 from forge_supervisor import events
@@ -45,9 +46,23 @@ class Stream:
         hooks = {event: [{"hookCallbackIds": [event], "timeout": HOOK_TIMEOUT}] for event in EVENTS}
         request = {"subtype": "initialize", "hooks": hooks}
         send_json(self._child, {"type": "control_request", "request_id": "initialize", "request": request})
+        for path in dict.fromkeys(shown.path for shown in self._monitor.spec.shown):
+            self._mark_read(path)
         # `client_composed` keeps `@path` and a leading `/` in the prompt as plain text.
         message = {"role": "user", "content": self._monitor.spec.prompt}
         send_json(self._child, {"type": "user", "message": message, "client_composed": True})
+
+    def _mark_read(self, path: str) -> None:
+        """Claude Code refuses to edit a file that its Read tool has not shown, unless it is told of it."""
+        file = self._monitor.spec.cwd / path
+        with contextlib.suppress(OSError, ValueError):
+            request = {
+                "subtype": "seed_read_state",
+                "path": str(file),
+                "mtime": file.stat().st_mtime_ns // 10**6,
+            }
+            message = {"type": "control_request", "request_id": str(uuid.uuid4()), "request": request}
+            send_json(self._child, message)
 
     async def take(self, event: Json) -> None:
         kind = event.get("type")
@@ -101,7 +116,9 @@ class Stream:
         if inner["type"] == "message_start":
             self._begin(inner["message"])
         elif inner["type"] == "message_delta":
-            output = int(inner.get("usage", {}).get("output_tokens") or 0)
+            usage = inner.get("usage") or {}
+            output = int(usage.get("output_tokens") or 0)
+            thinking = int((usage.get("output_tokens_details") or {}).get("thinking_tokens") or 0)
             self._monitor.meter.replied(output)
             # Such a reply is continued at once with no hook. Only SIGKILL, now, wins that race.
             unfinished = inner["delta"].get("stop_reason") == "max_tokens" or not self._spoke
@@ -109,7 +126,7 @@ class Stream:
                 self._monitor.kill(
                     "A reply that was cut short would have been continued past the critical line."
                 )
-            self._monitor.call_finished(output)
+            self._monitor.call_finished(output, thinking)
 
     def _on_assistant(self, event: Json) -> None:
         message = event["message"]
@@ -124,6 +141,8 @@ class Stream:
             elif block["type"] in ("text", "thinking"):
                 self._spoke = self._spoke or block["type"] == "text"
                 self._monitor.said(block[block["type"]], thinking=block["type"] == "thinking")
+            elif block["type"] == "redacted_thinking":
+                self._monitor.said("", thinking=True)
 
     def _on_user(self, event: Json) -> None:
         for block in event["message"]["content"]:

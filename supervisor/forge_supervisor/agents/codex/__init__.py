@@ -44,6 +44,7 @@ class Codex(Adapter):
     login = "Run `codex login`, or set the key that your model provider's `env_key` names."
     tested = ("0.169.0",)
     # No `login_status`: `codex login status` fails for a provider that needs no login. Each session asks instead.
+    less_thinking = "set agents.NAME.args to [-c, model_reasoning_effort=low]"
     toolbox = tools.TOOLBOX
     capabilities = Capabilities(usage=True, trim=True, warn=True, halt=True, sandbox=True)
 

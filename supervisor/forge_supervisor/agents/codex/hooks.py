@@ -55,32 +55,44 @@ class Hooks:
         self._monitor = monitor
         self._turn = turn
         self._allowed = tools.allowed(monitor.spec)
-        self._wrap_up = ""
+        self._held = ""
+        """A wrap-up that fell due when no tool was running, which is too late to add a message."""
+        self._telling = asyncio.Lock()
 
     async def answer(self, request: Json) -> Json:
         await self._turn.catch_up(request["hook"].lower())
         match request["hook"]:
             case "PreToolUse":
-                return self._before_tool(request["input"])
+                return await self._before_tool(request["input"])
             case "PostToolUse":
                 return await self._after_tool(request["input"])
         return await self._before_call()
 
-    def _gate(self, *, gauge: bool) -> bool:
-        """Only a tool's hook can add text, so the wrap-up is kept for the next of those."""
-        verdict = self._monitor.gate(gauge=gauge)
-        self._wrap_up = "\n".join(filter(None, (self._wrap_up, verdict.note)))
-        return verdict.halt
+    async def _settled(self, call_id: str) -> None:
+        """A call's result is metered. The last of a reply brings the gauge."""
+        monitor, turn = self._monitor, self._turn
+        turn.awaited.discard(call_id)
+        notes = [self._held]
+        # It has left the meter since.
+        monitor.added(self._held)
+        self._held = ""
+        if not turn.awaited or monitor.guard.decide() is Action.WARN:
+            notes.append(monitor.gate(gauge=not turn.awaited).note)
+        if text := "\n".join(filter(None, notes)):
+            async with self._telling:
+                await turn.tell(text)
 
     async def _before_call(self) -> Json:
         self._turn.settle()
-        if self._gate(gauge=False):
+        verdict = self._monitor.gate(gauge=False)
+        self._held += verdict.note
+        if verdict.halt:
             self._monitor.kill("")
             # The hook must stay unanswered until Codex is gone. The end of the session cancels this.
             await asyncio.Event().wait()
         return {}
 
-    def _before_tool(self, data: Json) -> Json:
+    async def _before_tool(self, data: Json) -> Json:
         calls = tools.from_hook(data)
         call, reason = calls[0], self._turn.begin(calls)
         if call.tool in (tools.SHELL, tools.PATCH) and call.tool not in self._allowed:
@@ -92,24 +104,21 @@ class Hooks:
             # The script that made this call is on the clock already.
             self._monitor.clock.tools_running.discard(call.id)
         if reason is None:
+            if call.tool == tools.PATCH:
+                # A patch that fails passes no later hook, and the result of any patch is short.
+                await self._settled(call.id)
             return {}
-        self._turn.awaited.discard(call.id)
         for refused in calls:
             self._monitor.tool_finished(refused.id, reason, failed=True)
+        await self._settled(call.id)
         return _denial(reason)
 
     async def _after_tool(self, data: Json) -> Json:
-        monitor, turn, call_id = self._monitor, self._turn, data["tool_use_id"]
         answer, note = ({}, "") if data["tool_name"] in lent.TOOLS else await self._shape(data)
-        turn.awaited.discard(call_id)
-        # A wrap-up that was kept from before the last call has left the meter since.
-        monitor.added(self._wrap_up)
-        if not turn.awaited or monitor.guard.decide() is Action.WARN:
-            self._gate(gauge=not turn.awaited)
-        wrap_up, self._wrap_up = self._wrap_up, ""
-        if text := "\n\n".join(filter(None, (note, wrap_up))):
-            turn.notes.add(text)
-            answer |= {"hookSpecificOutput": {"hookEventName": "PostToolUse", "additionalContext": text}}
+        await self._settled(data["tool_use_id"])
+        if note:
+            self._turn.notes.add(note)
+            answer |= {"hookSpecificOutput": {"hookEventName": "PostToolUse", "additionalContext": note}}
         return answer
 
     async def _shape(self, data: Json) -> tuple[Json, str]:

@@ -43,14 +43,19 @@ class Stream:
         self._our_hooks: set[int] = set()
         self._resets_at: float | None = None
         self._refusals = 0
+        turn.inject = self._inject
 
     def open(self) -> None:
         client = {"name": "forge_supervisor", "version": "1"}
         self._ask("initialize", clientInfo=client, capabilities={"experimentalApi": True})
 
     def _ask(self, method: str, **params: object) -> None:
-        """Each method is called once, so its name serves as the id."""
+        """No method is called twice at once, so its name serves as the id."""
         send_json(self._child, {"id": method, "method": method, "params": params})
+
+    def _inject(self, text: str) -> None:
+        item = {"type": "message", "role": "developer", "content": [{"type": "input_text", "text": text}]}
+        self._ask("thread/inject_items", threadId=self._thread, items=[item])
 
     async def take(self, event: Json) -> None:
         try:
@@ -72,6 +77,8 @@ class Stream:
             case "initialize" | "thread/start" | "turn/start" if "error" in event:
                 message = event["error"]["message"]
                 self._fail(message, classify(message) or Fault(Kind.SETUP, message))
+            case "thread/inject_items":
+                self._turn.injected.set()
             case "initialize":
                 send_json(self._child, {"method": "initialized"})
                 self._ask("account/read")

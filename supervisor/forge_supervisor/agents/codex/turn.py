@@ -32,6 +32,9 @@ class Turn:
         self.commands: dict[str, Json] = {}
         """Commands that have ended, with the status and the whole output, which hooks are not told."""
         self.notes: set[str] = set()
+        self.inject: Callable[[str], None] = lambda _: None
+        """Asks Codex to add a message. The stream sets this, and sets `injected` once Codex has answered."""
+        self.injected = asyncio.Event()
         self._monitor = monitor
         self._reply: list[Json] = []
         self._announced: Counter[str] = Counter()
@@ -82,7 +85,7 @@ class Turn:
             else:
                 self.last_message = tools.as_text(item["content"])
                 monitor.said(self.last_message)
-        monitor.call_finished(output)
+        monitor.call_finished(output, int(usage.get("reasoningOutputTokens") or 0))
         self._changed.set()
 
     def settle(self) -> None:
@@ -121,6 +124,13 @@ class Turn:
             # A tool can start while the rest of its reply is still on the way.
             with contextlib.suppress(TimeoutError):
                 await self._until(lambda: not self._reply, REPLY_PATIENCE)
+
+    async def tell(self, text: str) -> None:
+        """Put a message after this reply's results. Once its last tool has ended, that would be a call late."""
+        self.notes.add(text)
+        self.injected.clear()
+        self.inject(text)
+        await asyncio.wait_for(self.injected.wait(), PATIENCE)
 
     def is_direct(self, call_id: str) -> bool:
         return call_id in self.direct or any(item.get("call_id") == call_id for item in self._reply)

@@ -39,6 +39,7 @@ class Copilot(Adapter):
     install = "Install GitHub Copilot CLI (`npm install -g @github/copilot`), or set agents.copilot.command."
     login = "Run `copilot login`, or set a valid COPILOT_GITHUB_TOKEN or COPILOT_PROVIDER_API_KEY."
     tested = ("1.0.102",)
+    less_thinking = "set agents.NAME.args to [--reasoning-effort, low]"
     toolbox = TOOLBOX
     capabilities = Capabilities(usage=True, trim=True, warn=True, halt=True)
 

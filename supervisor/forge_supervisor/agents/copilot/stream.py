@@ -76,7 +76,7 @@ class Stream:
         monitor.window = record.get("maxPromptTokens") or monitor.window
         names = ("inputTokens", "cacheReadTokens", "cacheWriteTokens")
         monitor.call_started(CallUsage(*(int(record.get(name) or 0) for name in names)))
-        monitor.call_finished(int(record.get("outputTokens") or 0))
+        monitor.call_finished(int(record.get("outputTokens") or 0), int(record.get("reasoningTokens") or 0))
 
     def _replied(self, data: Json) -> None:
         self._last_message = data.get("content") or ""

@@ -57,6 +57,7 @@ class Gemini(Adapter):
     install = "Install Gemini CLI (`npm install -g @google/gemini-cli`), or set agents.gemini.command."
     login = "Run `gemini` and log in with /auth, or set a valid GEMINI_API_KEY."
     tested = ("0.72.0",)
+    less_thinking = "lower its model's thinkingConfig under modelConfigs.overrides in ~/.gemini/settings.json"
     toolbox = TOOLBOX
     capabilities = Capabilities(usage=True, trim=True, warn=True, halt=True)
     _hooks: Hooks

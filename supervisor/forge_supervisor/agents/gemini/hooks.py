@@ -40,7 +40,7 @@ class Reply:
         self.open, self.usage, self.text, self.last_text = False, {}, "", self.text
         self._monitor.call_started(CallUsage(context, cached))
         self._monitor.said(self.last_text)
-        self._monitor.call_finished(output + thoughts)
+        self._monitor.call_finished(output + thoughts, thoughts)
 
 
 class Hooks:

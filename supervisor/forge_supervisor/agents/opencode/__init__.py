@@ -41,6 +41,7 @@ class Opencode(Adapter):
     install = "Install opencode (`npm install -g opencode-ai`), or set agents.opencode.command."
     login = "Run `opencode auth login`, or set your provider's API key."
     tested = ("1.19.5",)
+    less_thinking = "set agents.NAME.args to [--variant, low]"
     toolbox = TOOLBOX
     capabilities = Capabilities(usage=True, trim=True, warn=True, halt=True, cost=True)
     # It turns every plugin off, and ours with them.

@@ -57,6 +57,7 @@ class Stream(Plugin):
             id=given[-1]["messageID"],
             usage=CallUsage(int(tokens.get("input") or 0) + read + written, read, written),
             output=int(tokens.get("output") or 0) + int(tokens.get("reasoning") or 0),
+            thinking_tokens=int(tokens.get("reasoning") or 0),
             cost=float(step.get("cost") or 0),
             text="\n".join(part["text"] for part in given if part["type"] == "text"),
             thinking="\n".join(part["text"] for part in given if part["type"] == "reasoning"),

@@ -19,6 +19,7 @@ class Pi(Adapter):
     install = "Install pi (`npm install -g @mariozechner/pi-coding-agent`), or set agents.pi.command."
     login = "Run `pi` and log in with /login, or set your provider's API key."
     tested = ("0.73.1",)
+    less_thinking = "set agents.NAME.args to [--thinking, low]"
     toolbox = TOOLBOX
     capabilities = Capabilities(usage=True, trim=True, warn=True, halt=True, cost=True)
 
