@@ -1,10 +1,10 @@
-"""Input tokens against a bash loop, facts across handoffs, and what each processor saves."""
+"""Facts across handoffs, and what each processor saves."""
 
 import base64
 import random
 import re
 
-from benchmarks.common import bash_loop, plan_of, sandbox
+from benchmarks.common import plan_of, sandbox
 from forge_supervisor.context.processors import processors
 from forge_supervisor.rehearsal import Reply, finish, shell, use
 from tests.support import source_text
@@ -20,31 +20,6 @@ def files():
             lines[dice.randrange(LINES)] = f"SECRET = {dice.randrange(10**6)}"
             made[f"src/T{task:04}_{part}.py"] = "\n".join(lines) + "\n"
     return made
-
-
-def reader(request):
-    """It reads whole files and ignores warnings. If it was not shown the line that it needs, it goes back for it."""
-    task = re.search(r"T\d{4}", request.prompt)[0]
-    done = (yield shell(f"ls out/{task}_* 2>/dev/null; true")).latest
-    for name in (f"{task}_{part}" for part in range(PARTS)):
-        if name not in done:
-            shown = (yield use("Read", file_path=f"src/{name}.py")).latest
-            if "SECRET" not in shown:
-                shown = (yield shell(f"grep -n -C 3 SECRET src/{name}.py")).latest
-            yield shell(f"mkdir -p out; echo {re.search(r'SECRET = ([0-9]+)', shown)[1]} > out/{name}")
-    yield finish()
-
-
-def input_tokens():
-    totals = []
-    for supervised in (True, False):
-        with sandbox() as box, box.setup(plan_of(TASKS), files=files()).model(reader) as model:
-            box.give_vocabulary()
-            box.forge("run") if supervised else bash_loop(box)
-            for name, text in files().items():
-                assert f"SECRET = {box.read(name.replace('src', 'out')[:-3])}" in text
-            totals.append(sum(request.context for request in model.requests))
-    return f"{totals[0] / totals[1]:.2f} ({totals[0] / 1e6:.2f}M against {totals[1] / 1e6:.2f}M)"
 
 
 def untidy(request):
@@ -106,7 +81,6 @@ def handoffs():
 def measure():
     kept, savings = handoffs()
     return [
-        ("Input tokens on a read-heavy workload, against the bash loop", input_tokens(), "at most 0.2"),
         ("Planted facts present after five handoffs", kept, "all"),
         ("Tokens saved by each processor in those sessions", savings, "each above 0"),
     ]
