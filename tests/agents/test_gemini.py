@@ -84,7 +84,9 @@ def test_a_project_that_turns_hooks_off_is_held_by_estimate_and_kill(box):
 def test_missing_usage_is_reported_and_the_estimate_holds_the_ceiling(box):
     def play(request):
         for n in range(40):
-            yield Reply(calls=(gemini.shell(f"tail -n +{n + 1} code.py | head -n 120"),), report_usage=False)
+            yield Reply(
+                calls=(gemini.shell(f"tail -n +{n * 120 + 1} code.py | head -n 120"),), report_usage=False
+            )
 
     with staged(box.setup(files=FILES, **ONCE), "gemini", play) as model:
         box.forge("run", code=1)
