@@ -1,0 +1,51 @@
+"""What a release stored opens and finishes. The archives were made by record.py with commit d6f0b7d."""
+
+import contextlib
+import hashlib
+import sqlite3
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from tests.released.record import CASES, PLAN, RECORDED_IN
+from tests.support import WORK
+
+
+def change_ledger(box, statement, *values):
+    with contextlib.closing(sqlite3.connect(box.state / "ledger.sqlite")) as ledger, ledger:
+        ledger.execute(statement, values)
+
+
+def unpack(box, name):
+    """The records of a worktree hold its path, which depends on where the project is."""
+    with tarfile.open(Path(__file__).with_name("d6f0b7d") / f"{name}.tar.xz") as archive:
+        archive.extractall(box.outside, filter="data")
+    for old in box.home.glob(".cache/forge-supervisor/worktrees/*"):
+        new = old.rename(old.with_name(hashlib.sha256(bytes(box.state)).hexdigest()[:10]))
+        recorded = str(RECORDED_IN / old.relative_to(box.outside))
+        change_ledger(box, "UPDATE tasks SET chain = replace(chain, ?, ?)", recorded, str(new))
+        for link in [*new.glob("*/.git"), *box.root.glob(".git/worktrees/*/gitdir")]:
+            text = link.read_text().replace(recorded, str(new))
+            link.write_text(text.replace(str(RECORDED_IN), str(box.outside)))
+        break
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_it_opens_and_finishes(box, name):
+    unpack(box, name)
+    asked = name in ("blocked", "shelved")
+    first, second, _ = box.json("tasks")
+    assert (first["state"], second["state"]) == ("done", "blocked" if asked else "open")
+    if asked:
+        assert second["reason"] == "Which port?"
+        box.forge("retry", "2")
+    if name == "shelved":
+        box.forge("retry", "3")
+    box.forge("run", "--agent-command", box.agent(WORK))
+    assert (box.read(), box.status()) == (PLAN.replace("[ ]", "[x]"), "?? mine")
+    assert [subject[:2] for subject in box.subjects()] == ["3:", "2:", "1:", "Se"]
+    assert box.committed("HEAD~") == ["half", "progress.md", "task-2.txt"]
+    assert box.json("report")["totals"]["sessions"] == len(box.events("session_started"))
+    if "working" not in name:
+        assert ("Use cents.",) in box.query("SELECT text FROM remarks")
