@@ -13,6 +13,10 @@ class Exit(IntEnum):
     TERMINATED = 143
 
 
+class Blocked(Exception):
+    """The task needs a person. The argument is the reason."""
+
+
 class ForgeError(Exception):
     """Printed as one message, never as a traceback."""
 

@@ -42,6 +42,7 @@ Emit = Callable[[Event], None]
 class Bus:
     def __init__(self) -> None:
         self._listeners: list[Emit] = []
+        self._said: set[str] = set()
 
     def listen(self, listener: Emit) -> None:
         self._listeners.append(listener)
@@ -49,6 +50,15 @@ class Bus:
     def emit(self, event: Event) -> None:
         for listener in self._listeners:
             listener(event)
+
+    def emit_once(self, subject: str, event: Event) -> None:
+        if subject not in self._said:
+            self._said.add(subject)
+            self.emit(event)
+
+    def caution(self, message: str, task: str | None = None) -> None:
+        """Warn, but not twice in the same words."""
+        self.emit_once(message, Caution(task=task, message=message))
 
 
 class RunStarted(Event):
@@ -108,6 +118,10 @@ class Usage(Event, level="debug"):
 
 class Activity(Event, level="debug"):
     doing: str
+
+
+class ToolsEnded(Event, level="debug"):
+    """All of a reply's tool calls have ended."""
 
 
 class ZoneChanged(Event):
@@ -185,6 +199,7 @@ class CheckFailed(Event, level="warning"):
 
 class TickUndone(Event, level="warning"):
     ticked: str
+    message: str
 
 
 class AttemptFailed(Event, level="warning"):

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+from forge_supervisor.agents import registry
+from forge_supervisor.agents.spec import Profile
 from forge_supervisor.config import Settings
 
 
@@ -12,6 +14,13 @@ class Choice:
     agent: str | None = None
     model: str | None = None
     ceiling: int | str | None = None
+    window: int | None = None
+    """What this agent has reported as its context window."""
+
+
+def profile_of(settings: Settings, choice: Choice) -> Profile:
+    profile = registry.profile(settings, choice.agent, choice.model, choice.window)
+    return replace(profile, ceiling=choice.ceiling)
 
 
 def on_rung(settings: Settings, bottom: Choice, rung: int) -> Choice:

@@ -212,6 +212,8 @@ class Monitor:
         The first answer for a reply holds the gauge. An adapter that asks while results are still to come,
         or where it cannot pass a note on, says `gauge=False`.
         """
+        if not self.clock.tools_running:
+            self.emit(events.ToolsEnded())
         gauge = gauge and self.spec.limits.enforce and self._gauged < self.tally.calls
         if gauge:
             self._gauged = self.tally.calls

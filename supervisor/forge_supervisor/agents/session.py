@@ -16,11 +16,8 @@ from forge_supervisor.agents.thinking import advice_on, explained
 from forge_supervisor.context.tokens import Counter
 from forge_supervisor.errors import AgentUnusableError
 from forge_supervisor.guard.pivots import Strategy
-from forge_supervisor.process import Child, Reaper, drain
+from forge_supervisor.process import PULSE, Child, Reaper, drain
 from forge_supervisor.text import Redactor
-
-PULSE = "pulse"
-"""A file in the session's folder. No process of the session ran later than its modification time."""
 
 
 class Order(StrEnum):

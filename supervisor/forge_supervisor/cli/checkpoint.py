@@ -50,10 +50,10 @@ def create(
     """Save the work tree now, without touching the index or HEAD."""
     import asyncio
 
-    from forge_supervisor.loop import by_hand
+    from forge_supervisor.loop import offline
 
     answer = ask_supervisor("checkpoint", note=note)
-    number = answer["id"] if answer else asyncio.run(by_hand.create_checkpoint(project(), note))
+    number = answer["id"] if answer else asyncio.run(offline.create_checkpoint(project(), note))
     show({"id": number}, f"Saved checkpoint {number}.", as_json)
 
 
@@ -62,8 +62,8 @@ def restore(checkpoint: Id, as_json: AsJson = False) -> None:
     """Put a checkpoint's files back. What they replace is saved first."""
     import asyncio
 
-    from forge_supervisor.loop import by_hand
+    from forge_supervisor.loop import offline
 
-    backup = asyncio.run(by_hand.restore_checkpoint(project(), _store().load(checkpoint)))
+    backup = asyncio.run(offline.restore_checkpoint(project(), _store().load(checkpoint)))
     text = f"Restored checkpoint {checkpoint}. The work tree as it was is checkpoint {backup}."
     show({"id": checkpoint, "backup": backup}, text, as_json)

@@ -97,11 +97,11 @@ def lint(
 
 
 def _decide(action: str, task: str, plan: str | None, as_json: bool) -> None:
-    from forge_supervisor.loop import picking
+    from forge_supervisor.loop import steering
 
     with opened(plan, write=True) as it:
         answer = ask_supervisor(action, task=task) if it.key == it.ledger.fact("plan") else None
-        message = answer["message"] if answer else getattr(picking, action)(it.ledger, it.key, it.plan, task)
+        message = answer["message"] if answer else getattr(steering, action)(it.ledger, it.key, it.plan, task)
     show({"task": task, "message": message}, message, as_json)
 
 
@@ -140,7 +140,7 @@ def split(
     """Have the agent write subtasks for a task into the plan."""
     import asyncio
 
-    from forge_supervisor.loop import by_hand
+    from forge_supervisor.loop import offline
     from forge_supervisor.loop.opening import Request
 
     with opened(plan, write=True) as it:
@@ -150,6 +150,6 @@ def split(
     request = Request(
         project(), flags={"plan": str(it.plan.path), "agent": agent, "agent_command": agent_command}
     )
-    steps = answer["steps"] if answer else asyncio.run(by_hand.split(request, task))
+    steps = answer["steps"] if answer else asyncio.run(offline.split(request, task))
     text = "\n".join([f"Task {task} now has these subtasks:", *(f"- {step}" for step in steps)])
     show({"task": task, "steps": steps}, text, as_json)

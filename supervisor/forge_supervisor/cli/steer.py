@@ -12,11 +12,11 @@ from forge_supervisor.errors import ForgeError
 def _with_or_without_supervisor(command: str, as_json: bool) -> None:
     answer = ask_supervisor(command)
     if answer is None:
-        from forge_supervisor.loop import picking
+        from forge_supervisor.loop import steering
         from forge_supervisor.store import Ledger, StateFolder
 
         with Ledger(StateFolder(project().state), create=True) as ledger:
-            answer = {"message": getattr(picking, command)(ledger)}
+            answer = {"message": getattr(steering, command)(ledger)}
     show(answer, answer["message"], as_json)
 
 

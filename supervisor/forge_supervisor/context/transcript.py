@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from forge_supervisor.errors import StorageError
 from forge_supervisor.text import Redactor, clip, printable
 
 VERSION = 1
@@ -103,6 +104,9 @@ def read_transcript(path: Path) -> list[Message]:
     places: dict[str, int] = {}
     with contextlib.suppress(OSError, ValueError), path.open("rb") as file:
         for record in map(json.loads, file):
+            if "role" not in record and record.get("version", VERSION) > VERSION:
+                cause = f"The transcript {path} has format {record['version']}, from a newer release."
+                raise StorageError(cause, "Upgrade forge-supervisor.")
             if "role" in record:
                 _place(
                     messages, places, Message(**record | {"call": record["call"] and Call(**record["call"])})

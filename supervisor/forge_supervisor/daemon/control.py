@@ -8,7 +8,7 @@ from forge_supervisor import events
 from forge_supervisor.agents.session import Order
 from forge_supervisor.errors import ForgeError
 from forge_supervisor.guard.pivots import Strategy
-from forge_supervisor.loop import checkpoints, picking, pivots
+from forge_supervisor.loop import by_hand, steering
 from forge_supervisor.loop.run import Run
 from forge_supervisor.text import iso
 
@@ -38,12 +38,12 @@ class Commands:
         }
 
     async def _do_pause(self, _: Json) -> Json:
-        message = picking.pause(self._run.ledger)
+        message = steering.pause(self._run.ledger)
         self._run.gate.nudge()
         return {"message": message}
 
     async def _do_resume(self, _: Json) -> Json:
-        message = picking.resume(self._run.ledger)
+        message = steering.resume(self._run.ledger)
         for callback in self.on_resume:
             callback()
         self._run.gate.nudge()
@@ -54,28 +54,28 @@ class Commands:
         return {"message": "Reloaded the settings and the prompts."}
 
     async def _do_stop(self, _: Json) -> Json:
-        self._run.emit(events.Notice(message="Told to stop."))
+        self._run.bus.emit(events.Notice(message="Told to stop."))
         self._run.stop()
         return {"pid": os.getpid(), "seconds": self._run.settings.timeouts.stop}
 
     async def _do_retry(self, request: Json) -> Json:
         run = self._run
-        message = picking.retry(run.ledger, run.plan.key, await run.plan.read(), request["task"])
+        message = steering.retry(run.ledger, run.plan.key, await run.plan.read(), request["task"])
         run.gate.nudge()
         return {"message": message}
 
     async def _do_skip(self, request: Json) -> Json:
         run = self._run
-        message = picking.skip(run.ledger, run.plan.key, await run.plan.read(), request["task"])
-        run.order(Order.STOP, "The task was skipped.", task=request["task"])
+        message = steering.skip(run.ledger, run.plan.key, await run.plan.read(), request["task"])
+        run.live.order(Order.STOP, "The task was skipped.", task=request["task"])
         run.gate.nudge()
         return {"message": message}
 
     async def _do_checkpoint(self, request: Json) -> Json:
-        return {"id": await checkpoints.create(self._run, request["note"])}
+        return {"id": await by_hand.create_checkpoint(self._run, request["note"])}
 
     async def _do_split(self, request: Json) -> Json:
-        steps = await pivots.split_in_plan(self._run, request["task"])
+        steps = await by_hand.split(self._run, request["task"])
         self._run.gate.nudge()
         return {"steps": steps}
 

@@ -7,9 +7,9 @@ from typing import Any
 from forge_supervisor import events
 from forge_supervisor.daemon.lifetime import supervising
 from forge_supervisor.errors import ForgeError
-from forge_supervisor.loop import recovery
 from forge_supervisor.loop.interruptions import Stopped
 from forge_supervisor.loop.opening import Request
+from forge_supervisor.loop.saving import recovery
 from forge_supervisor.loop.scheduler import Cause, Result, Scheduler
 
 
@@ -38,9 +38,9 @@ async def run_plan(
                 lifetime.stop_code, Cause.STOPPED, "Stopped. Unfinished work is saved; run again to carry on."
             )
         except ForgeError as error:
-            run.emit(events.RunEnded(exit_code=error.exit_code, message=str(error)))
+            run.bus.emit(events.RunEnded(exit_code=error.exit_code, message=str(error)))
             raise
-        run.emit(events.RunEnded(exit_code=result.exit_code, message=result.message))
+        run.bus.emit(events.RunEnded(exit_code=result.exit_code, message=result.message))
         after = run.ledger.plan_spend(run.plan.key)
         return Summary(
             exit_code=result.exit_code,

@@ -15,7 +15,6 @@ from forge_supervisor.daemon.notify import Notifier
 from forge_supervisor.errors import ConfigError, Exit, ForgeError
 from forge_supervisor.ipc import CONTROL_SOCKET
 from forge_supervisor.ipc.server import serving
-from forge_supervisor.loop import recovery
 from forge_supervisor.loop.opening import (
     KILL_AFTER,
     Request,
@@ -25,6 +24,7 @@ from forge_supervisor.loop.opening import (
     secrets_of,
 )
 from forge_supervisor.loop.run import Run
+from forge_supervisor.loop.saving import recovery
 from forge_supervisor.store import StateFolder
 
 SHOW_CURSOR = b"\x1b[?25h\n"
@@ -76,14 +76,14 @@ class Lifetime:
                 raise ConfigError(f"`{fixed[0]}` cannot change while running.", "Restart the supervisor.")
             prompts = prompts_for(run.project, settings)
         except ForgeError as error:
-            run.emit(events.ConfigRefused(message=f"{error} The old settings stay."))
+            run.bus.emit(events.ConfigRefused(message=f"{error} The old settings stay."))
             raise ConfigError(str(error), "The old settings stay.") from None
         run.settings, run.prompts = settings, prompts
         run.host.redact.learn(*secrets_of(settings))
         run.host.reaper.grace = settings.timeouts.stop * KILL_AFTER
         for callback in self.on_reload:
             callback()
-        run.emit(events.ConfigReloaded())
+        run.bus.emit(events.ConfigReloaded())
         run.gate.nudge()
 
 
@@ -106,7 +106,7 @@ async def supervising(request: Request, *, brief: bool = False) -> AsyncIterator
         run.bus.listen(notifier)
         await stack.enter_async_context(serving(state.path / CONTROL_SOCKET, lifetime.commands.handle))
         for note in loaded.notes:
-            run.caution(note)
+            run.bus.caution(note)
         run.ledger.set_fact("plan", run.plan.key)
         # All that is loaded stays for good, and a full collection of it would stall the guard.
         gc.freeze()

@@ -61,7 +61,7 @@ class Notifier:
         if settings.command:
             self._start("notify.command", ["/bin/sh", "-c", settings.command], payload)
         if settings.urls and importlib.util.find_spec("apprise") is None:
-            run.caution("notify.urls needs Apprise. Install the `notify` extra.")
+            run.bus.caution("notify.urls needs Apprise. Install the `notify` extra.")
         elif settings.urls:
             relay = str(Path(__file__).with_name("apprise_relay.py"))
             letter = {
@@ -97,7 +97,7 @@ class Notifier:
                     return
             except OSError as error:
                 problem = str(error)
-        run.emit(events.Caution(message=f"A notification through {setting} failed: {one_line(problem)}"))
+        run.bus.emit(events.Caution(message=f"A notification through {setting} failed: {one_line(problem)}"))
 
     async def close(self) -> None:
         """The last event is often the one that matters, so it gets a little time to leave."""

@@ -8,14 +8,15 @@ from datetime import datetime, timedelta
 from forge_supervisor import events
 from forge_supervisor.daemon import sd_notify
 from forge_supervisor.daemon.lifetime import Lifetime, supervising
-from forge_supervisor.daemon.moorings import DETACHED, Moorings
+from forge_supervisor.daemon.pinning import DETACHED, Pinning
 from forge_supervisor.daemon.timetable import Timetable
 from forge_supervisor.daemon.watcher import Watcher
 from forge_supervisor.errors import AgentUnusableError, ConfigError, ForgeError, PlanError
-from forge_supervisor.loop import picking, recovery
+from forge_supervisor.loop import steering
 from forge_supervisor.loop.gate import Hold, delay
 from forge_supervisor.loop.interruptions import Stopped
 from forge_supervisor.loop.opening import Request
+from forge_supervisor.loop.saving import recovery
 from forge_supervisor.loop.scheduler import Cause, Scheduler
 
 _REASONS: dict[type[ForgeError], str] = {
@@ -34,12 +35,12 @@ async def serve(request: Request, branch: str | None, billing: str | None) -> No
 
             stack.enter_context(serving_metrics(run.settings.metrics, run.bus))
         watcher, timetable = Watcher(run), Timetable(run)
-        moorings = Moorings(run, branch or (await run.repo.head()).branch or DETACHED, billing)
-        run.gate.conditions += [moorings.adrift, timetable.out_of_hours, watcher.unsettled]
-        run.bus.listen(moorings)
+        pinning = Pinning(run, branch or (await run.repo.head()).branch or DETACHED, billing)
+        run.gate.conditions += [pinning.unpinned, timetable.out_of_hours, watcher.unsettled]
+        run.bus.listen(pinning)
         run.bus.listen(sd_notify.status_listener(run.host.redact))
         lifetime.on_reload.append(timetable.plan_jobs)
-        lifetime.commands.on_resume += [moorings.accept_billing, lambda: timetable.set_due(True)]
+        lifetime.commands.on_resume += [pinning.accept_billing, lambda: timetable.set_due(True)]
         async with asyncio.TaskGroup() as group:
             chores = [
                 group.create_task(chore)
@@ -82,10 +83,10 @@ async def _work_for_ever(lifetime: Lifetime, timetable: Timetable) -> None:
         if result.cause is Cause.MAX_TASKS:
             return
         if result.cause is Cause.BREAKER:
-            picking.pause(run.ledger)
+            steering.pause(run.ledger)
             continue
         if result.cause is Cause.DONE:
-            run.emit(events.Idle(message=result.message))
+            run.bus.emit(events.Idle(message=result.message))
             await gate.sleep(nudged, None)
         else:
             until = _midnight() if result.cause is Cause.BUDGET and run.settings.budgets.daily_cost else None

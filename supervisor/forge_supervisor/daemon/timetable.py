@@ -79,14 +79,14 @@ class Timetable:
         run = self._run
         run.gate.nudge()
         if not self._open() and run.live:
-            run.emit(events.Notice(message=f"{CLOSED} Sessions are told to wrap up."))
-            run.order(Order.WRAP_UP, CLOSED)
+            run.bus.emit(events.Notice(message=f"{CLOSED} Sessions are told to wrap up."))
+            run.live.order(Order.WRAP_UP, CLOSED)
             deadline = datetime.now(UTC) + timedelta(seconds=run.settings.schedule.grace)
             self._scheduler.add_job(self._out_of_grace, "date", run_date=deadline)
 
     async def _out_of_grace(self) -> None:
         if not self._open():
-            self._run.order(Order.STOP, CLOSED)
+            self._run.live.order(Order.STOP, CLOSED)
 
     async def out_of_hours(self) -> Hold | None:
         """A condition for the gate."""

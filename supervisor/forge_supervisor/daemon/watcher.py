@@ -9,8 +9,8 @@ from watchdog import events as kinds
 from watchdog.observers import Observer
 
 from forge_supervisor.loop.gate import Hold
-from forge_supervisor.loop.plan_file import stamp
 from forge_supervisor.loop.run import Run
+from forge_supervisor.workspace.plan_file import stamp
 
 POLL = 2.0
 DEBOUNCE = 0.05

@@ -1,20 +1,19 @@
 """Snapshots, commits and worktrees."""
 
-from forge_supervisor.git.baseline import Baseline, refresh_baseline, separate, swept_in, take_baseline
+from forge_supervisor.git.baseline import refresh_baseline, separate, swept_in, take_baseline
 from forge_supervisor.git.commits import (
     AGENT_ACTION,
     amend,
     commit,
     find_commit,
     fold_point,
+    may_rewrite,
     rewind,
     settle_index,
 )
 from forge_supervisor.git.merge import Merged, replay
 from forge_supervisor.git.repo import Head, Repo
 from forge_supervisor.git.trees import (
-    Change,
-    Entry,
     diff,
     drop_refs,
     keep,
@@ -26,9 +25,6 @@ from forge_supervisor.git.trees import (
 
 __all__ = [
     "AGENT_ACTION",
-    "Baseline",
-    "Change",
-    "Entry",
     "Head",
     "Merged",
     "Repo",
@@ -39,6 +35,7 @@ __all__ = [
     "find_commit",
     "fold_point",
     "keep",
+    "may_rewrite",
     "overlay",
     "read_texts",
     "refresh_baseline",

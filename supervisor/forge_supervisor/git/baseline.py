@@ -1,29 +1,12 @@
 """Telling a task's changes from the user's, in a work tree that holds both."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from forge_supervisor.git.merge import CONFLICT, Merged, merge_entry
 from forge_supervisor.git.repo import Head, Repo
-from forge_supervisor.git.trees import Change, Entry, diff, is_clean, overlay, snapshot, staged
-
-
-@dataclass(frozen=True)
-class Baseline:
-    """How things stood when a task began."""
-
-    branch: str | None
-    commit: str | None
-    tree: str
-    """The work tree, with the user's uncommitted work in it. Where there is none, the commit stands for it."""
-    dirty: dict[str, Entry] = field(default_factory=dict)
-    """The paths that hold uncommitted work, each with its committed state."""
-    staged: dict[str, list[Entry]] = field(default_factory=dict)
-    """The paths that the user had staged, each with its committed and its staged state."""
-
-    @property
-    def clean(self) -> bool:
-        return self.tree == self.commit and not (self.dirty or self.staged)
+from forge_supervisor.git.trees import diff, is_clean, overlay, snapshot, staged
+from forge_supervisor.snapshots import Baseline, Change, Entry
 
 
 async def take_baseline(repo: Repo, head: Head, byproducts: Mapping[str, Entry]) -> Baseline:

@@ -3,15 +3,16 @@
 import os
 from collections.abc import Mapping, Sequence
 
-from forge_supervisor.git.baseline import Baseline
 from forge_supervisor.git.merge import CONFLICT, merge_entry
 from forge_supervisor.git.repo import Head, Repo
-from forge_supervisor.git.trees import Entry, diff, scratch_index, set_entries, staged
+from forge_supervisor.git.trees import diff, scratch_index, set_entries, staged
 from forge_supervisor.process import Finished
+from forge_supervisor.snapshots import Baseline, Entry
 
 AGENT_ACTION = "forge-agent"
 """Agents run with this as GIT_REFLOG_ACTION, which tells their commits from the user's."""
 HOOK_OUTPUT_BYTES = 1 << 18
+_NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 
 
 async def fold_point(repo: Repo, base: str | None, head: Head) -> str | None:
@@ -47,36 +48,36 @@ async def rewind(repo: Repo, head: Head, to: str | None) -> None:
     """Move the branch, touching no file. It fails if the branch has moved since `head` was read."""
     if head.commit is not None and to != head.commit:
         move = ("HEAD", to) if to else ("-d", "HEAD")
-        await repo.git("update-ref", "-m", "forge: fold the agent's commits", *move, head.commit)
+        await repo.git("update-ref", "-m", "forge: take back commits", *move, head.commit)
 
 
 async def commit(
     repo: Repo,
     parent: str | None,
-    tree: str | None,
     entries: Mapping[str, Entry],
     whole: Sequence[str],
     message: str,
     *,
     env: Mapping[str, str],
     timeout: float,
+    redo: str | None = None,
 ) -> Finished | None:
-    """Commit `tree` with `entries` laid over it, and the files `whole` as they stand, through the user's hooks.
+    """Commit `entries`, and the files `whole` as they stand, on `parent`. Returns git's answer if it refused.
 
-    Returns git's answer if it refused.
+    The user's hooks run, unless this is to `redo` a commit that they have seen, whose message it then takes.
     """
     with scratch_index(repo) as index:
-        await repo.git("read-tree", *(("--reset", tree) if tree else ("--empty",)), index=index)
+        await repo.git("read-tree", "--reset", await repo.tree_of(parent), index=index)
         await set_entries(repo, entries, index)
         for path in whole:
             # This fails for a path that git ignores, which then stays out of the commit.
             await repo.attempt("--literal-pathspecs", "add", "--all", "--", path, index=index)
         if (await repo.head()).commit != parent:
             return Finished(1, b"", b"Another commit was made at the same moment.", timed_out=False)
-        options = ("--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-")
+        command = (*_NO_HOOKS, "commit", f"--reuse-message={redo}") if redo else ("commit", "--file=-")
         done = await repo.attempt(
-            "commit",
-            *options,
+            *command,
+            *("--quiet", "--allow-empty", "--cleanup=whitespace"),
             index=index,
             feed=message.encode(),
             env=env,
@@ -86,17 +87,22 @@ async def commit(
     return done if done.status else None
 
 
+async def may_rewrite(repo: Repo, made: Head) -> bool:
+    """Whether a commit is still the head, and is neither pushed nor tagged."""
+    private = await repo.git("rev-list", "--max-count=1", "HEAD", "--not", "--remotes", "--tags", "--")
+    return bool(private) and await repo.head() == made
+
+
 async def amend(
     repo: Repo, made: Head, entries: Mapping[str, Entry], *, env: Mapping[str, str], timeout: float
 ) -> bool:
-    """Lay `entries` over the last commit, if the head is still `made` and is not pushed. No hook runs."""
+    """Lay `entries` over the last commit, if it may be rewritten. No hook runs."""
     with scratch_index(repo) as index:
         await repo.git("read-tree", "--reset", "HEAD", index=index)
         await set_entries(repo, entries, index)
-        unpushed = await repo.git("rev-list", "--max-count=1", "HEAD", "--not", "--remotes", "--")
-        if not unpushed or await repo.head() != made:
+        if not await may_rewrite(repo, made):
             return False
-        command = ("-c", f"core.hooksPath={os.devnull}", "commit")
+        command = (*_NO_HOOKS, "commit")
         options = ("--quiet", "--amend", "--no-edit", "--allow-empty", "--cleanup=verbatim")
         return not (await repo.attempt(*command, *options, index=index, env=env, timeout=timeout)).status
 

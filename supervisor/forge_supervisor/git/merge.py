@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from forge_supervisor.git.repo import Repo
-from forge_supervisor.git.trees import Change, Entry, diff, scratch_folder
+from forge_supervisor.git.trees import diff, scratch_folder
+from forge_supervisor.snapshots import Change, Entry
 
 CONFLICT = "conflict"
 """What `merge_entry` gives in place of an entry."""

@@ -6,15 +6,12 @@ import re
 import secrets
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from forge_supervisor.errors import GitError
 from forge_supervisor.git.repo import Repo
+from forge_supervisor.snapshots import Change, Entry
 from forge_supervisor.text import one_line
-
-Entry = str | None
-"""A path's state as `MODE OID`, or None where it does not exist."""
 
 REF_ROOT = "refs/forge"
 TEXT_BYTES, ALL_TEXTS_BYTES = 1 << 20, 32 << 20
@@ -26,13 +23,6 @@ _OUR_IDENTITY = {
     for role in ("AUTHOR", "COMMITTER")
     for part, value in (("NAME", "forge-supervisor"), ("EMAIL", "forge-supervisor@localhost"))
 }
-
-
-@dataclass(frozen=True)
-class Change:
-    path: str
-    old: Entry
-    new: Entry
 
 
 def scratch_folder(repo: Repo) -> Path:

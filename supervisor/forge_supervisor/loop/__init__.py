@@ -1,1 +1,1 @@
-"""Pick, brief, work, check, record: with retries, waits and recovery. `job.py` has the main function."""
+"""Choosing tasks, and driving each through its table. Start at `driver.drive`."""

@@ -1,54 +1,74 @@
 """Caps on spend, and the budgets of epics and tasks."""
 
+from dataclasses import dataclass
+
 from forge_supervisor import events
-from forge_supervisor.loop.chain import Chain
-from forge_supervisor.loop.interruptions import Blocked, OverBudget
-from forge_supervisor.loop.run import Run
+from forge_supervisor.config import Settings
+from forge_supervisor.errors import Blocked
+from forge_supervisor.loop.interruptions import OverBudget
 from forge_supervisor.plan import Plan, normalise_epic
+from forge_supervisor.store import Ledger
 from forge_supervisor.store.standing import epic_used
+from forge_supervisor.task import Chain
 
 LOW_BUDGET = 1000
 
 
-def epic_budget(run: Run, plan: Plan, epic: str) -> int | None:
-    configured = {normalise_epic(name): tokens for name, tokens in run.settings.budgets.epics.items()}
-    return configured.get(epic, plan.epics[epic].budget)
+@dataclass(frozen=True)
+class Budgets:
+    settings: Settings
+    ledger: Ledger
+    plan_key: str
+    bus: events.Bus
 
-
-def epic_remaining(run: Run, plan: Plan, epic: str) -> int | None:
-    """An epic's budget less its sessions' peak task tokens."""
-    if (budget := epic_budget(run, plan, epic)) is None:
+    def spent_cap(self) -> str | None:
+        """The cap that is spent, in words."""
+        caps, spend = self.settings.budgets, self.ledger.plan_spend(self.plan_key)
+        if caps.daily_cost is not None and (today := self.ledger.cost_today()) >= caps.daily_cost:
+            return f"Today's ${today:.2f} has reached the daily cap of ${caps.daily_cost:g} (budgets.daily_cost)."
+        if caps.max_cost is not None and spend.cost >= caps.max_cost:
+            return (
+                f"This plan's ${spend.cost:.2f} has reached the cap of ${caps.max_cost:g}. Raise --max-cost."
+            )
+        if caps.total_tokens is not None and spend.tokens >= caps.total_tokens:
+            return f"This plan's {spend.tokens:,} tokens have reached the cap. Raise budgets.total_tokens."
         return None
-    kept = plan.tracks_state and run.settings.bookkeeping
-    return budget - epic_used(run.ledger, run.plan.key, epic, plan.epics[epic].used, table_is_kept=kept)
 
+    def of_epic(self, plan: Plan, epic: str) -> int | None:
+        configured = {normalise_epic(name): tokens for name, tokens in self.settings.budgets.epics.items()}
+        return configured.get(epic, plan.epics[epic].budget)
 
-def report_epic(run: Run, plan: Plan, epic: str | None) -> int | None:
-    if epic is None or epic not in plan.epics or (left := epic_remaining(run, plan, epic)) is None:
-        return None
-    run.emit(events.EpicBudget(epic=epic, remaining=left))
-    if left < LOW_BUDGET and run.first_time(f"low budget {epic}"):
-        message = (
-            f"Epic {epic} has {left:,} tokens of its budget left. Review its tasks, or raise the budget."
-        )
-        run.emit(events.Alert(alert="EpicBudgetExhausted", severity="warning", message=message))
-    return left
+    def report_epic(self, plan: Plan, epic: str | None) -> int | None:
+        """Returns the epic's budget less its sessions' peak task tokens."""
+        if epic is None or epic not in plan.epics or (budget := self.of_epic(plan, epic)) is None:
+            return None
+        kept = plan.tracks_state and self.settings.bookkeeping
+        left = budget - epic_used(self.ledger, self.plan_key, epic, plan.epics[epic].used, table_is_kept=kept)
+        self.bus.emit(events.EpicBudget(epic=epic, remaining=left))
+        if left < LOW_BUDGET:
+            message = (
+                f"Epic {epic} has {left:,} tokens of its budget left. Review its tasks, or raise the budget."
+            )
+            alert = events.Alert(alert="EpicBudgetExhausted", severity="warning", message=message)
+            self.bus.emit_once(f"budget of epic {epic}", alert)
+        return left
 
+    def require_caps(self) -> None:
+        if spent := self.spent_cap():
+            raise OverBudget(spent)
 
-def require_budget(run: Run, plan: Plan, chain: Chain) -> None:
-    """Asked before each session."""
-    task, enforce = chain.task, run.settings.budgets.enforce
-    if spent := run.spent_cap():
-        raise OverBudget(spent)
-    if (left := report_epic(run, plan, task.epic)) is not None and left <= 0 and enforce:
-        raise OverBudget(
-            f"Epic {task.epic} has spent its token budget. Raise it, or turn off budgets.enforce."
-        )
-    if (
-        task.budget
-        and (used := run.ledger.sessions_spend(chain.sessions + chain.asides).tokens) >= task.budget
-    ):
-        message = f"It has used {used:,} tokens of its own budget of {task.budget:,}."
-        if enforce:
-            raise Blocked(f"{message} Raise its `Budget:` line.")
-        run.caution(message, task=task.id, once=f"budget of {task.id}")
+    def require_all(self, plan: Plan, chain: Chain) -> None:
+        """Asked before each of a task's sessions."""
+        task, enforce = chain.task, self.settings.budgets.enforce
+        self.require_caps()
+        left = self.report_epic(plan, task.epic)
+        if enforce and left is not None and left <= 0:
+            raise OverBudget(
+                f"Epic {task.epic} has spent its token budget. Raise it, or turn off budgets.enforce."
+            )
+        used = self.ledger.sessions_spend(chain.all_sessions).tokens
+        if task.budget and used >= task.budget:
+            message = f"It has used {used:,} tokens of its own budget of {task.budget:,}."
+            if enforce:
+                raise Blocked(f"{message} Raise its `Budget:` line.")
+            self.bus.emit_once(f"budget of task {task.id}", events.Caution(task=task.id, message=message))

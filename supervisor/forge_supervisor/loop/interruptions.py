@@ -1,12 +1,10 @@
-"""The ways in which work on a task ends without a tick."""
+"""The ways in which work on a task ends with neither a tick nor a block."""
+
+from forge_supervisor.errors import UnfinishedError
 
 
 class Interruption(Exception):
     pass
-
-
-class Blocked(Interruption):
-    """The task needs a person. The argument is the reason."""
 
 
 class Withdrawn(Interruption):
@@ -21,5 +19,9 @@ class Stopped(Interruption):
     """The supervisor was told to stop."""
 
 
-class OverBudget(Interruption):
+class OverBudget(Interruption, UnfinishedError):
     """A cap is spent. The argument says which."""
+
+
+class StageChanged(Exception):
+    """While a step waited, its task went to another stage."""

@@ -17,15 +17,15 @@ from forge_supervisor.context.prompts import Prompts
 from forge_supervisor.context.tokens import Counter
 from forge_supervisor.errors import PlanError
 from forge_supervisor.git import Repo
+from forge_supervisor.landing import COMMIT_TEMPLATE
 from forge_supervisor.logs import Log
 from forge_supervisor.loop.gate import Gate
-from forge_supervisor.loop.landing import COMMIT_TEMPLATE
-from forge_supervisor.loop.plan_file import PlanFile
 from forge_supervisor.loop.run import Run
 from forge_supervisor.process import Reaper
 from forge_supervisor.project import Project, own_environment
 from forge_supervisor.store import Ledger, StateFolder
 from forge_supervisor.text import Redactor
+from forge_supervisor.workspace import PlanFile, Pool
 
 KILL_AFTER = 0.7
 """Of `timeouts.stop`. The rest is for saving the checkpoint."""
@@ -100,17 +100,20 @@ async def open_run(request: Request, settings: Settings, log_style: str | None) 
         log = stack.enter_context(contextlib.closing(Log(state.log, log_style, redact)))
         bus.listen(log)
         bus.listen(ledger.record)
-        yield Run(
+        repo = Repo(project.top, project.git_dir, project.common_dir, reaper, environment)
+        plan = PlanFile(locate_plan(project, settings, ledger), project, ledger, optional=settings.optional)
+        run = Run(
             project=project,
             settings=settings,
+            prompts=prompts_for(project, settings),
             epic=plans.normalise_epic(request.epic) if request.epic is not None else None,
             ledger=ledger,
             bus=bus,
             host=Host(reaper, await asyncio.to_thread(Counter.best, environment), redact, environment),
-            repo=Repo(project.top, project.git_dir, project.common_dir, reaper, environment),
-            plan=PlanFile(
-                locate_plan(project, settings, ledger), project, ledger, optional=settings.optional
-            ),
-            prompts=prompts_for(project, settings),
+            repo=repo,
+            plan=plan,
+            pool=Pool(project, repo, plan),
             gate=Gate(ledger, bus.emit),
         )
+        bus.listen(run.live.hear)
+        yield run

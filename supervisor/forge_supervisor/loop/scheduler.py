@@ -9,15 +9,16 @@ from enum import StrEnum
 from forge_supervisor import events
 from forge_supervisor.agents.session import Order
 from forge_supervisor.errors import Exit
-from forge_supervisor.loop import budgets, checkpoints, epics, startup
+from forge_supervisor.loop import epics, startup
+from forge_supervisor.loop.driver import drive
 from forge_supervisor.loop.gate import NAP
 from forge_supervisor.loop.interruptions import OverBudget, Vanished, Withdrawn
-from forge_supervisor.loop.job import Job
 from forge_supervisor.loop.queue import Queue, line_up
 from forge_supervisor.loop.run import Run
-from forge_supervisor.loop.taking_up import take_up
-from forge_supervisor.loop.worktrees import Pool
+from forge_supervisor.loop.saving import checkpoints, resuming
 from forge_supervisor.plan import Plan, Task
+from forge_supervisor.store import BY_HAND, TaskRow
+from forge_supervisor.task import Stage
 from forge_supervisor.text import plural, some
 
 PRUNE_EVERY = 100
@@ -39,11 +40,17 @@ class Result:
     message: str
 
 
+def _about_blocked(row: TaskRow) -> list[str]:
+    lines = [f"Task {row.id} is blocked: {row.reason}"]
+    if row.chain and row.chain.place.shelved:
+        lines.append(f"  Its work is in checkpoint {row.chain.checkpoint}.")
+    return [*lines, f"  Then: forge-supervisor retry {shlex.quote(row.id)}"]
+
+
 class Scheduler:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.done = 0
-        self._pool = Pool(run)
         self._running: dict[str, asyncio.Task[None]] = {}
         self._blocked_in_a_row = 0
         self._vanished: list[str] = []
@@ -57,14 +64,21 @@ class Scheduler:
 
     async def work_through(self) -> Result:
         try:
-            await self._pool.clear()
+            await self._clear_worktrees()
             return await self._schedule()
         except OverBudget as spent:
-            self.run.emit(events.BudgetSpent(message=str(spent)))
+            self.run.bus.emit(events.BudgetSpent(message=str(spent)))
             return Result(Exit.TASKS_LEFT, Cause.BUDGET, str(spent))
         finally:
             await self._drain()
-            await self._pool.clear()
+            await self._clear_worktrees()
+
+    async def _clear_worktrees(self) -> None:
+        """One whose work is not under a ref yet stays."""
+        chains = [row.chain for row in self.run.ledger.unfinished() if row.chain]
+        await self.run.pool.clear(
+            [c.place.worktree for c in chains if c.place.worktree and c.stage is Stage.WORKING]
+        )
 
     async def _schedule(self) -> Result:
         run = self.run
@@ -72,14 +86,17 @@ class Scheduler:
             run.gate.check()
             nudged, plan = run.gate.nudged, await run.plan.read()
             queue = self._line_up(plan)
-            await checkpoints.shelve_blocked(run, queue.blocked)
+            for row in queue.blocked:
+                # A blocked task's changes make way for the next task.
+                if run.settings.keep_going and row.chain and not row.chain.place.shelved:
+                    row.chain = await resuming.shelve(run, row.chain, f"Shelved: {row.reason}")
             starting = queue.ready[: self._places()]
             if not starting and not self._running:
                 return self._result(queue)
             if not self._running and await run.gate.admit():
                 continue
             if not self._running and not self._verified:
-                await startup.before_first_task(run, self._pool, plan, queue.ready + queue.waiting)
+                await startup.before_first_task(run, plan, queue.ready + queue.waiting)
                 self._verified = True
                 continue
             if not (self._running and await run.gate.hold()):
@@ -92,22 +109,23 @@ class Scheduler:
         run = self.run
         rows = run.ledger.unfinished(run.plan.key)
         for row in rows:
-            if row.id not in self._running and (task := plan.get(row.id)) and task.state == "done":
-                row.state, row.reason, row.chain = "done", "Ticked by hand.", None
+            # While a job runs, a tick may be its agent's, and about to be taken back.
+            if not self._running and (task := plan.get(row.id)) and task.state == "done":
+                row.state, row.reason, row.chain = "done", BY_HAND, None
                 run.ledger.put_task(row)
         # A job follows its task through rewording, so its id may no longer be the one that it started with.
-        running = {*self._running, *(chain.task.id for _, chain in run.jobs.values())}
+        running = {*self._running, *(job.chain.task.id for job in run.jobs)}
         queue = line_up(plan, run.epic, rows, keep_going=run.settings.keep_going, running=running)
         if queue.counts != self._counts:
             self._counts = queue.counts
-            run.emit(events.Progress(tasks=queue.counts))
-            budgets.report_epic(run, plan, queue.ready[0].epic if queue.ready else run.epic)
+            run.bus.emit(events.Progress(tasks=queue.counts))
+            run.budgets.report_epic(plan, queue.ready[0].epic if queue.ready else run.epic)
         return queue
 
     def _places(self) -> int:
         settings = self.run.settings
         # A reload may have raised `jobs` while a task is at work in the user's own checkout.
-        in_place = any(not workspace.isolated for workspace, _ in self.run.jobs.values())
+        in_place = any(not job.workspace.isolated for job in self.run.jobs)
         if self._blocked_in_a_row >= settings.breaker or in_place or (self._running and not self._verified):
             return 0
         return int(
@@ -131,7 +149,7 @@ class Scheduler:
         """Whatever ends the round ends every job, each with its checkpoint."""
         if self._running:
             with self.run.gate.draining():
-                self.run.order(Order.STOP, "The supervisor is stopping its work.")
+                self.run.live.order(Order.STOP, "The supervisor is stopping its work.")
                 await asyncio.gather(*self._running.values(), return_exceptions=True)
             self._running.clear()
 
@@ -140,21 +158,12 @@ class Scheduler:
         if queue.ready and self._blocked_in_a_row >= run.settings.breaker:
             failed, self._blocked_in_a_row = plural(self._blocked_in_a_row, "task"), 0
             message = f"The breaker tripped: {failed} in a row failed. Look for a shared cause."
-            run.emit(events.BreakerTripped(message=message))
+            run.bus.emit(events.BreakerTripped(message=message))
             return Result(Exit.TASKS_LEFT, Cause.BREAKER, message)
         if self.done >= (run.settings.max_tasks or math.inf) and (queue.ready or not queue.blocked):
             return Result(Exit.OK, Cause.MAX_TASKS, f"Stopped after {plural(self.done, 'task')}, as asked.")
         if queue.blocked:
-            lines = [
-                f"Task {row.id} is blocked: {row.reason}\n"
-                + (
-                    f"  Its work is in checkpoint {row.chain['checkpoint']}.\n"
-                    if row.chain and row.chain["shelved"]
-                    else ""
-                )
-                + f"  Then: forge-supervisor retry {shlex.quote(row.id)}"
-                for row in queue.blocked
-            ]
+            lines = [line for row in queue.blocked for line in _about_blocked(row)]
             return Result(Exit.TASKS_LEFT, Cause.BLOCKED, "\n".join(lines))
         if queue.waiting:
             names = some([task.id for task in queue.waiting])
@@ -168,16 +177,19 @@ class Scheduler:
     async def _work_on(self, plan: Plan, task: Task) -> None:
         run = self.run
         self._open_epics.add(task.epic)
-        async with self._pool.workspace() as workspace:
+        async with startup.workspace_for_a_task(run) as workspace:
+            job = await resuming.take_up(run, workspace, plan, task)
             try:
-                ticked = await Job(workspace, await take_up(workspace, plan, task)).work()
+                await drive(run, job)
             except Withdrawn as withdrawn:
-                run.emit(events.Caution(task=task.id, message=str(withdrawn)))
-                self._vanished += [str(withdrawn)] if isinstance(withdrawn, Vanished) else []
+                run.bus.emit(events.Caution(task=task.id, message=str(withdrawn)))
+                if isinstance(withdrawn, Vanished):
+                    self._vanished.append(str(withdrawn))
                 return
-        self._blocked_in_a_row = 0 if ticked else self._blocked_in_a_row + 1
-        if not ticked:
+        if job.chain.stage is Stage.BLOCKED:
+            self._blocked_in_a_row += 1
             return
+        self._blocked_in_a_row = 0
         self.done += 1
         if self.done % PRUNE_EVERY == 0:
             await checkpoints.prune(run)
@@ -189,7 +201,7 @@ class Scheduler:
         # Under the lock, no tick in the plan is one that may yet be taken back.
         async with run.landing:
             plan = await run.plan.read()
-        budgets.report_epic(run, plan, epic)
+        run.budgets.report_epic(plan, epic)
         left = any(task.epic == epic and task.state == "open" for task in plan.tasks)
         if epic in self._open_epics and epic in plan.epics and not left:
             self._open_epics.remove(epic)

@@ -1,62 +1,125 @@
 """What is verified and said before the first task, so that a night is not lost to a wrong setting."""
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import AsyncIterator, Sequence
 
 from forge_supervisor import events
 from forge_supervisor import plan as plans
-from forge_supervisor.agents import probes, registry
+from forge_supervisor.agents import ladder, probes, registry
 from forge_supervisor.agents.spec import Profile
+from forge_supervisor.checks import CheckResult, run_check
 from forge_supervisor.context.processors import processors
 from forge_supervisor.errors import ConfigError
-from forge_supervisor.loop import checking, checkpoints, landing
-from forge_supervisor.loop.brief import all_checks
+from forge_supervisor.landing import commit_message
 from forge_supervisor.loop.run import Run
-from forge_supervisor.loop.workspace import require_calm
-from forge_supervisor.loop.worktrees import Pool
-from forge_supervisor.plan import Plan, Task
+from forge_supervisor.loop.saving import checkpoints
+from forge_supervisor.loop.sessions import briefing
+from forge_supervisor.plan import Check, Plan, Record, Task
+from forge_supervisor.snapshots import Work
+from forge_supervisor.text import one_line
+from forge_supervisor.work import task_environment
+from forge_supervisor.workspace import Workspace
+from forge_supervisor.workspace.branches import require_calm
 
 
-async def before_first_task(run: Run, pool: Pool, plan: Plan, tasks: Sequence[Task]) -> None:
+async def before_first_task(run: Run, plan: Plan, tasks: Sequence[Task]) -> None:
     settings = run.settings
     require_calm(run.repo)
     processors(settings.pruning.disable)
     plans.check_writable(plan.path)
-    names = [None, *settings.fallback, settings.review.agent if settings.review.enabled else None]
-    names += [rung.agent for rung in settings.escalate]
-    agents = {
-        (agent := run.agent(name)).name: agent
-        for name in dict.fromkeys([*names, *(task.agent for task in tasks)])
-    }
-    for agent in agents.values():
-        environment = registry.environment_for(agent, settings, run.host.environment)
-        registry.find_program(agent, environment, run.project.root)
-        if complaint := probes.untested(
-            agent, await probes.version(agent, run.host.reaper, environment, run.project.root)
-        ):
-            run.caution(complaint)
+    agents = await _find_agents(run, tasks)
     if settings.isolated and not settings.commit.enabled:
         raise ConfigError(
             "Worktrees see only what is committed.", "Turn commit.enabled on, or run one job in place."
         )
     if settings.commit.enabled:
-        landing.commit_message(run, tasks[0], [], [], 0)
+        commit_message(run.prompts, tasks[0], Record())
         await run.repo.require_identity()
-    _announce(run, plan, list(agents.values()))
-    if checks := all_checks(settings, plan.checks):
-        async with pool.workspace() as workspace:
-            await checking.try_project_checks(workspace, checks)
+    _announce(run, plan, agents)
+    if checks := briefing.all_checks(settings, plan.checks):
+        async with workspace_for_a_task(run) as workspace:
+            await _try_checks(run, workspace, checks)
     elif not all(task.checks for task in tasks):
-        run.caution(
+        run.bus.caution(
             "No check is configured, so a task without its own is ticked on the agent's promise and a changed "
             "file alone. Set `verify` in .forge/config.yaml, or pass --verify."
         )
     await checkpoints.prune(run)
 
 
+@contextlib.asynccontextmanager
+async def workspace_for_a_task(run: Run) -> AsyncIterator[Workspace]:
+    settings = run.settings.worktree
+
+    async def set_up(worktree: Workspace) -> None:
+        env = {**run.host.environment, "FORGE_PROJECT": str(run.project.root)}
+        result = await _run(run, worktree, Check(settings.setup or ""), env)
+        if not result.passed:
+            cause = f"worktree.setup failed ({result.verdict}): {one_line(result.output[-400:], 400)}"
+            raise ConfigError(cause, "Mend that command.")
+
+    if not run.settings.isolated:
+        yield run.checkout
+        return
+    async with run.pool.lease(settings.copy_files, set_up if settings.setup else None) as worktree:
+        yield worktree
+
+
+async def _run(run: Run, workspace: Workspace, check: Check, env: dict[str, str]) -> CheckResult:
+    timeout = run.settings.timeouts.check
+    return await run.gate.unless_stopped(
+        run_check(check, workspace.repo, workspace.cwd, env, timeout, run.host.redact)
+    )
+
+
+async def _find_agents(run: Run, tasks: Sequence[Task]) -> list[Profile]:
+    """Every agent that the night may need, the default first."""
+    settings = run.settings
+    names = [
+        None,
+        *settings.fallback,
+        *(task.agent for task in tasks),
+        *(rung.agent for rung in settings.escalate),
+    ]
+    if settings.review.enabled:
+        names.append(settings.review.agent)
+    choices = [
+        briefing.with_window(settings, run.ledger, ladder.Choice(name)) for name in dict.fromkeys(names)
+    ]
+    agents = {agent.name: agent for agent in (ladder.profile_of(settings, choice) for choice in choices)}
+    for agent in agents.values():
+        environment = registry.environment_for(agent, settings, run.host.environment)
+        registry.find_program(agent, environment, run.project.root)
+        version = await probes.version(agent, run.host.reaper, environment, run.project.root)
+        if complaint := probes.untested(agent, version):
+            run.bus.caution(complaint)
+    return list(agents.values())
+
+
+async def _try_checks(run: Run, workspace: Workspace, checks: Sequence[Check]) -> None:
+    """A check that cannot run would fail every task all night, so it stops the run now."""
+    before = await workspace.baseline()
+    try:
+        for check in checks:
+            result = await _run(run, workspace, check, task_environment(run.host, "", None))
+            command, last = one_line(result.command), one_line(result.output[-300:], 300)
+            if result.missing:
+                cause = f"The check `{command}` cannot run: a command is missing or not executable ({last})."
+                raise ConfigError(cause, "Install it, or mend the check in `verify`, --verify or the plan.")
+            if not result.passed:
+                run.bus.caution(
+                    f"The check `{command}` already fails before any task ({result.verdict}). {last}"
+                )
+    finally:
+        if not workspace.isolated:
+            after = await workspace.after_checks(Work(before, before.tree))
+            run.checkout.keep_byproducts(after.incidental, before)
+
+
 def _announce(run: Run, plan: Plan, agents: list[Profile]) -> None:
     agent = agents[0]
     adapter, limits = registry.adapter_class(agent.adapter), registry.limits_for(run.settings, agent)
-    run.emit(
+    run.bus.emit(
         events.RunStarted(
             plan=run.project.show(plan.path),
             epic=run.epic,
@@ -69,10 +132,10 @@ def _announce(run: Run, plan: Plan, agents: list[Profile]) -> None:
     for each in agents:
         account = registry.account_for(each, run.settings, run.host.environment)
         note = " (on a subscription, costs are notional)" if account.notional else ""
-        run.emit(
+        run.bus.emit(
             events.Billing(agent=each.name, account=account.description + note, notional=account.notional)
         )
     if not limits.enforce:
-        run.caution("The guard is off (session.guard), so nothing holds the ceiling.")
+        run.bus.caution("The guard is off (session.guard), so nothing holds the ceiling.")
     for warning in plan.warnings[:20]:
-        run.caution(f"{run.project.show(plan.path)}: {warning}")
+        run.bus.caution(f"{run.project.show(plan.path)}: {warning}")

@@ -18,14 +18,14 @@ from forge_supervisor.daemon.service import NATIVE, service_file
 from forge_supervisor.daemon.units import read_service
 from forge_supervisor.errors import Exit, ForgeError
 from forge_supervisor.git import Repo
-from forge_supervisor.loop import by_hand
+from forge_supervisor.loop import offline
 from forge_supervisor.loop.opening import Request, locate_plan
-from forge_supervisor.loop.workspace import require_calm
 from forge_supervisor.onboarding.init import fetch_vocabulary
 from forge_supervisor.process import Reaper
 from forge_supervisor.project import Project, find_project, own_environment
 from forge_supervisor.store import Ledger, StateFolder
 from forge_supervisor.text import plural
+from forge_supervisor.workspace.branches import require_calm
 
 _SHELL_WORDS = {"cd", "test", "[", "[[", "!", "{", "for", "if", "source", ".", "set", "export", "exit"}
 
@@ -183,7 +183,7 @@ async def _service(project: Project, settings: Settings, reaper: Reaper) -> Asyn
 
 async def _paid_call(request: Request) -> Finding:
     try:
-        outcome = await by_hand.trial_call(request)
+        outcome = await offline.trial_call(request)
     except ForgeError as error:
         return _fault("call", error)
     if outcome.ending is Ending.FINISHED:

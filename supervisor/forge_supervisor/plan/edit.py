@@ -102,29 +102,31 @@ def restore_marks(plan: Plan, before: Plan, ids: Iterable[str]) -> bytes:
     return draft.render()
 
 
-def restore_odd_marks(raw: bytes, before: Plan, task: Task) -> bytes:
-    """Put back the marks of a task's boxes where they have become such as `[!]`.
+def restore_odd_marks(raw: bytes, before: Plan, tasks: Iterable[Task]) -> tuple[bytes, list[Task]]:
+    """Put back the marks of these tasks' boxes where they have become such as `[!]`, and say whose had.
 
     It goes by lines, since a box with such a mark is no task, and what is left may not read as a plan.
     """
-    node, source = before.layout.nodes[task.id], Source(raw, before.path)
-    earlier = before.layout.outline.source.lines
+    source, earlier = Source(raw, before.path), before.layout.outline.source.lines
     gone, new = Counter(earlier) - Counter(source.lines), Counter(source.lines) - Counter(earlier)
     rows = [row for row, line in enumerate(source.lines) if line in new]
-    draft = Draft(source)
-    for box in (node, *node.steps, *node.ancestors()):
-        line, mark = earlier[box.row], box.mark
-        if box.kind != "box" or line not in gone:
-            continue
-        remarked = re.compile(
-            rf"{re.escape(line[: mark.start])}([^\]]*){re.escape(line[mark.end :].rstrip())}(?!\w)"
-        )
-        for row in rows:
-            if (match := remarked.match(source.lines[row])) and replace(mark, text=match[1]).odd:
-                draft.splice(row, *match.span(1), mark.text)
-                rows.remove(row)
-                break
-    return draft.render()
+    draft, restored = Draft(source), {}
+    for task in tasks:
+        node = before.layout.nodes[task.id]
+        for box in (node, *node.steps, *node.ancestors()):
+            line, mark = earlier[box.row], box.mark
+            if box.kind != "box" or line not in gone:
+                continue
+            start, rest = re.escape(line[: mark.start]), re.escape(line[mark.end :].rstrip())
+            remarked = re.compile(rf"{start}([^\]]*){rest}(?!\w)")
+            for row in rows:
+                if match := remarked.match(source.lines[row]):
+                    rows.remove(row)
+                    if replace(mark, text=match[1]).odd:
+                        draft.splice(row, *match.span(1), mark.text)
+                        restored[task.id] = task
+                    break
+    return draft.render(), list(restored.values())
 
 
 def reopen(plan: Plan, tasks: Iterable[Task]) -> bytes:

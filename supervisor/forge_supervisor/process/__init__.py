@@ -2,7 +2,7 @@
 
 from forge_supervisor.process.child import Child
 from forge_supervisor.process.output import Excerpt, drain, lines
-from forge_supervisor.process.reaper import Finished, Reaper
+from forge_supervisor.process.reaper import PULSE, Finished, Reaper
 from forge_supervisor.process.strays import is_in_use
 
-__all__ = ["Child", "Excerpt", "Finished", "Reaper", "drain", "is_in_use", "lines"]
+__all__ = ["PULSE", "Child", "Excerpt", "Finished", "Reaper", "drain", "is_in_use", "lines"]

@@ -20,6 +20,9 @@ from forge_supervisor.process.child import Child, Link, Pipes
 from forge_supervisor.process.output import Excerpt, drain
 from forge_supervisor.process.strays import end_marked
 
+PULSE = "pulse"
+"""The name of a file in a session's folder. No process of the session ran later than its modification time."""
+
 
 @dataclass(frozen=True)
 class Finished:

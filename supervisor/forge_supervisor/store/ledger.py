@@ -8,12 +8,16 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
 from forge_supervisor import events
+from forge_supervisor.store import chains
 from forge_supervisor.store.database import Database
 from forge_supervisor.store.state import StateFolder
+from forge_supervisor.task import Chain
 
 TaskState = Literal["open", "blocked", "skipped", "done"]
 _LAST_SESSION = "FROM sessions WHERE task = ? ORDER BY id DESC LIMIT 1"
 """An event names no plan, but the last session of its task does."""
+BY_HAND = "Ticked by hand."
+"""The reason of a task that a person ticked."""
 
 
 @dataclass
@@ -25,8 +29,7 @@ class TaskRow:
     epic: str | None
     fingerprint: str
     reason: str = ""
-    chain: dict[str, Any] | None = None
-    """The loop's record of unfinished work."""
+    chain: Chain | None = None
     commit: str | None = None
     files: list[str] = field(default_factory=list)
 
@@ -39,18 +42,8 @@ class Spend:
 
 def _task(row: sqlite3.Row) -> TaskRow:
     plan, task, state, title, epic, fingerprint, reason, chain, commit, files, _ = row
-    return TaskRow(
-        plan,
-        task,
-        state,
-        title,
-        epic,
-        fingerprint,
-        reason,
-        json.loads(chain or "null"),
-        commit,
-        json.loads(files),
-    )
+    loaded = chain and chains.load(json.loads(chain), task)
+    return TaskRow(plan, task, state, title, epic, fingerprint, reason, loaded, commit, json.loads(files))
 
 
 def _today() -> str:
@@ -109,7 +102,12 @@ class Ledger:
         self.db.run(
             "INSERT OR REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(row.plan, row.id, row.state, row.title, row.epic, row.fingerprint, row.reason),
-            *(row.chain and json.dumps(row.chain), row.commit, json.dumps(row.files), time.time()),
+            *(
+                row.chain and json.dumps(chains.dump(row.chain)),
+                row.commit,
+                json.dumps(row.files),
+                time.time(),
+            ),
         )
 
     def forget_task(self, plan: str, task: str) -> None:

@@ -7,8 +7,8 @@ def standing(in_plan: TaskState, title: str, fingerprint: str, row: TaskRow | No
     if row is None:
         return in_plan
     if in_plan == "done":
-        # A tick that appears during a session or a landing is not earned yet.
-        return "open" if row.chain and row.chain["phase"] in ("working", "landing") else "done"
+        # A tick that appears during a session, a check or a landing is not earned yet.
+        return "open" if row.chain and row.chain.unsettled else "done"
     # An edit opens a blocked task. A skipped one is opened only by becoming another task under the same id.
     if (row.state == "skipped" and row.title == title) or (
         row.state == "blocked" and row.fingerprint == fingerprint
@@ -23,7 +23,4 @@ def epic_used(ledger: Ledger, plan: str, epic: str, in_table: int | None, *, tab
         return (in_table or 0) + ledger.epic_tokens(plan, epic)
     # Each tick adds its task to the table, so only unfinished work is missing there.
     chains = [row.chain for row in ledger.unfinished(plan) if row.epic == epic and row.chain]
-    return (
-        in_table
-        + ledger.sessions_spend([n for chain in chains for n in chain["sessions"] + chain["asides"]]).tokens
-    )
+    return in_table + ledger.sessions_spend([n for chain in chains for n in chain.all_sessions]).tokens

@@ -1,0 +1,1 @@
+"""Saving unfinished work, and going on with it after a stop or a crash."""

@@ -1,0 +1,128 @@
+"""Bringing a task that was cut off back to a state that the next step can start from."""
+
+import asyncio
+import contextlib
+import shutil
+import time
+from dataclasses import replace
+
+from forge_supervisor import events
+from forge_supervisor.context.transcript import read_transcript
+from forge_supervisor.errors import PlanError
+from forge_supervisor.files import scratch_name
+from forge_supervisor.loop.job import Job
+from forge_supervisor.loop.run import Run
+from forge_supervisor.loop.saving import checkpoints
+from forge_supervisor.loop.sessions import ticks
+from forge_supervisor.loop.steps import landing, working
+from forge_supervisor.process import PULSE
+from forge_supervisor.task import Chain, Stage, advance, facts
+from forge_supervisor.text import plural
+from forge_supervisor.workspace import PlanFile
+from forge_supervisor.workspace.branches import on_own_branch, require_calm
+from forge_supervisor.workspace.plan_watch import PlanWatch
+
+SCRATCH_SECONDS = 600
+
+
+async def settle(run: Run, job: Job, reason: str) -> None:
+    """Turn what is found on disk into facts, and checkpoint. It serves after a stop and a crash alike."""
+    task, since = job.chain.task, job.chain.busy_since
+    if since is not None:
+        for lock in await job.workspace.clear_stale_locks(job.chain.work, since):
+            run.bus.emit(events.Recovered(task=task.id, action=f"Removed {lock}, left by a process of ours."))
+    if job.chain.stage is Stage.COMMITTING:
+        await landing.conclude(run, job)
+    if job.chain.stage is Stage.DONE or not job.chain.unsettled:
+        return
+    if pending := job.chain.place.pending:
+        await checkpoints.save_tree(run, f"Before putting back files that task {task.id} was moving.")
+        await run.checkout.write_late(pending)
+        job.record(facts.FilesWritten())
+    if job.chain.stage is Stage.WORKING:
+        await _take_in_cut_session(run, job, since or 0)
+    # The checkpoint comes first, since the plan may be what is broken.
+    number = await checkpoints.save(run, job.workspace, advance(job.chain, facts.CutOff()), reason)
+    for session in job.chain.history.sessions[-1:] + job.chain.history.asides[-1:]:
+        await ticks.take_back(run, task, session, since or time.time())
+    job.record(facts.CutOff(), facts.Settled(number))
+
+
+async def _take_in_cut_session(run: Run, job: Job, since: float) -> None:
+    chain, folder = job.chain, run.state.session(job.chain.session or 0)
+    work = chain.work
+    # If its worktree is gone, the task goes on from the tree that was last recorded.
+    if job.workspace.place.worktree == chain.place.worktree:
+        left = await job.workspace.take_in(work, since, folder, crashed=True)
+        work = left.work
+        if left.warning:
+            run.bus.caution(left.warning, chain.task.id)
+    if not chain.history.sees_tools:
+        PlanWatch(run.plan, folder).take_session_as_one_turn()
+    job.record(
+        await working.take_in(run, job, work, read_transcript(run.state.transcript(chain.session or 0)))
+    )
+
+
+async def after_crash(run: Run) -> None:
+    """Once, on taking the lock and before any child is started."""
+    # Reading refuses what a newer release wrote, and that must happen before anything is changed.
+    for row in run.ledger.unfinished():
+        if row.chain and row.chain.session:
+            await asyncio.to_thread(read_transcript, run.state.transcript(row.chain.session))
+    if strays := await run.host.reaper.sweep():
+        run.bus.emit(
+            events.Recovered(action=f"Ended {plural(strays, 'stray')} that an earlier supervisor left.")
+        )
+    for number in run.ledger.close_dead_sessions():
+        # An adapter's scratch folder can hold the agent's own, unredacted record.
+        await asyncio.to_thread(shutil.rmtree, run.state.session(number) / "scratch", ignore_errors=True)
+        if strays:
+            # They may have gone on writing long after their keeper's last pulse.
+            (run.state.session(number) / PULSE).unlink(missing_ok=True)
+    await asyncio.to_thread(_clear_scratch, run)
+
+
+async def recover(run: Run) -> None:
+    """Before the plan is believed."""
+    cut_off = [(row, row.chain) for row in run.ledger.unfinished() if row.chain and row.chain.unsettled]
+    # A commit goes first, since until it is settled the plan may hold a tick that is not earned.
+    for row, chain in sorted(cut_off, key=lambda pair: pair[1].stage is not Stage.COMMITTING):
+        if chain.place.checkout != run.project.git_dir.name:
+            continue
+        if row.state == "skipped" and chain.work.baseline.branch != (await run.repo.head()).branch:
+            continue
+        if row.plan == run.plan.key:
+            await _recover_task(run, chain)
+            continue
+        # Another plan's task was cut off. Its files and locks are in this work tree all the same.
+        other = PlanFile(
+            run.project.plan_path(row.plan), run.project, run.ledger, optional=run.settings.optional
+        )
+        with contextlib.suppress(PlanError):
+            await _recover_task(replace(run, plan=other), chain)
+
+
+async def _recover_task(run: Run, chain: Chain) -> None:
+    require_calm(run.repo)
+    chain = replace(chain, work=await on_own_branch(run.repo, chain.work, chain.task.id))
+    scratch_name(run.plan.path).unlink(missing_ok=True)
+    worktree = run.pool.find(chain.place.worktree) if chain.place.worktree else None
+    job = Job(chain, replace(worktree or run.checkout, plan=run.plan), run.ledger, run.bus.emit)
+    await settle(run, job, f"The supervisor died while the task was {chain.stage}.")
+    action = f"It was cut off while {chain.stage}."
+    if job.chain.stage is Stage.DONE:
+        action = "Its commit had been made, and is now recorded."
+    run.bus.emit(events.Recovered(task=chain.task.id, session=chain.session, action=action))
+
+
+def _clear_scratch(run: Run) -> None:
+    """Recent files may belong to a `checkpoint create` that is running now."""
+    for path in run.state.scratch.iterdir():
+        with contextlib.suppress(OSError):
+            if path.stat().st_ctime > time.time() - SCRATCH_SECONDS:
+                continue
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink()

@@ -1,0 +1,1 @@
+"""Holding a session: its agent, its brief, and the ticks that it may not make."""

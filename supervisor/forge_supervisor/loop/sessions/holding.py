@@ -1,0 +1,140 @@
+"""Having a worker hold a session, be it for work or for a question: a summary, a split or a review."""
+
+import time
+from dataclasses import replace
+
+from forge_supervisor import events
+from forge_supervisor.agents import ladder, registry
+from forge_supervisor.agents.faults import Kind
+from forge_supervisor.agents.session import Order
+from forge_supervisor.agents.spec import Ending, Outcome, Profile
+from forge_supervisor.config import Settings
+from forge_supervisor.context.markers import PROMISES
+from forge_supervisor.errors import AgentUnusableError, ConfigError, ForgeError
+from forge_supervisor.loop.interruptions import StageChanged
+from forge_supervisor.loop.job import Job
+from forge_supervisor.loop.live import LiveSession
+from forge_supervisor.loop.run import Run
+from forge_supervisor.loop.saving import resuming
+from forge_supervisor.loop.sessions import ticks
+from forge_supervisor.plan import Task
+from forge_supervisor.task import facts
+from forge_supervisor.work import SessionOrder, WorkOrder, WorkReport
+from forge_supervisor.work.orders import SESSIONS
+from forge_supervisor.workspace import Workspace
+from forge_supervisor.workspace.plan_watch import PlanWatch
+
+
+def sees_tools(settings: Settings, order: SessionOrder) -> bool:
+    return registry.adapter_class(ladder.profile_of(settings, order.agent).adapter).capabilities.usage
+
+
+async def wait_for_agent(run: Run, job: Job, names: list[str]) -> None:
+    """Whatever changed during a wait was a person's doing."""
+    stage = job.chain.stage
+    if await run.gate.admit(names, job.chain.task.id):
+        await resuming.resume(run, job)
+    if job.chain.stage is not stage:
+        raise StageChanged
+
+
+async def open_session(run: Run, task: Task, order: SessionOrder) -> WorkOrder:
+    """Give it its number, and note the plan as it is."""
+    agent = ladder.profile_of(run.settings, order.agent)
+    limits, plan = registry.limits_for(run.settings, agent), await run.plan.read()
+    order = replace(
+        order,
+        prompt=order.prompt.replace(str(run.state.sessions), SESSIONS),
+        wrap_up=run.prompts.render("wrap_up", kind=order.kind, edited=True),
+        wrap_up_unedited=run.prompts.render("wrap_up", kind=order.kind, edited=False),
+    )
+    lines = (limits.warning, limits.critical, limits.ceiling)
+    number = run.ledger.open_session(run.plan.key, task.id, task.epic, order.kind, agent.name, lines)
+    watch = PlanWatch(run.plan, run.state.session(number))
+    watch.begin_session(plan)
+    if not sees_tools(run.settings, order):
+        watch.begin_turn()
+    return WorkOrder(task.id, number, for_agent=order)
+
+
+async def hold(
+    run: Run, workspace: Workspace, order: WorkOrder, listener: events.Emit | None = None
+) -> tuple[Outcome, WorkReport]:
+    """Run a session where orders can reach it, and note what it shows about its provider."""
+    assert order.for_agent is not None
+    agent = ladder.profile_of(run.settings, order.for_agent.agent)
+    watch = PlanWatch(run.plan, run.state.session(order.session))
+    live = run.live[order.session] = LiveSession(order.task)
+    watches_tools = sees_tools(run.settings, order.for_agent)
+
+    def emit(event: events.Event) -> None:
+        run.bus.emit(event)
+        if isinstance(event, events.Activity):
+            watch.begin_turn()
+        elif isinstance(event, events.ToolsEnded) and watches_tools:
+            watch.end_turn()
+        elif isinstance(event, events.Usage) and (spent := run.budgets.spent_cap()):
+            run.live.order(Order.SUSPEND, spent)
+        if listener:
+            listener(event)
+
+    if run.gate.closed:
+        live.control.send(Order.STOP)
+    try:
+        report = await run.worker(workspace).do(order, emit, live.control)
+    finally:
+        del run.live[order.session]
+    outcome = report.outcome
+    assert outcome is not None
+    if outcome.window and outcome.window != agent.window:
+        run.ledger.set_fact(registry.window_key(agent), outcome.window)
+    if outcome.fault is None and outcome.ending is not Ending.INTERRUPTED:
+        run.gate.provider_answered(agent.name)
+    elif outcome.fault is not None and not outcome.fault.needs_person:
+        run.gate.back_off(agent.name, outcome.fault, run.settings.backoff)
+    return outcome, report
+
+
+def fatal_fault(agent: Profile, outcome: Outcome) -> ForgeError | None:
+    """Some endings would be the same for every task, and so end the run."""
+    if outcome.ending is Ending.NO_ROOM:
+        return ConfigError(outcome.detail)
+    if outcome.fault is None or not outcome.fault.needs_person:
+        return None
+    fixes = {
+        Kind.LOGIN: registry.adapter_class(agent.adapter).login,
+        Kind.CREDIT: "Add credit to the account, or use another.",
+        Kind.SETUP: "Check the model's name, the endpoint and the sandbox.",
+    }
+    return AgentUnusableError(
+        f"The agent {agent.name} cannot work: {outcome.fault.message}", fixes[outcome.fault.kind]
+    )
+
+
+async def ask(run: Run, task: Task, question: SessionOrder, job: Job | None = None) -> Outcome:
+    """For a job it waits like any session. A person who asks gets an answer, or the fault, at once."""
+    agent = ladder.profile_of(run.settings, question.agent)
+    workspace = job.workspace if job else run.checkout
+    while True:
+        if job:
+            await wait_for_agent(run, job, [agent.name])
+        run.budgets.require_caps()
+        began, order = time.time(), await open_session(run, task, question)
+        if job:
+            job.record(facts.Consulted(order.session, began))
+        outcome, _ = await hold(run, workspace, order)
+        # An arbitrary program cannot be denied its tools.
+        await ticks.take_back(run, task, order.session, began)
+        if fault := fatal_fault(agent, outcome):
+            raise fault
+        run.gate.check()
+        if job is None or outcome.ending is not Ending.PROVIDER:
+            return outcome
+
+
+def answer_of(outcome: Outcome) -> str:
+    if outcome.ending is not Ending.FINISHED:
+        return ""
+    return "\n".join(
+        line for line in outcome.last_message.splitlines() if line.strip() not in PROMISES
+    ).strip()

@@ -1,0 +1,1 @@
+"""What is done at each stage of a task. A step acts, and records what came of it as facts."""

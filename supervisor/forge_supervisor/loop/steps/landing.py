@@ -1,0 +1,136 @@
+"""At `landing`: the tick and the commit, one task at a time."""
+
+import time
+
+from forge_supervisor import events
+from forge_supervisor.errors import ForgeError
+from forge_supervisor.landing import UNCHANGED_NOTE, CheckoutTarget, Landed, Refusal, Target, commit_message
+from forge_supervisor.loop.interruptions import Stopped
+from forge_supervisor.loop.job import Job
+from forge_supervisor.loop.run import Run
+from forge_supervisor.loop.saving import checkpoints, resuming
+from forge_supervisor.loop.sessions import briefing
+from forge_supervisor.loop.steps import checking
+from forge_supervisor.plan import Record, kind_of
+from forge_supervisor.task import Chain, CommitIntent, Stage, facts
+from forge_supervisor.text import plural
+from forge_supervisor.work import task_environment
+
+MOST_FIXES = 3
+"""How often a hook may mend the files and refuse them, before that counts as a refusal."""
+
+
+async def land(run: Run, job: Job) -> None:
+    # Work that must be checked again keeps its turn, or other jobs could overtake it for ever.
+    async with run.landing:
+        while job.chain.stage in (Stage.LANDING, Stage.CHECKING):
+            if job.chain.stage is Stage.CHECKING:
+                await checking.check(run, job)
+            elif await _is_ready(run, job):
+                await _commit(run, job)
+
+
+def _target(run: Run, chain: Chain) -> Target:
+    env = task_environment(run.host, chain.task.id, chain.session)
+    return CheckoutTarget(run.checkout, run.state, run.settings, env)
+
+
+async def _is_ready(run: Run, job: Job) -> bool:
+    await job.reread()
+    chain, head = job.chain, await _target(run, job.chain).head()
+    if chain.stage is not Stage.LANDING:
+        return False
+    baseline = chain.work.baseline
+    if job.workspace.isolated and head.commit != baseline.commit and head.branch == baseline.branch:
+        await resuming.resume(run, job)
+        return False
+    if chain.made_changes and not await job.workspace.own_changes(chain.work):
+        job.record(facts.Failed("The changes that the agent made were gone before they could be committed."))
+        return False
+    return True
+
+
+async def _commit(run: Run, job: Job) -> None:
+    workspace, target, checked = job.workspace, _target(run, job.chain), job.chain.checked_tree()
+    assert checked is not None
+    changes = await workspace.changes_to_commit(checked.work)
+    intent = await target.plan_landing(checked, changes, in_place=not workspace.isolated)
+    record = _record(run, job.chain, intent)
+    message = run.host.redact(commit_message(run.prompts, job.chain.task, record))
+    job.record(facts.CommitBegun(intent, time.time()))
+    try:
+        refusal = await run.gate.unless_stopped(target.land(job.chain, intent, record, message))
+    except (Stopped, ForgeError):
+        # No other job may land on a plan that holds a tick with no commit.
+        await conclude(run, job)
+        raise
+    landed = await conclude(run, job)
+    if job.chain.stage is Stage.DONE:
+        return
+    if landed and landed.fixes:
+        await resuming.adopt(job, landed.fixes, hooked_commit=landed.commit)
+    elif refusal:
+        await _take_refusal(run, job, refusal)
+    else:
+        job.record(facts.Failed("Its tick or its commit was gone as soon as it had been made."))
+
+
+async def _take_refusal(run: Run, job: Job, refusal: Refusal) -> None:
+    if refusal.fixes and not refusal.result.timed_out and job.chain.vetting.rechecks < MOST_FIXES:
+        await resuming.adopt(job, refusal.fixes)
+        return
+    work = await job.workspace.after_checks(job.chain.work)
+    job.record(facts.Failed(checking.record_failure(run, job, work, refusal.result)))
+
+
+async def conclude(run: Run, job: Job) -> Landed | None:
+    """Finish a landing that was made, or take back one that was not, or that holds what no check has seen."""
+    chain, intent, target = job.chain, job.chain.intent, _target(run, job.chain)
+    assert intent is not None
+    landed = await target.find(chain, intent)
+    has_checks = bool(briefing.all_checks(run.settings, chain.checks))
+    if landed is None or (landed.fixes and has_checks):
+        if intent.writes:
+            await checkpoints.save_tree(
+                run, f"Before putting back files that task {chain.task.id} was moving."
+            )
+        await target.take_back(chain, intent, landed)
+        job.record(facts.TakenBack())
+        return landed
+    if landed.warning:
+        run.bus.caution(landed.warning, chain.task.id)
+    await target.finish(chain, intent, landed)
+    job.record(facts.Committed(landed.commit))
+    run.bus.emit(
+        events.TaskDone(
+            task=chain.task.id,
+            session=chain.session,
+            title=chain.task.title,
+            epic=chain.task.epic,
+            kind=kind_of(chain.task),
+            commit=landed.commit and landed.commit[:12],
+            tokens=run.ledger.sessions_spend(chain.all_sessions).tokens,
+            sessions=len(chain.history.sessions),
+            note=None if intent.files else UNCHANGED_NOTE,
+            rung=chain.effort.rung,
+        )
+    )
+    return landed
+
+
+def _record(run: Run, chain: Chain, intent: CommitIntent) -> Record:
+    checks, spend = (
+        briefing.all_checks(run.settings, chain.checks),
+        run.ledger.sessions_spend(chain.all_sessions),
+    )
+    tests = f"{plural(len(checks), 'check')} passed" if checks else "no check configured"
+    if not intent.files:
+        tests += ", no file changed"
+    return Record(
+        files=tuple(run.host.redact.scrub(intent.files)),
+        tests=tests,
+        tokens=spend.tokens,
+        sessions=chain.history.sessions,
+        cost=spend.cost,
+        lessons=tuple(chain.handoff.lessons),
+    )

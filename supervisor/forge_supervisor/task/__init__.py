@@ -1,0 +1,16 @@
+"""A task's life: a frozen state, the facts that change it, and one table of transitions. No I/O, no clock."""
+
+from forge_supervisor.task.chain import Chain, CheckedTree, CommitIntent, Place, Rules, Stage, digest
+from forge_supervisor.task.table import IllegalFactError, advance
+
+__all__ = [
+    "Chain",
+    "CheckedTree",
+    "CommitIntent",
+    "IllegalFactError",
+    "Place",
+    "Rules",
+    "Stage",
+    "advance",
+    "digest",
+]

@@ -1,0 +1,161 @@
+"""Working apart from the user's checkout: a pool of worktrees, each a Workspace."""
+
+import asyncio
+import contextlib
+import hashlib
+import os
+import secrets
+import shutil
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from forge_supervisor import git
+from forge_supervisor.errors import GitError
+from forge_supervisor.git import Head, Repo, worktrees
+from forge_supervisor.git.trees import REF_ROOT
+from forge_supervisor.project import Project
+from forge_supervisor.snapshots import Baseline, Entry, Work
+from forge_supervisor.task import Chain, Place
+from forge_supervisor.task.facts import FilesMoved
+from forge_supervisor.text import some
+from forge_supervisor.workspace import ownership
+from forge_supervisor.workspace.base import Left, Workspace
+from forge_supervisor.workspace.branches import on_own_branch
+from forge_supervisor.workspace.plan_file import PlanFile
+
+GITLINK = "160000"
+
+
+@dataclass
+class Worktree(Workspace):
+    isolated = True
+
+    project: Project
+    users_repo: Repo
+    copy_files: Sequence[str] = ()
+    prepared: dict[str, Entry] = field(default_factory=dict)
+    """What the setup command left that git does not ignore. It is put back after each reset."""
+
+    async def baseline(self) -> Baseline:
+        """The user's HEAD as it is now. Whatever the worktree held is gone afterwards."""
+        head = await _committed_head(self.users_repo)
+        await worktrees.reset_worktree(self.repo, head.commit or "")
+        await git.write_out(self.repo, self.prepared)
+        await asyncio.to_thread(self._copy_in)
+        return Baseline(head.branch, head.commit, await git.snapshot(self.repo))
+
+    def _copy_in(self) -> None:
+        root = self.project.root
+        self.cwd.mkdir(parents=True, exist_ok=True)
+        for source in (path for pattern in self.copy_files for path in root.glob(pattern)):
+            target = self.cwd / source.relative_to(root)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if not source.is_dir():
+                shutil.copy2(source, target)
+            elif not target.exists():
+                shutil.copytree(source, target, symlinks=True)
+
+    async def resume(self, chain: Chain) -> FilesMoved:
+        work = await on_own_branch(self.users_repo, chain.work, chain.task.id)
+        then = work.baseline.commit
+        await git.keep(self.repo, f"worktrees/{self.repo.top.name}", work.tree, None, then)
+        onto = await self.baseline()
+        newer = await self.repo.git("log", "--format=%s", "-99", f"{then or 'HEAD'}..HEAD", "--")
+        return replace(await self._transplant(work, onto), onto=tuple(newer.splitlines()))
+
+    async def _move(self, now: str, work: Work) -> FilesMoved:
+        """A worktree is rebuilt after a crash, so its writes need no record."""
+        await git.write_out(self.repo, {c.path: c.new for c in await git.diff(self.repo, now, work.tree)})
+        return FilesMoved(work, self.place)
+
+    async def take_in(self, work: Work, since: float, session: Path, *, crashed: bool = False) -> Left:
+        """Only its files are ever taken from a worktree."""
+        work = replace(work, tree=await git.snapshot(self.repo))
+        work = await ownership.after_ignore_rules(self.repo, work, since)
+        changes = await self.all_changes(work)
+        nested = await ownership.nested_work(self.repo, untracked=True)
+        nested += [change.path for change in changes if (change.new or "").startswith(GITLINK)]
+        nested = [path for path in dict.fromkeys(nested) if path not in self.prepared]
+        if not nested:
+            return Left(work)
+        kept = self.project.state / "kept" / session.name
+        for path in nested:
+            (kept / path).parent.mkdir(parents=True, exist_ok=True)
+            await asyncio.to_thread(shutil.move, self.repo.top / path, kept / path)
+        tree = await git.overlay(self.repo, work.tree, {c.path: c.old for c in changes if c.path in nested})
+        news = (
+            f"It worked inside another repository ({some(nested)}), which cannot land from a worktree. "
+            f"Those files are in {kept}."
+        )
+        return Left(replace(work, tree=tree), warning=news, obstacle=news)
+
+    async def clear_stale_locks(self, work: Work, since: float) -> list[Path]:
+        return await self.repo.clear_stale_locks(since, None, shared=False)
+
+
+async def _committed_head(repo: Repo) -> Head:
+    head = await repo.head()
+    if head.commit is None:
+        raise GitError("Worktrees need a commit to start from.", "Make one, or run with one job in place.")
+    return head
+
+
+class Pool:
+    def __init__(self, project: Project, repo: Repo, plan: PlanFile) -> None:
+        self._project = project
+        self._repo = repo
+        self._plan = plan
+        self._idle: list[Worktree] = []
+        self._adding = asyncio.Lock()
+        # Not under .git, where agents refuse to write, nor in the project, where its own tools would find it.
+        cache = Path(repo.env.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve()
+        name = hashlib.sha256(os.fsencode(project.state)).hexdigest()[:10]
+        self._folder = cache / "forge-supervisor/worktrees" / name
+
+    def find(self, path: str) -> Worktree | None:
+        """None if it is gone."""
+        repo = worktrees.open_worktree(self._repo, Path(path))
+        return self._around(repo) if repo else None
+
+    def _around(self, repo: Repo) -> Worktree:
+        project = self._project
+        cwd = repo.top / project.root.relative_to(project.top)
+        place = Place(project.git_dir.name, str(repo.top), shelved=True)
+        return Worktree(repo, cwd, self._plan, place, project, self._repo)
+
+    @contextlib.asynccontextmanager
+    async def lease(
+        self, copy_files: Sequence[str], set_up: Callable[[Worktree], Awaitable[None]] | None
+    ) -> AsyncIterator[Worktree]:
+        is_new = not self._idle
+        worktree = await self._add() if is_new else self._idle.pop()
+        worktree.copy_files = copy_files
+        if is_new and set_up:
+            before = await worktree.baseline()
+            await set_up(worktree)
+            left = await git.diff(worktree.repo, before.tree, await git.snapshot(worktree.repo))
+            worktree.prepared = {change.path: change.new for change in left}
+        yield worktree
+        if not worktree.repo.operation():
+            self._idle.append(worktree)
+
+    async def _add(self) -> Worktree:
+        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path = self._folder / f"{worktrees.PREFIX}{secrets.token_hex(3)}"
+        # Git reads every worktree's record while it adds one, and trips over one that is half written.
+        async with self._adding:
+            head = await _committed_head(self._repo)
+            return self._around(await worktrees.add_worktree(self._repo, path, head.commit or ""))
+
+    async def clear(self, spare: Collection[str]) -> None:
+        """Remove every worktree of ours, but for those at these paths."""
+        self._idle.clear()
+        folders = (self._folder, self._project.common_dir / "worktrees")
+        names = {path.name for folder in folders for path in folder.glob(f"{worktrees.PREFIX}*")}
+        names -= {Path(path).name for path in spare}
+        for name in names:
+            await worktrees.remove_worktree(self._repo, self._folder / name)
+        await git.drop_refs(self._repo, [f"{REF_ROOT}/worktrees/{name}" for name in names])
+        with contextlib.suppress(OSError):
+            self._folder.rmdir()
