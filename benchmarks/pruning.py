@@ -5,7 +5,7 @@ import random
 import re
 
 from benchmarks.common import plan_of, sandbox
-from forge_supervisor.context.processors import processors
+from forge_supervisor.context.shaping.processors import processors
 from forge_supervisor.rehearsal import Reply, finish, shell, use
 from tests.support import source_text
 

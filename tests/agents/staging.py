@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from forge_supervisor.agents.registry import adapter_class, profile
-from forge_supervisor.agents.session import Control, Host, run_session
+from forge_supervisor.agents.runner import Control, Host, run_session
 from forge_supervisor.agents.spec import SessionSpec
 from forge_supervisor.config import Settings
 from forge_supervisor.guard import Limits

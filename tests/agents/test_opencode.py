@@ -7,8 +7,8 @@ import threading
 
 import pytest
 
-from forge_supervisor.agents.opencode import Opencode
-from forge_supervisor.agents.opencode.traces import STAMP, Traces
+from forge_supervisor.agents.clis.opencode import Opencode
+from forge_supervisor.agents.clis.opencode.traces import STAMP, Traces
 from forge_supervisor.rehearsal import Refusal, Reply, finish
 from tests.agents.stages import opencode
 from tests.agents.staging import staged

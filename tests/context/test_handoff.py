@@ -5,7 +5,7 @@ import pytest
 from forge_supervisor.context import degradation
 from forge_supervisor.context.handoff import Handoff, render
 from forge_supervisor.context.pipeline import Processor, prune
-from forge_supervisor.context.processors import processors
+from forge_supervisor.context.shaping.processors import processors
 from forge_supervisor.context.transcript import Call, Message
 from tests.support import exact_count, source_text
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from forge_supervisor.context.coverage import Coverage
 from forge_supervisor.context.pipeline import Means, Processor, Saved, Scope, shape
-from forge_supervisor.context.processors import processors
+from forge_supervisor.context.shaping.processors import processors
 from forge_supervisor.context.transcript import Call, Message
 from tests.agents.staging import module_text
 from tests.support import exact_count, source_text

@@ -6,8 +6,7 @@ import threading
 
 import pytest
 
-from forge_supervisor.context import vocabulary
-from forge_supervisor.context.tokens import Counter, estimate
+from forge_supervisor.context.tokens import Counter, estimate, vocabulary
 from tests.support import ROOT, VOCABULARY, exact_count, source_text
 
 dice = random.Random(3)

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from forge_supervisor.agents.monitor import Monitor
+from forge_supervisor.agents.session.monitor import Monitor
 from forge_supervisor.agents.spec import SessionSpec
 from forge_supervisor.agents.toolbox import Toolbox
 from forge_supervisor.config import AgentSettings

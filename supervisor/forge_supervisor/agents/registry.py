@@ -61,7 +61,7 @@ def _is_adapter(name: str) -> bool:
 def adapter_class(name: str) -> type[Adapter]:
     if name in ROWS:
         module, _, attribute = ROWS[name].adapter.partition(":")
-        return cast(type[Adapter], getattr(importlib.import_module(f"{__package__}.{module}"), attribute))
+        return cast(type[Adapter], getattr(importlib.import_module(f"{__package__}.clis.{module}"), attribute))
     try:
         found = _theirs()[name].load()
     except Exception as error:

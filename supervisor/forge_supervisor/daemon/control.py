@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from forge_supervisor import events
-from forge_supervisor.agents.session import Order
+from forge_supervisor.agents.runner import Order
 from forge_supervisor.errors import ForgeError
 from forge_supervisor.guard.pivots import Strategy
 from forge_supervisor.loop import by_hand, steering

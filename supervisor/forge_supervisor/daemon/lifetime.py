@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator, Callable
 
 from forge_supervisor import events
 from forge_supervisor.agents import registry
-from forge_supervisor.context.processors import processors
+from forge_supervisor.context.shaping.processors import processors
 from forge_supervisor.daemon.control import Commands
 from forge_supervisor.daemon.notify import Notifier
 from forge_supervisor.errors import ConfigError, Exit, ForgeError

@@ -2,7 +2,7 @@
 
 from forge_supervisor import events
 from forge_supervisor.agents import registry
-from forge_supervisor.agents.session import Order
+from forge_supervisor.agents.runner import Order
 from forge_supervisor.loop.gate import Hold
 from forge_supervisor.loop.run import Run
 from forge_supervisor.workspace.branches import branch_name

@@ -10,7 +10,7 @@ from apscheduler.triggers.base import BaseTrigger
 from tzlocal import get_localzone
 
 from forge_supervisor import events
-from forge_supervisor.agents.session import Order
+from forge_supervisor.agents.runner import Order
 from forge_supervisor.daemon import times
 from forge_supervisor.loop.gate import Hold
 from forge_supervisor.loop.run import Run

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from forge_supervisor import events
-from forge_supervisor.agents.session import Control, Order
+from forge_supervisor.agents.runner import Control, Order
 
 
 @dataclass

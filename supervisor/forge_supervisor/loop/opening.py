@@ -11,7 +11,7 @@ from typing import Any
 from forge_supervisor import config, events
 from forge_supervisor import plan as plans
 from forge_supervisor.agents import registry
-from forge_supervisor.agents.session import Host
+from forge_supervisor.agents.runner import Host
 from forge_supervisor.config import Settings
 from forge_supervisor.context.prompts import Prompts
 from forge_supervisor.context.tokens import Counter

@@ -4,7 +4,7 @@ from asyncio import Lock
 from dataclasses import dataclass, field
 
 from forge_supervisor import events
-from forge_supervisor.agents.session import Host, Order
+from forge_supervisor.agents.runner import Host, Order
 from forge_supervisor.config import Settings
 from forge_supervisor.context.prompts import Prompts
 from forge_supervisor.git import Repo

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from forge_supervisor import events
-from forge_supervisor.agents.session import Order
+from forge_supervisor.agents.runner import Order
 from forge_supervisor.errors import Exit
 from forge_supervisor.loop import epics, startup
 from forge_supervisor.loop.driver import drive

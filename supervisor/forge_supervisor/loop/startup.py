@@ -8,7 +8,7 @@ from forge_supervisor import plan as plans
 from forge_supervisor.agents import ladder, probes, registry
 from forge_supervisor.agents.spec import Profile
 from forge_supervisor.checks import CheckResult, run_check
-from forge_supervisor.context.processors import processors
+from forge_supervisor.context.shaping.processors import processors
 from forge_supervisor.errors import ConfigError
 from forge_supervisor.landing import commit_message
 from forge_supervisor.loop.run import Run

@@ -11,8 +11,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from forge_supervisor import events
-from forge_supervisor.context import vocabulary
-from forge_supervisor.context.tokens import Counter
+from forge_supervisor.context.tokens import Counter, vocabulary
 from forge_supervisor.daemon.foreground import run_plan
 from forge_supervisor.errors import AgentUnusableError, ConfigError, Exit, GitError
 from forge_supervisor.loop.opening import Request

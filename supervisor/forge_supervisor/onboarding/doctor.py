@@ -13,7 +13,7 @@ from forge_supervisor.agents import probes, registry
 from forge_supervisor.agents.spec import Ending
 from forge_supervisor.config import Settings
 from forge_supervisor.config.sources import read_env_file
-from forge_supervisor.context import vocabulary
+from forge_supervisor.context.tokens import vocabulary
 from forge_supervisor.daemon.service import NATIVE, service_file
 from forge_supervisor.daemon.units import read_service
 from forge_supervisor.errors import Exit, ForgeError

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from forge_supervisor import plan as plans
 from forge_supervisor.config import CONFIG_FILE
-from forge_supervisor.context import vocabulary
+from forge_supervisor.context.tokens import vocabulary
 from forge_supervisor.errors import PlanError
 from forge_supervisor.project import Project
 

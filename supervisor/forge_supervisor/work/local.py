@@ -7,7 +7,7 @@ from typing import Any
 
 from forge_supervisor import events, git
 from forge_supervisor.agents import ladder, registry
-from forge_supervisor.agents.session import Control, Host, run_session
+from forge_supervisor.agents.runner import Control, Host, run_session
 from forge_supervisor.agents.spec import SessionSpec
 from forge_supervisor.checks import CheckResult, run_check
 from forge_supervisor.config import Settings

@@ -9,7 +9,7 @@ from typing import Literal, Protocol
 
 from forge_supervisor import events
 from forge_supervisor.agents.ladder import Choice
-from forge_supervisor.agents.session import Control
+from forge_supervisor.agents.runner import Control
 from forge_supervisor.agents.spec import Outcome
 from forge_supervisor.checks import CheckResult
 from forge_supervisor.context.coverage import Shown

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from forge_supervisor.agents import ladder, registry
-from forge_supervisor.agents.helper import script_path
 from forge_supervisor.agents.ladder import Choice
+from forge_supervisor.agents.session.helper import script_path
 from forge_supervisor.brief import Assignment, Brief
 from forge_supervisor.config import Settings
 from forge_supervisor.guard import Limits

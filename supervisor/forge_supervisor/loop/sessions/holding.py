@@ -6,7 +6,7 @@ from dataclasses import replace
 from forge_supervisor import events
 from forge_supervisor.agents import ladder, registry
 from forge_supervisor.agents.faults import Kind
-from forge_supervisor.agents.session import Order
+from forge_supervisor.agents.runner import Order
 from forge_supervisor.agents.spec import Ending, Outcome, Profile
 from forge_supervisor.config import Settings
 from forge_supervisor.context.markers import PROMISES

@@ -3,7 +3,7 @@
 import time
 
 from forge_supervisor import events
-from forge_supervisor.agents.session import Control
+from forge_supervisor.agents.runner import Control
 from forge_supervisor.checks import CheckResult
 from forge_supervisor.context.trim import fit
 from forge_supervisor.loop.job import Job

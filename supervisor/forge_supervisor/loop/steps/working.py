@@ -10,7 +10,7 @@ from forge_supervisor.agents import ladder
 from forge_supervisor.agents.spec import Ending, Outcome
 from forge_supervisor.brief import Briefer, NoRoomError
 from forge_supervisor.context.pipeline import prune
-from forge_supervisor.context.processors import processors
+from forge_supervisor.context.shaping.processors import processors
 from forge_supervisor.context.transcript import Message, read_transcript
 from forge_supervisor.loop.job import Job
 from forge_supervisor.loop.run import Run

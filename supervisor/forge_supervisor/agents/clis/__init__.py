@@ -1,0 +1,1 @@
+"""One adapter for each agent CLI, and one for any program."""

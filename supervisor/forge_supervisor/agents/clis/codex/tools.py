@@ -1,0 +1,71 @@
+"""Codex's tool calls and results, to and from the neutral transcript."""
+
+import contextlib
+import json
+import re
+from typing import Any
+
+from forge_supervisor.agents.adapter import Json
+from forge_supervisor.agents.clis.codex.lent import READ, SEARCH
+from forge_supervisor.agents.spec import SessionSpec
+from forge_supervisor.agents.toolbox import Toolbox
+from forge_supervisor.context.transcript import Call, Kind
+
+SHELL, PATCH = "shell", "apply_patch"
+TOOLBOX = Toolbox({"write": (SHELL, PATCH), "read": (READ, SEARCH), "none": ()}, SHELL, searchers=(SEARCH,))
+_TARGETS = {"exec_command": "cmd", READ: "path", SEARCH: "text"}
+_KINDS: dict[str, Kind] = {READ: "read", SEARCH: "search"}
+_PATCHED_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)$", re.M)
+
+
+def allowed(spec: SessionSpec) -> tuple[str, ...]:
+    """Our names for Codex's tools, and the names of any MCP servers to keep."""
+    return TOOLBOX.chosen(spec.agent.settings, spec.access)
+
+
+def from_item(item: Json) -> list[Call]:
+    """A call as the model made it."""
+    given = item.get("arguments") or item.get("input") or ""
+    key = _TARGETS.get(item["name"])
+    with contextlib.suppress(ValueError, KeyError, TypeError):
+        given = json.loads(given)[key]
+    return _calls(item["call_id"], item["name"], str(given))
+
+
+def from_hook(data: Json) -> list[Call]:
+    given = data["tool_input"]
+    if isinstance(given, dict):
+        given = given.get(_TARGETS.get(data["tool_name"], "command"), given)
+    return _calls(data["tool_use_id"], data["tool_name"], as_text(given))
+
+
+def _calls(call_id: str, tool: str, given: str) -> list[Call]:
+    """A patch is one call for each file. The first has the id under which the result comes."""
+    if tool in ("Bash", "exec_command"):
+        return [Call(call_id, SHELL, "shell", given)]
+    _, *found = _PATCHED_FILE.split(given) if tool == PATCH else [""]
+    calls = [
+        Call(
+            f"{call_id}#{index}" if index else call_id,
+            tool,
+            "write" if verb == "Add" else "edit",
+            path.strip(),
+            _marked(body, "-"),
+            _marked(body, "+"),
+        )
+        for index, (verb, path, body) in enumerate(zip(found[::3], found[1::3], found[2::3], strict=True))
+    ]
+    return calls or [Call(call_id, tool, _KINDS.get(tool, "other"), given)]
+
+
+def _marked(body: str, sign: str) -> str:
+    return "".join(f"{line[1:]}\n" for line in body.split("\n") if line.startswith(sign))
+
+
+def as_text(content: Any) -> str:
+    """All that a result or a message holds, encoded pictures included."""
+    if isinstance(content, list):
+        return "\n".join(map(as_text, content))
+    if isinstance(content, dict) and isinstance(content.get("text"), str):
+        return str(content["text"])
+    return content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)

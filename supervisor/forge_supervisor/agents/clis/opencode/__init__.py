@@ -1,0 +1,100 @@
+"""opencode, run headless with a plugin that relays to the guard."""
+
+import asyncio
+import contextlib
+import json
+from collections.abc import AsyncIterator
+from typing import Any
+
+from forge_supervisor.agents.adapter import Adapter, Capabilities, Json, Launch, json_lines
+from forge_supervisor.agents.clis.opencode.stream import Stream
+from forge_supervisor.agents.clis.opencode.traces import Traces
+from forge_supervisor.agents.hooks.relay import SHIMS, relaying
+from forge_supervisor.agents.session.monitor import Monitor
+from forge_supervisor.agents.toolbox import Toolbox
+from forge_supervisor.errors import AgentUnusableError
+from forge_supervisor.process import Child
+
+CONFIG = "OPENCODE_CONFIG_CONTENT"
+TOOLS = {"write": ("bash", "read", "edit"), "read": ("read", "grep", "glob"), "none": ()}
+TOOLBOX = Toolbox(TOOLS, shell="bash", searchers=("grep",))
+# As its permissions name them: `edit` stands for `write` and `apply_patch` too.
+BUILT_IN = (
+    *("bash", "read", "edit", "grep", "glob", "list", "lsp", "task", "skill"),
+    *("todowrite", "webfetch", "websearch", "codesearch", "question"),
+)
+VARIABLES = {
+    "OPENCODE_DISABLE_AUTOCOMPACT": "1",
+    "OPENCODE_DISABLE_PRUNE": "1",
+    "OPENCODE_DISABLE_AUTOUPDATE": "1",
+}
+
+
+def _merged(theirs: Any, ours: Any) -> Any:
+    if isinstance(theirs, dict) and isinstance(ours, dict):
+        return theirs | {key: _merged(theirs.get(key), value) for key, value in ours.items()}
+    return theirs + ours if isinstance(theirs, list) and isinstance(ours, list) else ours
+
+
+class Opencode(Adapter):
+    program = "opencode"
+    install = "Install opencode (`npm install -g opencode-ai`), or set agents.opencode.command."
+    login = "Run `opencode auth login`, or set your provider's API key."
+    tested = ("1.19.5",)
+    less_thinking = "set agents.NAME.args to [--variant, low]"
+    toolbox = TOOLBOX
+    capabilities = Capabilities(usage=True, trim=True, warn=True, halt=True, cost=True)
+    # It turns every plugin off, and ours with them.
+    hidden_variables = ("OPENCODE_PURE",)
+
+    _stream: Stream
+
+    @property
+    def _tools(self) -> tuple[str, ...]:
+        names = TOOLBOX.chosen(self.own, self.spec.access)
+        return tuple("edit" if name in ("write", "apply_patch") else name for name in names)
+
+    def launch(self) -> Launch:
+        argv = [
+            *self.command,
+            # Without a title it makes a model call to think of one.
+            *("run", "--format", "json", "--auto", "--thinking", "--agent", "build"),
+            *("--title", f"forge-supervisor session {self.spec.session}"),
+            *(("--model", self.own.model) if self.own.model else ()),
+            *self.own.args,
+        ]
+        # It believes $PWD over its real working directory.
+        return Launch(argv, VARIABLES | {"PWD": str(self.spec.cwd)})
+
+    def _config(self) -> Json:
+        # Only denials, since an `allow` here would override the user's own rules.
+        denied = [name for name in BUILT_IN if name not in self._tools] + ([] if self._tools else ["*"])
+        return {
+            "plugin": [(SHIMS / "opencode.mjs").as_uri()],
+            "agent": {"build": {"permission": dict.fromkeys(denied, "deny")}},
+            "experimental": {"continue_loop_on_deny": True},
+            "snapshot": False,
+            "share": "disabled",
+        }
+
+    @contextlib.asynccontextmanager
+    async def prepared(self, monitor: Monitor) -> AsyncIterator[dict[str, str]]:
+        # The user's own value may hold a key, so it stays out of the launch that `--dry-run` prints.
+        try:
+            config = _merged(json.loads(self.environment.get(CONFIG) or "{}"), self._config())
+        except ValueError:
+            fix = "Take its comments and trailing commas out, or move it to opencode.jsonc."
+            raise AgentUnusableError(f"{CONFIG} is not plain JSON, so it cannot be added to.", fix) from None
+        self._stream = Stream(monitor, self._tools, mcp=not set(self._tools) <= set(BUILT_IN))
+        traces = await asyncio.to_thread(Traces, self.spec.cwd, self.environment)
+        try:
+            async with relaying(monitor, self._stream.answer) as variables:
+                yield variables | {CONFIG: json.dumps(config)}
+        finally:
+            await asyncio.to_thread(traces.undo)
+
+    async def drive(self, child: Child, monitor: Monitor) -> None:
+        child.pipes.write(self.spec.prompt.encode(errors="replace"))
+        child.pipes.close_stdin()
+        async for event in json_lines(child, monitor):
+            self._stream.take(event)

@@ -1,0 +1,52 @@
+"""pi, run in its JSON mode with an extension that relays to the guard."""
+
+import contextlib
+from collections.abc import AsyncIterator
+
+from forge_supervisor.agents.adapter import Adapter, Capabilities, Launch, json_lines
+from forge_supervisor.agents.clis.pi.stream import Stream
+from forge_supervisor.agents.hooks.relay import SHIMS, relaying
+from forge_supervisor.agents.session.monitor import Monitor
+from forge_supervisor.agents.toolbox import Toolbox
+from forge_supervisor.process import Child
+
+TOOLS = {"write": ("bash", "read", "edit", "write"), "read": ("read", "grep", "find", "ls"), "none": ()}
+TOOLBOX = Toolbox(TOOLS, shell="bash", searchers=("grep",))
+
+
+class Pi(Adapter):
+    program = "pi"
+    install = "Install pi (`npm install -g @mariozechner/pi-coding-agent`), or set agents.pi.command."
+    login = "Run `pi` and log in with /login, or set your provider's API key."
+    tested = ("0.73.1",)
+    less_thinking = "set agents.NAME.args to [--thinking, low]"
+    toolbox = TOOLBOX
+    capabilities = Capabilities(usage=True, trim=True, warn=True, halt=True, cost=True)
+
+    _stream: Stream
+
+    def launch(self) -> Launch:
+        tools = TOOLBOX.chosen(self.own, self.spec.access)
+        argv = [
+            *self.command,
+            *("--mode", "json", "--no-session", "--no-skills", "--no-prompt-templates", "--no-themes"),
+            # The user's own extensions stay on, since one of them may be their provider.
+            *("--extension", str(SHIMS / "pi.mjs")),
+            *(("--tools", ",".join(tools)) if tools else ("--no-tools",)),
+            *(("--model", self.own.model) if self.own.model else ()),
+            *self.own.args,
+        ]
+        return Launch(argv, {"PI_SKIP_VERSION_CHECK": "1"})
+
+    @contextlib.asynccontextmanager
+    async def prepared(self, monitor: Monitor) -> AsyncIterator[dict[str, str]]:
+        self._stream = Stream(monitor)
+        async with relaying(monitor, self._stream.answer) as variables:
+            yield variables
+
+    async def drive(self, child: Child, monitor: Monitor) -> None:
+        child.pipes.write(self.spec.prompt.encode(errors="replace"))
+        child.pipes.close_stdin()
+        async for event in json_lines(child, monitor):
+            self._stream.take(event)
+        self._stream.close()

@@ -1,0 +1,1 @@
+"""How a hook or a plugin, running inside an agent, reaches its session's monitor."""

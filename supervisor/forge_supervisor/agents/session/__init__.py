@@ -1,0 +1,1 @@
+"""One live session: the monitor, to which an adapter reports, and its parts."""

@@ -1,0 +1,371 @@
+"""One live session, as every adapter reports to it: it meters, guards, and decides how the session ended."""
+
+import asyncio
+from dataclasses import dataclass, replace
+
+from forge_supervisor import events
+from forge_supervisor.agents.faults import Fault, classify, complaint
+from forge_supervisor.agents.prices import CallUsage
+from forge_supervisor.agents.session.clock import Clock
+from forge_supervisor.agents.session.edits import Edits
+from forge_supervisor.agents.session.helper import Helper
+from forge_supervisor.agents.session.pivoting import Pivoting
+from forge_supervisor.agents.session.results import Results
+from forge_supervisor.agents.session.tally import Tally
+from forge_supervisor.agents.spec import Denial, Ending, Outcome, SessionSpec
+from forge_supervisor.context.markers import promise_in
+from forge_supervisor.context.pipeline import Means
+from forge_supervisor.context.tokens import Counter
+from forge_supervisor.context.transcript import Call, Message, Transcript
+from forge_supervisor.context.trim import LINE_NUMBER_TOKENS
+from forge_supervisor.guard import Action, Guard, Meter, Zone
+from forge_supervisor.guard.pivots import Strategy
+from forge_supervisor.process import Child, Excerpt
+from forge_supervisor.text import Redactor, clip, one_line, printable
+
+MOST_MESSAGES = 5000
+_ALERTS = {
+    Zone.WARNING: ("SessionTokenWarning", "warning"),
+    Zone.CRITICAL: ("SessionTokenCritical", "critical"),
+    Zone.BREACH: ("SessionTokenBreach", "page"),
+}
+_ZONES = list(Zone)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The answer to "may the next model call go?"."""
+
+    halt: bool = False
+    note: str = ""
+    """Text that the model should get with that call."""
+
+
+class Monitor:
+    def __init__(
+        self,
+        spec: SessionSpec,
+        emit: events.Emit,
+        count: Counter,
+        redact: Redactor,
+        *,
+        price_each_call: bool,
+        means: Means | None = None,
+    ) -> None:
+        self.spec = spec
+        self.count = count
+        self.meter = Meter(count(spec.prompt), exact=count.exact)
+        self.guard = Guard(spec.limits, self.meter)
+        self.clock = Clock(spec.settings.timeouts)
+        self.results = Results(spec, count, redact, means or Means())
+        self.tally = Tally(self.emit, spec.agent.settings.model or "", price_each_call=price_each_call)
+        self.transcript = Transcript(spec.folder / "transcript.jsonl", redact)
+        self.chatter = Excerpt(4000)
+        """Standard error, and whatever else the agent prints outside its protocol."""
+        self.child: Child | None = None
+        self.window: int | None = None
+        self.halted_at: int | None = None
+        """The tokens that it had reached. No call need have carried them."""
+        self.denials: list[Denial] = []
+        self._emit = emit
+        self._redact = redact
+        self._results: dict[str, Message] = {}
+        self._shaping = asyncio.Lock()
+        self._zone = Zone.PEAK
+        self._warned = self._ended_by_us = False
+        self._wrap_up = ""
+        self._extras = 0
+        self._gauged = 0
+        """The number of the last call whose results had the gauge."""
+        self._edits = Edits(self.results, [*spec.targets, *(shown.path for shown in spec.shown)])
+        self._cautions: set[str] = set()
+        self._helper = Helper(spec.folder)
+        self._pivoting = Pivoting(spec, self.guard, self.emit)
+        self._ending: tuple[Ending, str] | None = None
+        self._fault: Fault | None = None
+        self._last_message: str | None = None
+        self.transcript.add(Message("prompt", spec.prompt))
+
+    def emit(self, event: events.Event) -> None:
+        event.task, event.session = self.spec.task, self.spec.session
+        self._emit(event)
+
+    # What the model does
+
+    def call_started(self, usage: CallUsage) -> None:
+        """A model call has left. A context of zero means that the provider gave no figure."""
+        unwanted = self._ending is not None or self._last_message is not None
+        first = self.meter.overhead is None and usage.context > 0
+        context = self.meter.called(usage.context)
+        tokens, zone = self.guard.counted(context), self.guard.zone(context)
+        self.tally.open(
+            replace(usage, context=context),
+            tokens=tokens,
+            overhead=self.meter.overhead or 0,
+            estimated=not usage.context,
+        )
+        self._enter(zone, tokens)
+        if not usage.context:
+            self._degrade("The provider gave no usage figure for a call")
+        if not self.spec.limits.enforce:
+            return
+        if first and zone is not Zone.PEAK and self.tally.calls == 1:
+            self.kill(self._no_room(context), Ending.NO_ROOM)
+        elif zone is Zone.BREACH or (unwanted and zone is Zone.CRITICAL):
+            self.kill(f"A model call carried {tokens:,} tokens.")
+
+    def call_finished(self, output_tokens: int, thinking_tokens: int = 0) -> None:
+        """`thinking_tokens` is the part of the output that was thinking, if the provider says."""
+        self.meter.replied(output_tokens, thinking_tokens)
+        self.tally.close(output_tokens)
+
+    def said(self, text: str, *, thinking: bool = False) -> None:
+        """Empty thinking says that the model thought, and that the text is withheld."""
+        self.meter.add_reply(self.measure(text), thinking=thinking)
+        if text.strip():
+            self._record(Message("think" if thinking else "say", text))
+
+    def tool_started(self, call: Call) -> str | None:
+        """Returns the reason, if the call must be refused."""
+        if call.kind in ("read", "write", "edit"):
+            call = replace(call, target=self.results.relative(call.target))
+        if call.id not in self._results:
+            self.meter.add_reply(self.measure(call.target + call.before + call.after))
+            self.clock.tools_running.add(call.id)
+            self._edits.before(call)
+            self._results[call.id] = Message("tool", "", call)
+            self._record(self._results[call.id])
+            self.emit(events.Activity(doing=one_line(self._redact(f"{call.tool} {call.target}"), 120)))
+        return self.results.refusal(call)
+
+    def result_for(self, call_id: str) -> Message:
+        """The call's message so far, for an adapter to fill in and pass to `shape`."""
+        return self._results.get(call_id) or Message("tool", "", Call(call_id, "unknown", "other", ""))
+
+    async def shape(self, result: Message) -> Message:
+        """The result as the model should see it."""
+        assert result.call is not None
+        async with self._shaping:
+            self._take_requests(result.call.id)
+            history = list(self.transcript.messages)
+            shaped, audit = await asyncio.to_thread(
+                self.results.shape, result, self.guard.allowance(), history
+            )
+            numbering = 0 if shaped.did("shell") else shaped.line_count * LINE_NUMBER_TOKENS
+            self.meter.add(result.call.id, self.measure(shaped.text + shaped.note) + numbering)
+            self._results[result.call.id] = shaped
+            self._record(shaped)
+        self.clock.tools_running.discard(result.call.id)
+        for saving in audit.savings:
+            self.emit(
+                events.ResultTrimmed(
+                    processor=saving.processor,
+                    saved=saving.tokens,
+                    what=self._redact(saving.what),
+                    output=shaped.saved,
+                )
+            )
+        for failure in audit.failures:
+            self._caution(failure)
+        return shaped
+
+    def tool_finished(
+        self, call_id: str, text: str, *, failed: bool = False, tokens: int | None = None
+    ) -> None:
+        """What really goes into the context for a call, whether or not it was shaped."""
+        known = self.result_for(call_id)
+        self.meter.add(call_id, self.measure(text + known.note) if tokens is None else tokens)
+        self.clock.tools_running.discard(call_id)
+        self._results[call_id] = replace(known, text=known.text or text, failed=known.failed or failed)
+        if self._results[call_id] != known:
+            self._record(self._results[call_id])
+
+    def _take_requests(self, during: str | None = None) -> None:
+        """Notes and discards that the agent has made from its shell."""
+        for verb, argument in self._helper.requests():
+            if verb == "note":
+                self._record(Message("say", f"Note: {argument}"))
+                continue
+            earlier = [
+                (key, m)
+                for key, m in self._results.items()
+                if key != during and m.text and argument in ("", m.saved)
+            ]
+            for key, message in earlier[-1:]:
+                self._results[key] = replace(message, discarded=True)
+                self._record(self._results[key])
+
+    def added(self, text: str) -> None:
+        """Other text that enters the context, such as the output of a project's own hook."""
+        if text:
+            self._extras += 1
+            self.meter.add(f"+{self._extras}", self.measure(text))
+
+    def measure(self, text: str) -> int:
+        return self.count.up_to(text, self.spec.limits.ceiling)
+
+    # The guard's decisions
+
+    def gate(self, *, gauge: bool = True) -> Verdict:
+        """Asked after a reply's tool results, before the next model call.
+
+        The first answer for a reply holds the gauge. An adapter that asks while results are still to come,
+        or where it cannot pass a note on, says `gauge=False`.
+        """
+        if not self.clock.tools_running:
+            self.emit(events.ToolsEnded())
+        gauge = gauge and self.spec.limits.enforce and self._gauged < self.tally.calls
+        if gauge:
+            self._gauged = self.tally.calls
+            self.added(self.guard.gauge())
+        notes = [self._warning(), self.guard.gauge() if gauge else ""]
+        projected = self.meter.projected
+        tokens = self.guard.counted(projected)
+        # The call is stopped, so a projection past the ceiling is no breach.
+        self._enter(min(self.guard.zone(projected), Zone.CRITICAL, key=_ZONES.index), tokens)
+        if self.guard.decide() is Action.HALT:
+            self.halt(f"The next call would have carried about {tokens:,} tokens.")
+        if self.tally.calls and (due := self._pivoting.due(self.transcript.messages)):
+            self.pivot(*due)
+        if self._ending is None:
+            return Verdict(note="\n".join(filter(None, notes)))
+        self.clock.start_grace()
+        return Verdict(halt=True)
+
+    def _warning(self) -> str:
+        """The wrap-up, the one time that it is due."""
+        if self._warned or not (self._wrap_up or self.guard.decide() is Action.WARN):
+            return ""
+        self._warned = True
+        warning = self.spec.wrap_up
+        if self.spec.wrap_up_unedited and not self._edits.made(self.transcript.messages):
+            warning = self.spec.wrap_up_unedited
+        self.added(warning)
+        return warning
+
+    def pivot(self, strategy: Strategy, reason: str) -> None:
+        self._pivoting.begin(strategy, reason)
+        if strategy in (Strategy.SPAWN, Strategy.CHUNK):
+            self.halt(reason)
+
+    def backstop(self) -> None:
+        """For a call that no hook can stop: kill the agent if the call would be past the critical line."""
+        if self.gate(gauge=False).halt:
+            self.kill("")
+
+    def unhooked(self) -> None:
+        """A tool result went in without passing the agent's hook."""
+        self._degrade("The agent's hooks are not reaching the guard, so results are not trimmed")
+        self.backstop()
+
+    def _degrade(self, what: str) -> None:
+        if self.spec.limits.enforce:
+            self._caution(f"{what}. The ceiling is now held only by estimate and kill.")
+
+    def _caution(self, message: str) -> None:
+        if message not in self._cautions:
+            self._cautions.add(message)
+            self.emit(events.Caution(message=message))
+
+    def _enter(self, zone: Zone, tokens: int) -> None:
+        if _ZONES.index(zone) > _ZONES.index(self._zone):
+            self._zone = zone
+            self.emit(events.ZoneChanged(zone=zone, tokens=tokens))
+            alert, severity = _ALERTS[zone]
+            message = (
+                f"The session is at {tokens:,} tokens, against a ceiling of {self.guard.line('ceiling'):,}."
+            )
+            self.emit(events.Alert(alert=alert, severity=severity, message=message))
+
+    def _no_room(self, context: int) -> str:
+        limits, overhead = self.spec.limits, self.meter.overhead or 0
+        if limits.count == "context" and limits.ceiling <= limits.max_context:
+            limit = f"the ceiling of {limits.ceiling:,}, which counts the whole context"
+            change = "use `--count task` or a higher --ceiling"
+        else:
+            limit, change = f"session.max_context ({limits.max_context:,})", "raise session.max_context"
+        return (
+            f"The first model call took {context:,} tokens, which leaves no room under {limit}. Our prompt is "
+            f"about {context - overhead:,} of them. The other {overhead:,} are the agent's overhead: its system "
+            f"prompt, its tool definitions and instruction files such as CLAUDE.md or AGENTS.md. "
+            f"Shorten those files, give the agent fewer tools, or {change}."
+        )
+
+    # How the session ends. The first cause stands.
+
+    @property
+    def halted(self) -> bool:
+        return self._ending is not None
+
+    def wrap_up(self, reason: str) -> None:
+        self._wrap_up = reason
+
+    def halt(self, reason: str, ending: Ending = Ending.HALTED) -> None:
+        """Let no further model call go."""
+        if self._ending is None and self._last_message is None:
+            self._ending = ending, reason
+            if ending is Ending.HALTED:
+                self.halted_at = max(self.tally.peak, self.guard.counted(self.meter.projected))
+
+    def end(self, reason: str, ending: Ending = Ending.HALTED) -> None:
+        self.halt(reason, ending)
+        self.dismiss()
+
+    def dismiss(self) -> None:
+        """End the process tree, without that counting against the session."""
+        if self.child is not None and self.child.status is None:
+            self._ended_by_us = True
+            self.child.end()
+
+    def kill(self, reason: str, ending: Ending = Ending.HALTED) -> None:
+        self.end(reason, ending)
+        if self.child is not None:
+            self.child.kill()
+
+    def finished(self, last_message: str) -> None:
+        """The agent has ended its turn. If it does not exit soon, it is ended and its work still counts."""
+        if self._last_message is None:
+            self._last_message = last_message
+        self.clock.start_grace()
+
+    def failed(self, message: str, fault: Fault | None) -> None:
+        """The agent reported an error that ends its turn."""
+        if self._ending is None:
+            self._fault = fault and replace(fault, message=self._redact(fault.message))
+            self._ending = Ending.PROVIDER if fault else Ending.FAILED, message
+        self.clock.start_grace()
+
+    def outcome(self, status: int) -> Outcome:
+        self._take_requests()
+        self._helper.close()
+        last = self._redact(printable(clip(self._last_message or "", 20_000)))
+        if self._ending is None and (self._last_message is None or (status and not self._ended_by_us)):
+            # Only the last lines are the agent's own complaint. Those above may quote anything.
+            said = "\n".join(
+                [*last.strip().splitlines()[-1:], *self.chatter.text().strip().splitlines()[-4:]]
+            )
+            said = self._redact(said)
+            how = f"with status {status}" if status else "without finishing its turn"
+            fault = classify(complaint(said.splitlines()), patterns=self.spec.settings.limit_patterns)
+            self.failed(f"The agent exited {how}. {said[-500:]}", fault)
+        ending, detail = self._ending or (Ending.FINISHED, "")
+        if self._wrap_up and ending is Ending.FINISHED and not promise_in(last):
+            ending, detail = Ending.INTERRUPTED, self._wrap_up
+        return Outcome(
+            ending=ending,
+            detail=one_line(self._redact(detail), 800),
+            promise=promise_in(last) if ending is Ending.FINISHED else None,
+            last_message=last,
+            fault=self._fault,
+            denials=tuple(replace(d, target=one_line(self._redact(d.target))) for d in self.denials),
+            messages=self.transcript.messages,
+            tokens=self.tally.peak,
+            window=self.window,
+            pivots=tuple(self._pivoting.made),
+        )
+
+    def _record(self, message: Message) -> None:
+        if len(self.transcript.messages) < MOST_MESSAGES:
+            self.transcript.add(replace(message, note=self._redact(message.note)))
+        else:
+            self.kill(f"The session passed {MOST_MESSAGES:,} messages.")
