@@ -122,3 +122,14 @@ def test_a_later_prompt_keeps_within_two_fifths_of_the_ceiling_and_shows_no_line
     assert brief.parts["working_set"]
     counts = [brief.prompt.count(line) for line in files["a.py"].splitlines()]
     assert counts[0] == max(counts) == 1
+
+
+@pytest.mark.parametrize(
+    ("tools", "helper", "advice"),
+    [(["Bash", "Edit"], True, "search"), (["Read", "Grep"], False, "search"), (["Read"], False, "read")],
+)
+def test_the_prompt_advises_only_what_the_sessions_tools_can_do(box, tools, helper, advice):
+    box.setup("- [ ] Task 1: Go\n", files={"spec.md": "Be kind.\n"}, agents={"claude": {"tools": tools}})
+    prompt = box.json("run", "--dry-run")["prompt"]
+    assert ("outline FILE" in prompt) == helper
+    assert f"Specifications, to {advice} if you need them: spec.md" in prompt

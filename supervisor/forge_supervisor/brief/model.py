@@ -7,6 +7,7 @@ from pathlib import Path
 
 from forge_supervisor.context.coverage import Shown
 from forge_supervisor.context.handoff import Handoff
+from forge_supervisor.context.pipeline import Means
 from forge_supervisor.plan import Check, Plan, Task
 
 
@@ -43,6 +44,7 @@ class Assignment:
     memory: Memory = field(default_factory=Memory)
     handoff: Handoff | None = None
     step: str = ""
+    means: Means = field(default_factory=Means)
 
 
 class Part(StrEnum):

@@ -119,10 +119,14 @@ class Briefer:
         quoted = [check for check in assignment.checks if check.script and check.command in task.section]
         checks = [check.command for check in assignment.checks if check not in quoted]
         inside = plan.path.is_relative_to(plan.root)
+        helper = ""
+        if assignment.means.shell:
+            helper = shlex.quote(str(assignment.helper))
         return _background({}, []) | {
             "task": task,
             "step": assignment.step,
-            "helper": shlex.quote(str(assignment.helper)),
+            "helper": helper,
+            "search": assignment.means.search,
             "constraints": [constraint.rule for constraint in self.settings.constraints],
             "decisions": [],
             "patterns": [],

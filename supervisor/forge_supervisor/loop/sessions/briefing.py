@@ -39,8 +39,16 @@ def limits_of(settings: Settings, agent: Choice) -> Limits:
 
 
 def assignment(
-    settings: Settings, ledger: Ledger, state: StateFolder, key: str, plan: Plan, chain: Chain, cwd: Path
+    settings: Settings,
+    ledger: Ledger,
+    state: StateFolder,
+    key: str,
+    plan: Plan,
+    chain: Chain,
+    cwd: Path,
+    agent: Choice,
 ) -> Assignment:
+    profile = ladder.profile_of(settings, agent)
     return Assignment(
         plan=plan,
         task=chain.task,
@@ -50,6 +58,7 @@ def assignment(
         memory=memory.recall(ledger, state, key, plan, chain.task),
         handoff=chain.handoff if chain.history.sessions else None,
         step=chain.effort.step.text,
+        means=registry.adapter_class(profile.adapter).means(profile.settings, "write"),
     )
 
 

@@ -54,7 +54,7 @@ async def _brief(run: Run, job: Job, plan: Plan, agent: ladder.Choice) -> Sessio
         settings, briefing.limits_of(settings, agent), run.prompts, run.host.count, run.host.redact
     )
     assignment = briefing.assignment(
-        settings, run.ledger, run.state, run.plan.key, plan, chain, job.workspace.cwd
+        settings, run.ledger, run.state, run.plan.key, plan, chain, job.workspace.cwd, agent
     )
     return briefing.work_order(settings, chain, agent, await asyncio.to_thread(briefer.brief, assignment))
 
