@@ -15,6 +15,8 @@ from forge_supervisor.context.pipeline import Means
 from forge_supervisor.process import Child, lines
 
 Json = dict[str, Any]
+MALFORMED = (KeyError, IndexError, TypeError, AttributeError, ValueError)
+"""What reading an event of an unknown shape raises."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,9 @@ class Capabilities:
     def enforcement(self) -> str:
         if self.halt and self.usage:
             return "guaranteed"
-        return "best effort" if self.usage else "estimate and kill"
+        if self.usage:
+            return "best effort"
+        return "estimate and kill"
 
 
 @dataclass(frozen=True)
@@ -78,7 +82,9 @@ class Adapter(ABC):
 
     @classmethod
     def means(cls, own: AgentSettings, access: str) -> Means:
-        return cls.toolbox.means(own, access) if cls.toolbox else Means()
+        if cls.toolbox is None:
+            return Means()
+        return cls.toolbox.means(own, access)
 
     @abstractmethod
     def launch(self) -> Launch:
@@ -97,7 +103,7 @@ class Adapter(ABC):
 async def json_lines(child: Child, monitor: Monitor) -> AsyncIterator[Json]:
     """The objects on a child's standard output. Anything else there is passed over."""
     async for line in lines(child.pipes.stdout):
-        monitor.clock.touch()
+        monitor.alive()
         if line is None:
             # It may have been a hook's request, which would now wait for ever.
             monitor.kill("The agent sent a line too long to read.")
@@ -113,3 +119,15 @@ async def json_lines(child: Child, monitor: Monitor) -> AsyncIterator[Json]:
 
 def send_json(child: Child, message: Json) -> None:
     child.pipes.write(json.dumps(message).encode() + b"\n")
+
+
+def counts(usage: Json | None, *names: str) -> list[int]:
+    """The named figures. One that is missing or null is zero."""
+    return [int((usage or {}).get(name) or 0) for name in names]
+
+
+def option(flag: str, value: str | None) -> list[str]:
+    """Words for a command line: none if there is no value."""
+    if not value:
+        return []
+    return [flag, value]

@@ -75,10 +75,14 @@ def classify(
     message = message[-4000:]
     wordings = [*((Kind.LIMIT, pattern) for pattern in patterns), *_WORDINGS]
     worded = next((kind for kind, pattern in wordings if re.search(pattern, message, re.I | re.M)), None)
-    reported = Kind.OVERLOAD if (status or 0) >= 500 else _BY_STATUS.get(status or 0, hint)
+    kind = _BY_STATUS.get(status or 0, hint)
+    if status and status >= 500:
+        kind = Kind.OVERLOAD
     # A 429 stands for three things, and only its words tell them apart.
-    kind = worded if reported is None or (reported is Kind.LIMIT and worded) else reported
+    if kind in (None, Kind.LIMIT):
+        kind = worded or kind
     if kind is None:
         return None
-    until = reset_time(message, time.time()) if kind is Kind.LIMIT else None
-    return Fault(kind, one_line(message, 400), until)
+    if kind is Kind.LIMIT:
+        return Fault(kind, one_line(message, 400), reset_time(message, time.time()))
+    return Fault(kind, one_line(message, 400))

@@ -49,5 +49,7 @@ def untested(agent: Profile, found: str | None) -> str | None:
 async def logged_in(agent: Profile, reaper: Reaper, env: Mapping[str, str], cwd: Path) -> bool | None:
     """None where the CLI has no way to say."""
     words = adapter_class(agent.adapter).login_status
-    done = await _ask(agent, words, reaper, env, cwd) if words else None
+    if not words:
+        return None
+    done = await _ask(agent, words, reaper, env, cwd)
     return None if done is None else done.status == 0

@@ -61,7 +61,9 @@ def _is_adapter(name: str) -> bool:
 def adapter_class(name: str) -> type[Adapter]:
     if name in ROWS:
         module, _, attribute = ROWS[name].adapter.partition(":")
-        return cast(type[Adapter], getattr(importlib.import_module(f"{__package__}.clis.{module}"), attribute))
+        return cast(
+            type[Adapter], getattr(importlib.import_module(f"{__package__}.clis.{module}"), attribute)
+        )
     try:
         found = _theirs()[name].load()
     except Exception as error:
@@ -86,13 +88,16 @@ def describe(
     else:
         name = name or settings.agent
         own = settings.agents.get(name, AgentSettings())
-    adapter = own.adapter or (COMMAND if own.command and not _is_adapter(name) else name)
+    adapter = own.adapter or name
+    if own.command and not own.adapter and not _is_adapter(name):
+        adapter = COMMAND
     if not _is_adapter(adapter):
         known = ", ".join(dict.fromkeys([*(n for n in adapter_names() if n != COMMAND), *settings.agents]))
         fix = f"Use one of {known}; set agents.{name}.command; or use --agent-command."
         raise ConfigError(f"There is no agent or adapter called `{adapter}`.", fix)
-    chosen = model or (settings.model if default else None) or own.model
-    own = own.model_copy(update={"model": chosen, "pty": own.pty or settings.pty})
+    if default:
+        model = model or settings.model
+    own = own.model_copy(update={"model": model or own.model, "pty": own.pty or settings.pty})
     row = ROWS.get(adapter, ROWS[COMMAND])
     window = own.window or window or row.window
     reserve = own.output_reserve or row.output_reserve
@@ -142,10 +147,12 @@ def environment_for(agent: Profile, settings: Settings, ours: Mapping[str, str])
 def find_program(agent: Profile, environment: Mapping[str, str], root: Path) -> str:
     adapter = adapter_class(agent.adapter)
     program = agent.settings.command[0] if agent.settings.command else adapter.program
-    found = shutil.which(str(root / program) if "/" in program else program, path=environment.get("PATH"))
+    wanted, complaint = program, "is not on PATH"
+    if "/" in program:
+        wanted, complaint = str(root / program), "is not an executable file"
+    found = shutil.which(wanted, path=environment.get("PATH"))
     if found is None:
-        where = "is not an executable file" if "/" in program else "is not on PATH"
-        raise AgentUnusableError(f"The agent `{program}` {where}.", adapter.install)
+        raise AgentUnusableError(f"The agent `{program}` {complaint}.", adapter.install)
     return found
 
 

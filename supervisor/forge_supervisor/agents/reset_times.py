@@ -37,13 +37,16 @@ def reset_time(message: str, now: float) -> float | None:
 
 def _next(found: re.Match[str], now: float) -> datetime:
     zone: tzinfo | None = None
-    with contextlib.suppress(KeyError, ValueError, OSError):
-        zone = ZoneInfo(found["zone"]) if found["zone"] else None
+    if found["zone"]:
+        with contextlib.suppress(KeyError, ValueError, OSError):
+            zone = ZoneInfo(found["zone"])
     # With no zone the time stays naive, so that adding a day keeps the local hour across a clock change.
     today = datetime.fromtimestamp(now, zone)
     hour = int(found["hour"])
     if found["half"]:
-        hour = hour % 12 + (12 if found["half"].lower() == "pm" else 0)
+        hour %= 12
+        if found["half"].lower() == "pm":
+            hour += 12
     moment = today.replace(hour=hour, minute=int(found["minute"] or 0), second=0, microsecond=0)
     if found["month"]:
         month = _MONTHS.index(found["month"].lower()) + 1

@@ -64,7 +64,7 @@ async def run_session(spec: SessionSpec, host: Host, emit: events.Emit, control:
     priced = not adapter.capabilities.cost or budgets.max_cost is not None or budgets.daily_cost is not None
     if priced and (spec.agent.settings.model or adapter.capabilities.usage):
         await asyncio.to_thread(prices.rates, spec.agent.settings.model or "unknown")
-    means = adapter_class(spec.agent.adapter).means(spec.agent.settings, spec.access)
+    means = adapter.means(spec.agent.settings, spec.access)
     monitor = Monitor(spec, emit, host.count, host.redact, price_each_call=priced, means=means)
     limits = spec.limits
     with contextlib.closing(monitor.transcript):
@@ -79,6 +79,8 @@ async def run_session(spec: SessionSpec, host: Host, emit: events.Emit, control:
                 rung=spec.rung,
             )
         )
+        if adapter.capabilities.usage:
+            monitor.starting()
         outcome = monitor.outcome(await _run_agent(adapter, monitor, host.reaper, control))
     tally = monitor.tally
     tally.close(0)
@@ -91,7 +93,7 @@ async def run_session(spec: SessionSpec, host: Host, emit: events.Emit, control:
             outcome=outcome.promise or outcome.ending,
             tokens=outcome.tokens,
             calls=tally.calls,
-            cost=tally.cost() if priced or tally.reported_cost else await asyncio.to_thread(tally.cost),
+            cost=await asyncio.to_thread(tally.cost),
             cost_estimated=not tally.reported_cost,
             detail=outcome.detail or None,
             thinking_tokens=thinking,
@@ -159,7 +161,7 @@ async def _keep_time(monitor: Monitor) -> None:
 
 async def _hear_stderr(child: Child, monitor: Monitor) -> None:
     def take(chunk: bytes) -> None:
-        monitor.clock.touch()
+        monitor.alive()
         monitor.chatter.add(chunk)
 
     await drain(child.pipes.stderr, take)

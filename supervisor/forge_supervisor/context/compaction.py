@@ -17,7 +17,9 @@ _NUMBERS = re.compile(r"0x[0-9a-f]+|\d+")
 def file_read(message: Message) -> str | None:
     if call := message.did("read"):
         return call.target
-    return catted(call.target) if (call := message.did("shell")) else None
+    if call := message.did("shell"):
+        return catted(call.target)
+    return None
 
 
 def discarded(messages: list[Message]) -> list[Message]:
@@ -28,12 +30,9 @@ def duplicates(messages: list[Message]) -> list[Message]:
     """The newest of the results that differ at most in their numbers, such as times and addresses."""
     kept: dict[object, Message] = {}
     for message in messages:
-        call = message.call
-        key = (
-            (call.kind, call.target, call.after, message.first_line, _NUMBERS.sub("0", message.text))
-            if call
-            else id(message)
-        )
+        key: object = id(message)
+        if call := message.call:
+            key = (call.kind, call.target, call.after, message.first_line, _NUMBERS.sub("0", message.text))
         if not message.repeat:
             kept.pop(key, None)
             kept[key] = message
@@ -72,7 +71,8 @@ def error_chains(messages: list[Message]) -> list[Message]:
     for tool in {message.call.tool for message in messages if message.call}:
         uses = [message for message in messages if message.call and message.call.tool == tool]
         for failed, run in itertools.groupby(uses, lambda message: message.failed):
-            middles.update(map(id, list(run)[1:-1]) if failed else ())
+            if failed:
+                middles.update(map(id, list(run)[1:-1]))
     return [message for message in messages if id(message) not in middles]
 
 

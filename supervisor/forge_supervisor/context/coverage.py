@@ -52,9 +52,8 @@ def may_write(messages: Iterable[Message], names: Collection[str]) -> list[Call]
     calls = []
     for message in messages:
         if call := message.did("shell"):
-            calls += (
-                [call] if any(name in call.target for name in names) and _WRITES.search(call.target) else []
-            )
+            if any(name in call.target for name in names) and _WRITES.search(call.target):
+                calls.append(call)
         elif (
             (call := message.did("write", "edit"))
             and call.target.rpartition("/")[2] in names

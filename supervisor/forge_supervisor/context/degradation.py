@@ -57,10 +57,8 @@ def _undone_in_vain(messages: Sequence[Message], at: int) -> bool:
     steps = [message for message in messages[: at + 1] if message.did("edit", "shell")][-3:]
     steps += [message for message in messages[at + 1 :] if message.did("edit", "shell")][:1]
     calls = [step.call for step in steps if step.call]
-    if [(call.kind, step.failed) for call, step in zip(calls, steps, strict=True)] != [
-        ("edit", False),
-        ("shell", True),
-    ] * 2:
+    outcomes = [(call.kind, step.failed) for call, step in zip(calls, steps, strict=True)]
+    if outcomes != [("edit", False), ("shell", True)] * 2:
         return False
     edit, run, undo, rerun = calls
     debugging = edit.before in edit.after and "\n" in edit.after.replace(edit.before, "", 1)
@@ -73,11 +71,9 @@ def _failure_circles(messages: Sequence[Message]) -> list[str]:
     for message in messages:
         if (call := message.did("shell")) and message.failed:
             # A repeat's text is only a pointer, so its failures are those of the result that it repeats.
-            original = (
-                next((m for m in messages if m.digest == message.digest), message)
-                if message.repeat
-                else message
-            )
+            original = message
+            if message.repeat:
+                original = next(m for m in messages if m.digest == message.digest)
             history = runs.setdefault(call.target, [])
             history.append(failing_tests(original.text))
             if back := came_back(history):
@@ -88,16 +84,24 @@ def _failure_circles(messages: Sequence[Message]) -> list[str]:
 def came_back(history: Sequence[Sequence[str]]) -> list[str]:
     """The latest failures, if they are an earlier set that wholly different ones had replaced."""
     *earlier, latest = map(set, history)
-    since = earlier[earlier.index(latest) :] if latest and latest in earlier else []
-    return sorted(latest) if any(other and other.isdisjoint(latest) for other in since) else []
+    if latest not in earlier:
+        return []
+    since = earlier[earlier.index(latest) :]
+    if any(other and other.isdisjoint(latest) for other in since):
+        return sorted(latest)
+    return []
+
+
+def _file_touched(message: Message) -> str | None:
+    if call := message.did("write", "edit"):
+        return call.target
+    return file_read(message)
 
 
 def signs(messages: Sequence[Message], targets: Collection[str]) -> frozenset[str]:
     """Any of `circling`, `rereading` and `wandering`."""
     folders = {PurePosixPath(target).parent for target in targets}
-    touched = [
-        path for m in messages if (path := call.target if (call := m.did("write", "edit")) else file_read(m))
-    ]
+    touched = list(filter(None, map(_file_touched, messages)))
     recent = list(dict.fromkeys(reversed(touched)))[:STRAY_FILES]
     found = {
         "circling": bool(circles(messages)),

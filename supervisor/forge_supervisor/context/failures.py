@@ -35,7 +35,9 @@ def failure_lines(text: str, start: int, end: int) -> list[tuple[int, str]]:
             if (hit := text.find(hint, at, end)) < 0:
                 break
             begin = text.rfind("\n", start, hit + 1) + 1 or start
-            at = stop if (stop := text.find("\n", hit + 1, end)) >= 0 else end
+            at = text.find("\n", hit + 1, end)
+            if at < 0:
+                at = end
             line = text[max(begin, hit - _LONGEST_LINE // 2) : at][:_LONGEST_LINE]
             if _FAILURE.search(line) and not _PASSING.search(line):
                 found[line] = min(begin, found.get(line, begin))
@@ -47,8 +49,9 @@ def failure_excerpt(log: str) -> str:
     lines = [line for line in log.splitlines() if line.strip() and not _EXIT_STATUS.fullmatch(line)]
     earlier = "\n".join(lines[:-_EXCERPT_TAIL])
     failures = [line for _, line in failure_lines(earlier, 0, len(earlier))][:_EXCERPT_FAILURES]
-    gap = ["[…]"] if len(failures) < len(lines) - _EXCERPT_TAIL else []
-    return "\n".join([*failures, *gap, *(line[:_LONGEST_LINE] for line in lines[-_EXCERPT_TAIL:])])
+    if len(failures) < len(lines) - _EXCERPT_TAIL:
+        failures.append("[…]")
+    return "\n".join([*failures, *(line[:_LONGEST_LINE] for line in lines[-_EXCERPT_TAIL:])])
 
 
 def failing_tests(log: str) -> list[str]:

@@ -45,7 +45,7 @@ _CONTAINER = re.compile(
 )
 _BINDINGS = ("assignment", "variable_declarator", "public_field_definition", "const_item", "const_spec")
 _WRAPPERS = ("decorated_definition", "export_statement", "template_declaration")
-_TEST_CALLS = ("describe", "it", "test")
+_TEST_CALLS = {"describe": "suite", "it": "test", "test": "test"}
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,9 @@ def _language(grammar: str) -> Language:
 
 def _definitions(parent: Node, depth: int, level: int) -> Iterator[Symbol]:
     """What a function defines inside itself is left out."""
-    for node in parent.named_children if level < DEEPEST_NODE else ():
+    if level >= DEEPEST_NODE:
+        return
+    for node in parent.named_children:
         kind, name = _definition(node)
         if not name:
             yield from _definitions(node, depth, level + 1)
@@ -116,14 +118,17 @@ def _definition(node: Node) -> tuple[str, str]:
     if container := _CONTAINER.fullmatch(node.type):
         # In C, `struct point p;` only mentions the struct.
         mention = node.type.endswith(("_specifier", "_type")) and not node.child_by_field_name("body")
-        return container[1], "" if mention else _name(node)
+        if not mention:
+            return container[1], _name(node)
     if node.type in _BINDINGS:
         value = node.child_by_field_name("value")
-        return "function" if value and "function" in value.type else "value", _name(node)
+        if value and "function" in value.type:
+            return "function", _name(node)
+        return "value", _name(node)
     if node.type == "call_expression" and _text(node.child_by_field_name("function")) in _TEST_CALLS:
         arguments = node.child_by_field_name("arguments")
-        is_suite = _text(node.child_by_field_name("function")) == "describe"
-        return "suite" if is_suite else "test", _text(arguments and arguments.named_child(0))
+        kind = _TEST_CALLS[_text(node.child_by_field_name("function"))]
+        return kind, _text(arguments and arguments.named_child(0))
     return "", ""
 
 

@@ -27,7 +27,9 @@ class Prompts:
         self._compiled: dict[str, jinja2.Template] = {}
         for path in BUILT_IN.glob("*.md"):
             own = root / OVERRIDES / path.name
-            origin, source = (f"{OVERRIDES}/{path.name}", own) if own.is_file() else (path.name, path)
+            origin, source = path.name, path
+            if own.is_file():
+                origin, source = f"{OVERRIDES}/{path.name}", own
             self._sources[path.stem] = (origin, source.read_text("utf-8-sig", errors="replace"))
 
     def render(self, name: str, **values: Any) -> str:
@@ -37,8 +39,9 @@ class Prompts:
                 self._compiled[name] = self._environment.from_string(source)
             text = printable(self._compiled[name].render(values)).strip()
         except (jinja2.TemplateError, TypeError, ValueError, ArithmeticError) as error:
-            line = f", line {error.lineno}" if isinstance(error, jinja2.TemplateSyntaxError) else ""
+            if isinstance(error, jinja2.TemplateSyntaxError):
+                origin += f", line {error.lineno}"
             fix = f"It is a Jinja template, and can use: {', '.join(sorted(values))}."
-            raise ConfigError(f"{origin}{line}: {error}.", fix) from None
+            raise ConfigError(f"{origin}: {error}.", fix) from None
         # An agent that only echoes its prompt must not seem to promise anything.
         return f"{text}\nBegin now." if promise_in(text) else text

@@ -28,6 +28,11 @@ class Call:
     after: str = ""
     """For an edit or a write, the new text."""
 
+    @property
+    def on_file(self) -> bool:
+        """Its target is a path."""
+        return self.kind in ("read", "write", "edit")
+
 
 @dataclass(frozen=True)
 class Message:
@@ -94,7 +99,9 @@ class Transcript:
 
 
 def _place(messages: list[Message], places: dict[str, int], message: Message) -> None:
-    at = places.setdefault(message.call.id, len(messages)) if message.call else len(messages)
+    at = len(messages)
+    if message.call:
+        at = places.setdefault(message.call.id, at)
     messages[at : at + 1] = [message]
 
 

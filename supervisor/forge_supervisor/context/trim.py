@@ -51,22 +51,26 @@ def cut_middle(text: str, budget: int, count: Counter) -> Cut:
 
 def fit(text: str, budget: int, count: Counter) -> str:
     """A log within about `budget` tokens."""
-    return (
-        text if count.up_to(text, budget) <= budget else cut_middle(text, max(0, budget - 25), count).joined()
-    )
+    if count.up_to(text, budget) <= budget:
+        return text
+    return cut_middle(text, max(0, budget - 25), count).joined()
 
 
 def opening(text: str, budget: int, count: Counter) -> str:
     """The start of some prose, within about `budget` tokens."""
     reach = count.reach(text, budget)
-    return text if reach == len(text) else text[: text.rfind(" ", reach // 2, reach) + 1 or reach] + "[…]"
+    if reach == len(text):
+        return text
+    word_end = text.rfind(" ", reach // 2, reach) + 1
+    return text[: word_end or reach] + "[…]"
 
 
 def newest(items: list[str], budget: int, count: Counter) -> list[str]:
     """As many of the last items as fit."""
     kept: list[str] = []
     for item in reversed(items):
-        if (budget := budget - count(item) - 2) < 0:
+        budget -= count(item) + 2
+        if budget < 0:
             break
         kept.append(item)
     return kept[::-1]

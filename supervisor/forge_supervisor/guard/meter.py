@@ -32,8 +32,9 @@ class Meter:
     @property
     def settled(self) -> int:
         """The context before the tool results that are on their way in."""
-        estimate = math.ceil(self._reply_estimate * self.factor)
-        return self._context + (estimate if self._reply is None else self._reply)
+        if self._reply is None:
+            return self._context + math.ceil(self._reply_estimate * self.factor)
+        return self._context + self._reply
 
     @property
     def projected(self) -> int:
@@ -84,6 +85,8 @@ class Meter:
         elif self._reply is not None and (sample := sum(self._tail.values())) >= LEAST_SAMPLE:
             self._densest = max(self._densest, (context - self.settled) / sample)
             self.factor = min(GREATEST_FACTOR, max(self._least_factor, self._densest * FACTOR_MARGIN))
-        self._context, self._reply, self._reply_estimate = context, None, 0
+        self._context = context
+        self._reply = None
+        self._reply_estimate = 0
         self._tail.clear()
         return context

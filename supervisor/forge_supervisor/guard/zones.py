@@ -59,7 +59,9 @@ class Guard:
 
     def counted(self, context: int) -> int:
         """The part of a context that the ceiling counts."""
-        return context - (self.meter.overhead or 0) if self.limits.count == "task" else context
+        if self.limits.count == "context":
+            return context
+        return context - (self.meter.overhead or 0)
 
     def line(self, name: Literal["warning", "critical", "ceiling"]) -> int:
         """A threshold in counted tokens. All three come down when `max_context` is the nearer limit."""
@@ -72,14 +74,17 @@ class Guard:
             return Zone.BREACH
         if tokens >= self.line("critical"):
             return Zone.CRITICAL
-        return Zone.WARNING if tokens >= self.line("warning") else Zone.PEAK
+        if tokens >= self.line("warning"):
+            return Zone.WARNING
+        return Zone.PEAK
 
     def allowance(self) -> int:
         """How many of our tokens the next tool result may take."""
         meter = self.meter
         room = self.line("critical") - self.counted(meter.settled)
         left = room * BATCH_SHARE - (meter.projected - meter.settled)
-        return max(LEAST_ALLOWANCE, int(left * (TIGHT_SHARE if self.tight else RESULT_SHARE) / meter.factor))
+        share = TIGHT_SHARE if self.tight else RESULT_SHARE
+        return max(LEAST_ALLOWANCE, int(left * share / meter.factor))
 
     def gauge(self) -> str:
         """Tells the model how near its next call is to the line at which it is stopped."""
@@ -88,4 +93,6 @@ class Guard:
 
     def decide(self) -> Action:
         """Made after a reply's tool results, before the next model call."""
-        return _ACTIONS[self.zone(self.meter.projected)] if self.limits.enforce else Action.PASS
+        if not self.limits.enforce:
+            return Action.PASS
+        return _ACTIONS[self.zone(self.meter.projected)]

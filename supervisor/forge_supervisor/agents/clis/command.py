@@ -5,7 +5,6 @@ import sys
 from pathlib import Path
 
 from forge_supervisor.agents.adapter import Adapter, Capabilities, Launch
-from forge_supervisor.agents.prices import CallUsage
 from forge_supervisor.agents.session.monitor import Monitor
 from forge_supervisor.context.markers import promise_in
 from forge_supervisor.process import Child, Excerpt
@@ -15,13 +14,23 @@ KEPT_BYTES = 30_000
 CHUNK = 8192
 
 
+def _last_words(earlier: str, text: str) -> str:
+    """Blank output must not push a promise out of sight."""
+    if text.strip():
+        return (earlier + text)[-200:]
+    return earlier[-190:] + text[-1:]
+
+
 class CommandAgent(Adapter):
     capabilities = Capabilities(usage=False, trim=False, warn=False, halt=False)
 
     def launch(self) -> Launch:
         argv = [*self.command, *self.own.args]
-        relay = [sys.executable, "-P", str(Path(__file__).with_name("terminal.py"))] if self.own.pty else []
-        return Launch([*relay, *argv], {"FORGE_AGENT_MODEL": self.own.model} if self.own.model else {})
+        if self.own.pty:
+            argv = [sys.executable, "-P", str(Path(__file__).with_name("terminal.py")), *argv]
+        if self.own.model:
+            return Launch(argv, {"FORGE_AGENT_MODEL": self.own.model})
+        return Launch(argv)
 
     async def drive(self, child: Child, monitor: Monitor) -> None:
         child.pipes.write(self.spec.prompt.encode(errors="replace") + b"\n")
@@ -32,23 +41,22 @@ class CommandAgent(Adapter):
             while chunk := await child.pipes.stdout.read(CHUNK):
                 if halted:
                     continue
-                monitor.clock.touch()
+                monitor.alive()
                 output.add(chunk)
                 text = decoder.decode(chunk)
-                monitor.meter.add_reply(monitor.measure(text))
-                if halted := monitor.gate().halt:
+                monitor.printed(text)
+                halted = monitor.gate(last=False).halt
+                if halted:
                     monitor.end("")
                     continue
-                ending = (ending + text)[-200:] if text.strip() else ending[-190:] + text[-1:]
+                ending = _last_words(ending, text)
                 # A promise that nothing follows is the last word of an agent that may never exit.
                 if promise_in(printable(ending)):
-                    monitor.clock.start_grace()
+                    monitor.expect_exit()
                 else:
-                    monitor.clock.cancel_grace()
+                    monitor.expect_more()
             await child.wait()
         finally:
-            # The whole session is one call to us, and its estimate is no figure to raise a breach on.
-            context = monitor.meter.projected
-            monitor.tally.open(CallUsage(context), tokens=context, overhead=0, estimated=True)
+            monitor.count_as_one_call()
             monitor.said(output.text())
         monitor.finished(output.text())

@@ -19,7 +19,6 @@ from forge_supervisor.context.transcript import Call, Message
 
 PICTURE_TOKENS = 3000
 """Neither agent gives a picture's size, and providers scale a large one down to about this."""
-MALFORMED = (KeyError, TypeError, AttributeError, ValueError)
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,8 @@ class Turn:
 def whole_output(path: str | None) -> str | None:
     """What a command printed, if the agent cut it and the file with all of it is still there."""
     with contextlib.suppress(OSError):
-        return read_output(path) if path else None
+        if path:
+            return read_output(path)
     return None
 
 
@@ -74,7 +74,7 @@ class Plugin(ABC):
         """For each reply so far, whether its call passed the gate."""
         self._answered: set[str] = set()
         self._call_is_out = False
-        self._early = 0
+        self._cost = 0.0
         self._read_at: dict[str, int | None] = {}
 
     @abstractmethod
@@ -95,8 +95,7 @@ class Plugin(ABC):
         given = request["input"]
         match request["hook"]:
             case "model":
-                self.monitor.tally.model = given.get("id") or self.monitor.tally.model
-                self.monitor.window = given.get("window") or None
+                self.monitor.uses(model=given.get("id"), window=given.get("window"))
                 return {}
             case "tool":
                 return {"refusal": self.refusal(self.to_call(given["id"], given["tool"], given["arguments"]))}
@@ -105,32 +104,24 @@ class Plugin(ABC):
         raise ValueError(f"There is no hook called {request['hook']}")
 
     def refusal(self, call: Call) -> str | None:
-        monitor = self.monitor
         call = self._numbered(call)
-        reason = monitor.tool_started(call)
         if call.kind == "read":
             self._read_at[call.id] = self._changed_at(call)
-        if self._call_is_out:
-            # The reply's usage is yet to come, and its tool calls are no part of the context it reports.
-            known = monitor.result_for(call.id).call or call
-            tokens = monitor.measure(known.target + known.before + known.after)
-            monitor.meter.add_reply(-tokens)
-            self._early += tokens
-        return reason
+        return self.monitor.tool_started(call, early=self._call_is_out)
 
     def replied(self, turn: Turn) -> None:
         if turn.id in self._gated:
             return
         monitor = self.monitor
-        self._gated[turn.id], self._call_is_out = self._call_is_out, False
+        self._gated[turn.id] = self._call_is_out
+        self._call_is_out = False
         monitor.call_started(turn.usage)
-        monitor.meter.add_reply(self._early)
-        self._early = 0
         if turn.thinking:
             monitor.said(turn.thinking, thinking=True)
         monitor.said(turn.text)
         monitor.call_finished(turn.output, turn.thinking_tokens)
-        monitor.tally.reported_cost = (monitor.tally.reported_cost or 0) + turn.cost
+        self._cost += turn.cost
+        monitor.billed(self._cost)
 
     def streamed(self, turn: Turn) -> None:
         """A whole turn on standard output. Its results are left to the gate, unless that is being missed."""
@@ -180,10 +171,10 @@ class Plugin(ABC):
         media = not monitor.spec.limits.enforce or (
             monitor.spec.settings.session.images
             and all(kind.startswith("image/") for kind in result.media)
-            and pictures <= monitor.guard.allowance()
+            and pictures <= monitor.allowance()
         )
         if result.media and not media:
-            withheld = monitor.results.withheld("cannot be shown here")
+            withheld = monitor.withheld("cannot be shown here")
             message, pictures = replace(message, text=withheld, cut=True), 0
         elif not result.media:
             message = await asyncio.to_thread(self.unwrap, message, result)

@@ -28,7 +28,7 @@ async def relaying(monitor: Monitor, handler: Handler) -> AsyncIterator[dict[str
     """Serves `handler`, and yields the variables that lead a shim to it. A fault in it kills the agent."""
 
     async def guarded(request: Json) -> Json:
-        monitor.clock.touch()
+        monitor.alive()
         try:
             return await handler(request)
         except Exception as error:

@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import dataclass, replace
 
 from forge_supervisor import events
-from forge_supervisor.agents.faults import Fault, classify, complaint
+from forge_supervisor.agents.faults import Fault, Kind, classify, complaint
 from forge_supervisor.agents.prices import CallUsage
 from forge_supervisor.agents.session.clock import Clock
 from forge_supervisor.agents.session.edits import Edits
@@ -12,6 +12,7 @@ from forge_supervisor.agents.session.helper import Helper
 from forge_supervisor.agents.session.pivoting import Pivoting
 from forge_supervisor.agents.session.results import Results
 from forge_supervisor.agents.session.tally import Tally
+from forge_supervisor.agents.session.turns import Turns
 from forge_supervisor.agents.spec import Denial, Ending, Outcome, SessionSpec
 from forge_supervisor.context.markers import promise_in
 from forge_supervisor.context.pipeline import Means
@@ -42,6 +43,8 @@ class Verdict:
 
 
 class Monitor:
+    """Our adapters use its methods. Its parts, such as `meter`, stay public for other packages' adapters."""
+
     def __init__(
         self,
         spec: SessionSpec,
@@ -72,7 +75,11 @@ class Monitor:
         self._results: dict[str, Message] = {}
         self._shaping = asyncio.Lock()
         self._zone = Zone.PEAK
-        self._warned = self._ended_by_us = False
+        self._turns = Turns(self.emit)
+        self._warned = False
+        self._ended_by_us = False
+        self._early = 0
+        """The tokens of tool calls that came before their reply's usage."""
         self._wrap_up = ""
         self._extras = 0
         self._gauged = 0
@@ -90,6 +97,75 @@ class Monitor:
         event.task, event.session = self.spec.task, self.spec.session
         self._emit(event)
 
+    # What an adapter may ask
+
+    @property
+    def calls(self) -> int:
+        return self.tally.calls
+
+    @property
+    def next_action(self) -> Action:
+        """What the guard would do if the next model call were to leave now."""
+        return self.guard.decide()
+
+    def allowance(self) -> int:
+        """How many tokens the next tool result may take."""
+        return self.guard.allowance()
+
+    def measure(self, text: str) -> int:
+        return self.count.up_to(text, self.spec.limits.ceiling)
+
+    def relative(self, path: str) -> str:
+        return self.results.relative(path)
+
+    def withheld(self, why: str) -> str:
+        return self.results.withheld(why)
+
+    def fault_in(self, message: str, status: int | None = None, hint: Kind | None = None) -> Fault | None:
+        """The provider's fault, if an error that the agent reports is one."""
+        return classify(message, status=status, hint=hint, patterns=self.spec.settings.limit_patterns)
+
+    # What the agent does
+
+    def starting(self) -> None:
+        """Until `hooked` or `gate` shows that the agent waits for us, its tools could run unseen."""
+        self._turns.begin("")
+
+    def hooked(self) -> None:
+        """A hook has reached us, and the next model call is waiting for its answer."""
+        if not self.clock.tools_running:
+            self._turns.end()
+
+    def alive(self) -> None:
+        self.clock.touch()
+
+    def silent_for(self, seconds: float) -> None:
+        self.clock.excuse(seconds)
+
+    def expect_exit(self) -> None:
+        """It is ended if it does not exit soon."""
+        self.clock.start_grace()
+
+    def expect_more(self) -> None:
+        self.clock.cancel_grace()
+
+    def uses(self, *, model: str | None = None, window: int | None = None) -> None:
+        self.tally.model = model or self.tally.model
+        self.window = window or self.window
+
+    def billed(self, dollars: float) -> None:
+        """The agent's own figure for the session so far."""
+        self.tally.reported_cost = dollars
+
+    def printed(self, text: str) -> None:
+        """Output of an agent whose model calls we cannot see."""
+        self.meter.add_reply(self.measure(text))
+
+    def count_as_one_call(self) -> None:
+        """For such an agent, at its end. The estimate is no figure to raise a breach on."""
+        context = self.meter.projected
+        self.tally.open(CallUsage(context), tokens=context, overhead=0, estimated=True)
+
     # What the model does
 
     def call_started(self, usage: CallUsage) -> None:
@@ -97,7 +173,10 @@ class Monitor:
         unwanted = self._ending is not None or self._last_message is not None
         first = self.meter.overhead is None and usage.context > 0
         context = self.meter.called(usage.context)
-        tokens, zone = self.guard.counted(context), self.guard.zone(context)
+        self.meter.add_reply(self._early)
+        self._early = 0
+        tokens = self.guard.counted(context)
+        zone = self.guard.zone(context)
         self.tally.open(
             replace(usage, context=context),
             tokens=tokens,
@@ -114,6 +193,10 @@ class Monitor:
         elif zone is Zone.BREACH or (unwanted and zone is Zone.CRITICAL):
             self.kill(f"A model call carried {tokens:,} tokens.")
 
+    def reply_sized(self, output_tokens: int) -> None:
+        """Meters the reply ahead of `call_finished`, for a decision that cannot wait for that one's event."""
+        self.meter.replied(output_tokens)
+
     def call_finished(self, output_tokens: int, thinking_tokens: int = 0) -> None:
         """`thinking_tokens` is the part of the output that was thinking, if the provider says."""
         self.meter.replied(output_tokens, thinking_tokens)
@@ -125,18 +208,47 @@ class Monitor:
         if text.strip():
             self._record(Message("think" if thinking else "say", text))
 
-    def tool_started(self, call: Call) -> str | None:
-        """Returns the reason, if the call must be refused."""
-        if call.kind in ("read", "write", "edit"):
-            call = replace(call, target=self.results.relative(call.target))
-        if call.id not in self._results:
-            self.meter.add_reply(self.measure(call.target + call.before + call.after))
-            self.clock.tools_running.add(call.id)
+    def tool_started(self, call: Call, *, early: bool = False) -> str | None:
+        """Returns the reason, if the call must be refused. An `early` one precedes its `call_started`."""
+        if call.on_file:
+            call = replace(call, target=self.relative(call.target))
+        is_new = call.id not in self._results
+        if is_new:
+            tokens = self.measure(call.target + call.before + call.after)
+            if early:
+                self._early += tokens
+            else:
+                self.meter.add_reply(tokens)
+            self.wait_for_tool(call.id)
             self._edits.before(call)
             self._results[call.id] = Message("tool", "", call)
             self._record(self._results[call.id])
-            self.emit(events.Activity(doing=one_line(self._redact(f"{call.tool} {call.target}"), 120)))
+        if is_new or not self._turns.open:
+            self._turns.begin(one_line(self._redact(f"{call.tool} {call.target}"), 120))
         return self.results.refusal(call)
+
+    def wait_for_tool(self, call_id: str) -> None:
+        """Silence is no fault until this call has its result."""
+        self.clock.tools_running.add(call_id)
+
+    def stop_waiting_for_tool(self, call_id: str) -> None:
+        """The call will have no result of its own."""
+        self.clock.tools_running.discard(call_id)
+
+    def command_started(self, command_id: str) -> None:
+        """A command that may run on in the background. Until `command_ended`, all time is the agent's."""
+        self._turns.background.add(command_id)
+
+    def command_ended(self, command_id: str) -> None:
+        self._turns.background.discard(command_id)
+
+    def denied(self, call: Call) -> None:
+        """The agent's permissions did not allow the call."""
+        if call.on_file:
+            denial = Denial(call.tool, self.relative(call.target), is_path=True, writes=call.kind != "read")
+        else:
+            denial = Denial(call.tool, call.target, is_path=False)
+        self.denials.append(denial)
 
     def result_for(self, call_id: str) -> Message:
         """The call's message so far, for an adapter to fill in and pass to `shape`."""
@@ -151,8 +263,10 @@ class Monitor:
             shaped, audit = await asyncio.to_thread(
                 self.results.shape, result, self.guard.allowance(), history
             )
-            numbering = 0 if shaped.did("shell") else shaped.line_count * LINE_NUMBER_TOKENS
-            self.meter.add(result.call.id, self.measure(shaped.text + shaped.note) + numbering)
+            tokens = self.measure(shaped.text + shaped.note)
+            if not shaped.did("shell"):
+                tokens += shaped.line_count * LINE_NUMBER_TOKENS
+            self.meter.add(result.call.id, tokens)
             self._results[result.call.id] = shaped
             self._record(shaped)
         self.clock.tools_running.discard(result.call.id)
@@ -174,7 +288,9 @@ class Monitor:
     ) -> None:
         """What really goes into the context for a call, whether or not it was shaped."""
         known = self.result_for(call_id)
-        self.meter.add(call_id, self.measure(text + known.note) if tokens is None else tokens)
+        if tokens is None:
+            tokens = self.measure(text + known.note)
+        self.meter.add(call_id, tokens)
         self.clock.tools_running.discard(call_id)
         self._results[call_id] = replace(known, text=known.text or text, failed=known.failed or failed)
         if self._results[call_id] != known:
@@ -201,24 +317,24 @@ class Monitor:
             self._extras += 1
             self.meter.add(f"+{self._extras}", self.measure(text))
 
-    def measure(self, text: str) -> int:
-        return self.count.up_to(text, self.spec.limits.ceiling)
-
     # The guard's decisions
 
-    def gate(self, *, gauge: bool = True) -> Verdict:
+    def gate(self, *, gauge: bool = True, last: bool = True) -> Verdict:
         """Asked after a reply's tool results, before the next model call.
 
         The first answer for a reply holds the gauge. An adapter that asks while results are still to come,
-        or where it cannot pass a note on, says `gauge=False`.
+        or where it cannot pass a note on, says `gauge=False`. One that is not sure that the reply's tools
+        have all ended, or that the next call is waiting, says `last=False`.
         """
-        if not self.clock.tools_running:
-            self.emit(events.ToolsEnded())
+        if last:
+            self.hooked()
         gauge = gauge and self.spec.limits.enforce and self._gauged < self.tally.calls
         if gauge:
             self._gauged = self.tally.calls
             self.added(self.guard.gauge())
-        notes = [self._warning(), self.guard.gauge() if gauge else ""]
+        notes = [self._warning()]
+        if gauge:
+            notes.append(self.guard.gauge())
         projected = self.meter.projected
         tokens = self.guard.counted(projected)
         # The call is stopped, so a projection past the ceiling is no breach.
@@ -250,11 +366,12 @@ class Monitor:
 
     def backstop(self) -> None:
         """For a call that no hook can stop: kill the agent if the call would be past the critical line."""
-        if self.gate(gauge=False).halt:
+        if self.gate(gauge=False, last=False).halt:
             self.kill("")
 
     def unhooked(self) -> None:
         """A tool result went in without passing the agent's hook."""
+        self._turns.unhooked = True
         self._degrade("The agent's hooks are not reaching the guard, so results are not trimmed")
         self.backstop()
 
@@ -332,7 +449,9 @@ class Monitor:
         """The agent reported an error that ends its turn."""
         if self._ending is None:
             self._fault = fault and replace(fault, message=self._redact(fault.message))
-            self._ending = Ending.PROVIDER if fault else Ending.FAILED, message
+            self._ending = Ending.FAILED, message
+            if fault:
+                self._ending = Ending.PROVIDER, message
         self.clock.start_grace()
 
     def outcome(self, status: int) -> Outcome:
@@ -340,21 +459,17 @@ class Monitor:
         self._helper.close()
         last = self._redact(printable(clip(self._last_message or "", 20_000)))
         if self._ending is None and (self._last_message is None or (status and not self._ended_by_us)):
-            # Only the last lines are the agent's own complaint. Those above may quote anything.
-            said = "\n".join(
-                [*last.strip().splitlines()[-1:], *self.chatter.text().strip().splitlines()[-4:]]
-            )
-            said = self._redact(said)
-            how = f"with status {status}" if status else "without finishing its turn"
-            fault = classify(complaint(said.splitlines()), patterns=self.spec.settings.limit_patterns)
-            self.failed(f"The agent exited {how}. {said[-500:]}", fault)
+            self._exited_early(status, last)
         ending, detail = self._ending or (Ending.FINISHED, "")
-        if self._wrap_up and ending is Ending.FINISHED and not promise_in(last):
-            ending, detail = Ending.INTERRUPTED, self._wrap_up
+        promise = None
+        if ending is Ending.FINISHED:
+            promise = promise_in(last)
+            if self._wrap_up and not promise:
+                ending, detail = Ending.INTERRUPTED, self._wrap_up
         return Outcome(
             ending=ending,
             detail=one_line(self._redact(detail), 800),
-            promise=promise_in(last) if ending is Ending.FINISHED else None,
+            promise=promise,
             last_message=last,
             fault=self._fault,
             denials=tuple(replace(d, target=one_line(self._redact(d.target))) for d in self.denials),
@@ -363,6 +478,13 @@ class Monitor:
             window=self.window,
             pivots=tuple(self._pivoting.made),
         )
+
+    def _exited_early(self, status: int, last_message: str) -> None:
+        # Only the last lines are the agent's own complaint. Those above may quote anything.
+        lines = last_message.strip().splitlines()[-1:] + self.chatter.text().strip().splitlines()[-4:]
+        said = self._redact("\n".join(lines))
+        how = f"with status {status}" if status else "without finishing its turn"
+        self.failed(f"The agent exited {how}. {said[-500:]}", self.fault_in(complaint(said.splitlines())))
 
     def _record(self, message: Message) -> None:
         if len(self.transcript.messages) < MOST_MESSAGES:

@@ -33,9 +33,10 @@ class Pivoting:
         )
         if not automatic or spent or strategy is Strategy.CONTINUE:
             return None
-        return strategy, f"It was at {share:.0%} of the ceiling" + (
-            f", and {' and '.join(sorted(signs))}." if signs else "."
-        )
+        reason = f"It was at {share:.0%} of the ceiling"
+        if signs:
+            reason += f", and {' and '.join(sorted(signs))}"
+        return strategy, f"{reason}."
 
     def begin(self, strategy: Strategy, reason: str) -> None:
         tokens, share = self._where()

@@ -47,7 +47,9 @@ class Results:
     def relative(self, path: str) -> str:
         """A path as the transcript holds it."""
         whole = Path(os.path.normpath(self._spec.cwd / path))
-        return str(whole.relative_to(self._spec.cwd) if whole.is_relative_to(self._spec.cwd) else whole)
+        if whole.is_relative_to(self._spec.cwd):
+            whole = whole.relative_to(self._spec.cwd)
+        return str(whole)
 
     def refusal(self, call: Call) -> str | None:
         """Why a call must not run: it would replace a file of which the model has seen only a part."""

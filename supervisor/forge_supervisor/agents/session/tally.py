@@ -37,7 +37,8 @@ class Tally:
             (usage, event), self._open = self._open, None
             self._spent.append((usage, output))
             event.output_tokens = output
-            event.cost = round(price(self.model, usage, output), 6) if self._price_each_call else 0.0
+            if self._price_each_call:
+                event.cost = round(price(self.model, usage, output), 6)
             self._emit(event)
 
     def cost(self) -> float:

@@ -66,7 +66,8 @@ def _lines_cut(message: Message, path: str, first: int, last: int, means: Means)
 
 
 def _trim_output(message: Message, scope: Scope) -> Message:
-    command = message.call.target if message.call and message.did("shell") else ""
+    call = message.did("shell")
+    command = call.target if call else ""
     sources = [file.path for file in printed(command) if file and not is_log(file.path)]
     outlines = _outlines(sources, scope)
     budget = scope.budget

@@ -1,7 +1,6 @@
 """The processors that act on a tool result before the model sees it."""
 
 import re
-import string
 from dataclasses import replace
 
 from forge_supervisor.context.compaction import file_read
@@ -12,30 +11,24 @@ from forge_supervisor.context.transcript import Message
 from forge_supervisor.text import one_line, without_escapes
 
 WORTH_A_POINTER = 200
-BASE64_RUN = 60
-_ALPHABET = (string.ascii_letters + string.digits + "+/=").encode()
-# Searching a text's shape, one byte a character, is many times faster than searching the text.
-_SHAPES = bytes(
-    ord("b") if byte in _ALPHABET else byte if byte == ord("\n") else ord(".") for byte in range(256)
-)
-_BASE64 = re.compile(b"b" * BASE64_RUN + rb"b*(?:\nb{%d,})*" % BASE64_RUN)
+_BASE64 = re.compile(r"(?<![A-Za-z0-9+/=])[A-Za-z0-9+/=]{60,}(?:\n[A-Za-z0-9+/=]{60,})*")
 _BAR = re.compile(r"[█▉▊▋▌━■#=]{4}|\|\s{4,}\||\d%\s*\(\d+/\d+\)")
 
 
 def repeats(message: Message, scope: Scope) -> Message:
     """An output or an error that the model has had before."""
-    same = next((m for m in scope.history if m.digest == message.digest and not m.repeat), None)
-    if (
-        message.first_line is not None
-        or len(message.text) < WORTH_A_POINTER
-        or same is None
-        or same.call is None
-    ):
+    if message.first_line is not None or len(message.text) < WORTH_A_POINTER:
         return message
-    kept = f"; id {same.saved}" if same.saved else ""
-    status = f"\n{message.text[-40:].rstrip().rpartition(chr(10))[2]}" if message.failed else ""
-    pointer = f"[The same {'error' if message.failed else 'output'} as `{one_line(same.call.target, 80)}` above{kept}.]"
-    return replace(message, text=pointer + status, repeat=True)
+    same = next((m for m in scope.history if m.digest == message.digest and not m.repeat), None)
+    if same is None or same.call is None:
+        return message
+    where = f"`{one_line(same.call.target, 80)}` above"
+    if same.saved:
+        where += f"; id {same.saved}"
+    if not message.failed:
+        return replace(message, text=f"[The same output as {where}.]", repeat=True)
+    status = message.text[-40:].rstrip().rpartition("\n")[2]
+    return replace(message, text=f"[The same error as {where}.]\n{status}", repeat=True)
 
 
 def rereads(message: Message, scope: Scope) -> Message:
@@ -51,24 +44,24 @@ def rereads(message: Message, scope: Scope) -> Message:
         if low <= end <= high:
             end = low - 1
     lines = message.text.split("\n")
-    # With nothing new, one true line stands in, since an agent would call an empty result an empty file.
-    shown = lines[start - first : end - first + 1] if start <= end else lines[:1]
+    nothing_new = start > end
+    seen = [(first, start - 1), (end + 1, last)]
+    if nothing_new:
+        seen = [(first, last)]
+        # One true line stands in, since an agent would call an empty result an empty file.
+        start = end = first
+    shown = lines[start - first : end - first + 1]
     if len(message.text) - sum(map(len, shown)) - len(shown) < WORTH_A_POINTER:
         return message
-    seen = (
-        [(first, last)]
-        if start > end
-        else [span for span in ((first, start - 1), (end + 1, last)) if span[0] <= span[1]]
-    )
-    spans = " and ".join(f"{low}-{high}" for low, high in seen)
+    spans = " and ".join(f"{low}-{high}" for low, high in seen if low <= high)
     note = f"Lines {spans} are left out: you have seen them, and they are unchanged."
     return replace(
         message,
         text="\n".join(shown),
-        first_line=start if start <= end else first,
+        first_line=start,
         line_count=len(shown),
         note=f"{message.note} {note}".strip(),
-        repeat=start > end,
+        repeat=nothing_new,
     )
 
 
@@ -87,12 +80,11 @@ def noise(message: Message, scope: Scope) -> Message:
 
 
 def base64(message: Message, scope: Scope) -> Message:
-    shapes = message.text.encode("ascii", "replace").translate(_SHAPES)
-    if b"b" * BASE64_RUN not in shapes or _is_restored(message):
+    if _is_restored(message):
         return message
     parts, at = [], 0
-    for found in _BASE64.finditer(shapes):
-        blob = message.text[found.start() : found.end()]
+    for found in _BASE64.finditer(message.text):
+        blob = found[0]
         # Hashes, rules and DNA are long too, but do not mix all three kinds of character.
         if len(blob) >= WORTH_A_POINTER and all(
             re.search(kind, blob[:400]) for kind in ("[a-z]", "[A-Z]", "[0-9]")
@@ -101,11 +93,9 @@ def base64(message: Message, scope: Scope) -> Message:
             marker = f"[{len(blob):,} characters of base64 cut, id {scope.save().id}]"
             parts += [message.text[at : found.start()], marker, "\n" * blob.count("\n")]
             at = found.end()
-    return (
-        replace(message, text="".join([*parts, message.text[at:]]), cut=True, altered=True)
-        if parts
-        else message
-    )
+    if not parts:
+        return message
+    return replace(message, text="".join([*parts, message.text[at:]]), cut=True, altered=True)
 
 
 def _is_source(message: Message) -> bool:

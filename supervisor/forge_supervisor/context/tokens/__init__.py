@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Mapping
-from functools import lru_cache
 from pathlib import Path
 
 from forge_supervisor.context.tokens import vocabulary
@@ -44,8 +43,6 @@ def estimate(text: str) -> int:
 class Counter:
     def __init__(self, vocabulary_file: Path | None = None) -> None:
         self._encoding = vocabulary.load(vocabulary_file) if vocabulary_file else None
-        # A result is counted to see if it fits, again for the meter, and again as it goes in.
-        self._slice = lru_cache(maxsize=256)(self._count)
 
     @classmethod
     def best(cls, environment: Mapping[str, str]) -> "Counter":
@@ -56,7 +53,7 @@ class Counter:
         return self._encoding is not None
 
     def __call__(self, text: str) -> int:
-        return sum(self._slice(text[at : at + SLICE]) for at in range(0, len(text), SLICE))
+        return sum(self._count(text[at : at + SLICE]) for at in range(0, len(text), SLICE))
 
     def _count(self, text: str) -> int:
         return len(self._encoding.encode_ordinary(text)) if self._encoding else estimate(text)
@@ -67,7 +64,7 @@ class Counter:
         for at in range(0, len(text), SLICE):
             if tokens > limit:
                 return tokens * len(text) // at
-            tokens += self._slice(text[at : at + SLICE])
+            tokens += self._count(text[at : at + SLICE])
         return tokens
 
     def roughly(self, text: str) -> int:
@@ -75,7 +72,7 @@ class Counter:
         if len(text) <= 3 * SAMPLE:
             return self(text)
         starts = (0, (len(text) - SAMPLE) // 2, len(text) - SAMPLE)
-        return sum(self._slice(text[at : at + SAMPLE]) for at in starts) * len(text) // (3 * SAMPLE)
+        return sum(self._count(text[at : at + SAMPLE]) for at in starts) * len(text) // (3 * SAMPLE)
 
     def reach(self, text: str, budget: int, *, from_end: bool = False) -> int:
         """How many characters from one end of `text` fit in `budget` tokens."""
@@ -84,7 +81,7 @@ class Counter:
             step = min(step, max(8, budget * 2))
             stop = len(text) - taken
             piece = text[max(0, stop - step) : stop] if from_end else text[taken : taken + step]
-            if (tokens := self._slice(piece)) <= budget:
+            if (tokens := self._count(piece)) <= budget:
                 taken, budget = taken + len(piece), budget - tokens
             else:
                 step = len(piece) * budget * 9 // (tokens * 10)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 
-from forge_supervisor.agents.adapter import Account, Adapter, Capabilities, Launch, json_lines
+from forge_supervisor.agents.adapter import Account, Adapter, Capabilities, Launch, json_lines, option
 from forge_supervisor.agents.clis.claude.stream import Stream
 from forge_supervisor.agents.session.monitor import Monitor
 from forge_supervisor.agents.toolbox import Toolbox
@@ -63,12 +63,12 @@ class Claude(Adapter):
             *("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"),
             *("--include-partial-messages", "--include-hook-events"),
             *("--tools", ",".join(names)),
-            *(("--allowedTools", ",".join(self._tools)) if names else ()),
+            *option("--allowedTools", ",".join(self._tools)),
             *("--permission-mode", "dontAsk", "--add-dir", str(self.spec.folder.parent)),
             *("--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence"),
             # The project's own `env` settings override the environment, and these override them.
             *("--settings", json.dumps({"env": VARIABLES} | sandbox, separators=(",", ":"))),
-            *(("--model", self.own.model) if self.own.model else ()),
+            *option("--model", self.own.model),
             *self.own.args,
         ]
         return Launch(argv, VARIABLES)

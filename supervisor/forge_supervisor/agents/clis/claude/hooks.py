@@ -1,18 +1,20 @@
 """Answering Claude Code's hooks."""
 
 import asyncio
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from forge_supervisor.agents.adapter import Json
 from forge_supervisor.agents.clis.claude import tools
+from forge_supervisor.agents.clis.shapes import as_text
 from forge_supervisor.agents.session.monitor import Monitor
 from forge_supervisor.agents.session.results import read_output
 from forge_supervisor.context.printing import printed
 from forge_supervisor.context.transcript import Message
 
-EVENTS = ("PreToolUse", "PostToolUse", "PostToolBatch", "Stop")
+EVENTS = ("UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolBatch", "Stop")
 HALT: Json = {"continue": False, "stopReason": "Stopped by forge-supervisor."}
 PIXELS_A_TOKEN = 750
 
@@ -47,8 +49,9 @@ class Hooks:
 
     def _only_reads(self, command: str) -> bool:
         """Such a command needs no trap, and only without one does Claude Code count its files as read."""
-        steps = printed(command)
-        return all(file and self._monitor.results.version(file.path) for file in steps)
+        cwd = self._monitor.spec.cwd
+        # `Path.is_file` raises on a name that is too long.
+        return all(file and os.path.isfile(cwd / file.path) for file in printed(command))  # noqa: PTH113
 
     async def after_tool(self, data: Json) -> Json:
         monitor, response = self._monitor, data["tool_response"]
@@ -81,18 +84,18 @@ class Hooks:
         """An image, a PDF or a notebook goes in whole or not at all."""
         monitor, response = self._monitor, data["tool_response"]
         size = response.get("file", {}).get("dimensions", {})
-        tokens = monitor.measure(tools.as_text(response))
+        tokens = monitor.measure(as_text(response))
         if monitor.spec.settings.session.images and "displayWidth" in size:
             tokens = size["displayWidth"] * size["displayHeight"] // PIXELS_A_TOKEN
         # Pages of a PDF follow in a message of their own, whose size no hook shows.
-        fits = tokens <= monitor.guard.allowance() and response.get("type") != "parts"
+        fits = tokens <= monitor.allowance() and response.get("type") != "parts"
         withheld = monitor.spec.limits.enforce and not fits
         shaped = await monitor.shape(replace(message, text=f"[{response.get('type')}]", cut=withheld))
         if withheld:
-            text = monitor.results.withheld("is too large to show")
+            text = monitor.withheld("is too large to show")
             return shaped, tools.withheld_response(data["tool_input"]["file_path"], text)
         self._pictures[data["tool_use_id"]] = tokens
-        monitor.meter.add(data["tool_use_id"], tokens)
+        monitor.tool_finished(data["tool_use_id"], "", tokens=tokens)
         return shaped, None
 
     def _nested_instructions(self, path: str) -> str:
@@ -107,10 +110,12 @@ class Hooks:
         """This hook shows what really goes in, and is the last before the next model call."""
         for call in data["tool_calls"]:
             call_id = call["tool_use_id"]
-            text = tools.as_text(call.get("tool_response", ""))
+            text = as_text(call.get("tool_response", ""))
             self._monitor.tool_finished(call_id, text, tokens=self._pictures.get(call_id))
         verdict = self._monitor.gate()
-        return HALT if verdict.halt else _specific("PostToolBatch", additionalContext=verdict.note)
+        if verdict.halt:
+            return HALT
+        return _specific("PostToolBatch", additionalContext=verdict.note)
 
     def at_stop(self, data: Json) -> Json:
         """Halting here keeps a project's own Stop hook from asking for a call that no gate would see."""

@@ -6,13 +6,14 @@ import uuid
 from dataclasses import replace
 
 from forge_supervisor import events
-from forge_supervisor.agents.adapter import Account, Json, send_json
+from forge_supervisor.agents.adapter import MALFORMED, Account, Json, counts, send_json
 from forge_supervisor.agents.clis.claude import tools
 from forge_supervisor.agents.clis.claude.hooks import EVENTS, HALT, Hooks
+from forge_supervisor.agents.clis.shapes import as_text
 from forge_supervisor.agents.faults import Fault, Kind, classify
 from forge_supervisor.agents.prices import CallUsage
 from forge_supervisor.agents.session.monitor import Monitor
-from forge_supervisor.agents.spec import Denial, Ending
+from forge_supervisor.agents.spec import Ending
 from forge_supervisor.guard import Action
 from forge_supervisor.process import Child
 
@@ -26,7 +27,6 @@ _ERRORS = {
     "overloaded": Kind.OVERLOAD,
     "unknown": Kind.OVERLOAD,
 }
-_MALFORMED = (KeyError, TypeError, AttributeError, ValueError)
 
 
 class Stream:
@@ -70,7 +70,7 @@ class Stream:
             await self._answer(event)
         elif not event.get("parent_tool_use_id") and (handle := getattr(self, f"_on_{kind}", None)):
             # A subagent's events belong to another context, and an event of a new shape is passed over.
-            with contextlib.suppress(*_MALFORMED):
+            with contextlib.suppress(*MALFORMED):
                 handle(event)
             if self._held_batch and not self._batch_hooks:
                 held, self._held_batch = self._held_batch, None
@@ -81,8 +81,12 @@ class Stream:
         self._hooked = True
         try:
             data = event["request"].get("input") or {}
-            self._monitor.window = data.get("context_window", {}).get("context_window_size")
-            match None if data.get("agent_id") else data.get("hook_event_name"):
+            self._monitor.uses(window=data.get("context_window", {}).get("context_window_size"))
+            match data.get("hook_event_name"):
+                case _ if data.get("agent_id"):
+                    pass
+                case "UserPromptSubmit":
+                    self._monitor.hooked()
                 case "PreToolUse":
                     answer = self._hooks.before_tool(data)
                 case "PostToolUse":
@@ -95,7 +99,7 @@ class Stream:
                     answer = self._hooks.after_batch(data)
                 case "Stop":
                     answer = self._hooks.at_stop(data)
-        except (OSError, *_MALFORMED) as error:
+        except (OSError, *MALFORMED) as error:
             self._monitor.kill(f"The guard failed: {error!r}.", Ending.FAILED)
             answer = HALT
         response = {"subtype": "success", "request_id": event.get("request_id"), "response": answer}
@@ -105,10 +109,9 @@ class Stream:
         """Every content block repeats its message's usage."""
         if message["id"] != self._message:
             self._message, self._spoke, self._called_tool = message["id"], False, False
-            usage = message.get("usage") or {}
             names = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
-            fresh, read, written = (int(usage.get(name) or 0) for name in names)
-            self._monitor.tally.model = message.get("model") or ""
+            fresh, read, written = counts(message.get("usage"), *names)
+            self._monitor.uses(model=message.get("model"))
             self._monitor.call_started(CallUsage(fresh + read + written, read, written))
 
     def _on_stream_event(self, event: Json) -> None:
@@ -119,10 +122,10 @@ class Stream:
             usage = inner.get("usage") or {}
             output = int(usage.get("output_tokens") or 0)
             thinking = int((usage.get("output_tokens_details") or {}).get("thinking_tokens") or 0)
-            self._monitor.meter.replied(output)
+            self._monitor.reply_sized(output)
             # Such a reply is continued at once with no hook. Only SIGKILL, now, wins that race.
             unfinished = inner["delta"].get("stop_reason") == "max_tokens" or not self._spoke
-            if unfinished and not self._called_tool and self._monitor.guard.decide() is Action.HALT:
+            if unfinished and not self._called_tool and self._monitor.next_action is Action.HALT:
                 self._monitor.kill(
                     "A reply that was cut short would have been continued past the critical line."
                 )
@@ -147,7 +150,7 @@ class Stream:
     def _on_user(self, event: Json) -> None:
         for block in event["message"]["content"]:
             if isinstance(block, dict) and block.get("type") == "tool_result":
-                text, call_id = tools.as_text(block.get("content", "")), block["tool_use_id"]
+                text, call_id = as_text(block.get("content", "")), block["tool_use_id"]
                 self._monitor.tool_finished(call_id, text, failed=bool(block.get("is_error")))
                 # A call that fails before it runs reaches no hook but the batch's, which is yet to come.
                 if not self._hooked and not block.get("is_error"):
@@ -164,10 +167,10 @@ class Stream:
                 self._batch_hooks += 1
             case "hook_response":
                 self._batch_hooks = max(0, self._batch_hooks - (event["hook_event"] == "PostToolBatch"))
-                if monitor.tally.calls:
+                if monitor.calls:
                     monitor.added(_hook_text(event))
             case "api_retry":
-                monitor.clock.excuse(event.get("retry_delay_ms", 0) / 1000)
+                monitor.silent_for(event.get("retry_delay_ms", 0) / 1000)
                 status = event.get("error_status")
                 fault = classify(f"The provider answered {status} ({event.get('error')}).", status=status)
                 # One retry may refresh an expired token. It would go on retrying for minutes.
@@ -178,25 +181,22 @@ class Stream:
     def _on_rate_limit_event(self, event: Json) -> None:
         info = event["rate_limit_info"]
         message = f"The {info.get('rateLimitType') or 'usage'} limit was reached."
-        self._limit = (
-            Fault(Kind.LIMIT, message, info.get("resetsAt")) if info["status"] == "rejected" else None
-        )
+        self._limit = None
+        if info["status"] == "rejected":
+            self._limit = Fault(Kind.LIMIT, message, info.get("resetsAt"))
 
     def _on_result(self, event: Json) -> None:
         monitor, text = self._monitor, str(event.get("result") or "; ".join(event.get("errors") or ()))
         self._child.pipes.close_stdin()
-        monitor.tally.reported_cost = float(event.get("total_cost_usd") or 0)
+        monitor.billed(float(event.get("total_cost_usd") or 0))
         for denied in event.get("permission_denials") or ():
             call = tools.to_call(denied["tool_use_id"], denied["tool_name"], denied["tool_input"])
             if call.id not in self._hooks.refused:
-                is_path = call.kind in ("read", "write", "edit")
-                target = monitor.results.relative(call.target) if is_path else call.target
-                monitor.denials.append(Denial(call.tool, target, is_path, call.kind in ("write", "edit")))
+                monitor.denied(call)
         if not event.get("is_error"):
             monitor.finished(text)
             return
-        patterns = monitor.spec.settings.limit_patterns
-        fault = classify(text, status=event.get("api_error_status"), hint=self._error, patterns=patterns)
+        fault = monitor.fault_in(text, event.get("api_error_status"), self._error)
         if self._limit is not None:
             fault = fault or self._limit
             fault = replace(fault, kind=Kind.LIMIT, until=self._limit.until or fault.until)
@@ -212,5 +212,5 @@ def _hook_text(event: Json) -> str:
         return (
             f"{answer.get('reason', '')}{answer.get('hookSpecificOutput', {}).get('additionalContext', '')}"
         )
-    except _MALFORMED:
+    except MALFORMED:
         return ""

@@ -1,13 +1,13 @@
 """Claude Code's tool calls and results, to and from the neutral transcript."""
 
-import json
 import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from forge_supervisor.agents.adapter import Json
-from forge_supervisor.context.transcript import Call, Kind, Message
+from forge_supervisor.agents.clis.shapes import Kinds, call_of, file_lines
+from forge_supervisor.context.transcript import Call, Message
 
 # A failed command's output cannot be replaced, so each command is made to succeed and print its status.
 STATUS_TRAP = (
@@ -17,7 +17,7 @@ LARGEST_READ = 256 * 1024
 OPENING_BYTES = 48 * 1024
 """Read also refuses a range of more than 25,000 tokens."""
 _STATUS = re.compile(r"\n?\[exit (\d+)\]\s*\Z")
-_KINDS: dict[str, tuple[Kind, str]] = {
+_KINDS: Kinds = {
     "Bash": ("shell", "command"),
     "Read": ("read", "file_path"),
     "Write": ("write", "file_path"),
@@ -29,10 +29,8 @@ _KINDS: dict[str, tuple[Kind, str]] = {
 
 
 def to_call(call_id: str, tool: str, arguments: Json) -> Call:
-    kind, key = _KINDS.get(tool, ("other", ""))
-    target = str(arguments.get(key) or json.dumps(arguments)).removeprefix(STATUS_TRAP)
-    after = arguments.get("new_string") or arguments.get("content") or ""
-    return Call(call_id, tool, kind, target, str(arguments.get("old_string") or ""), str(after))
+    call = call_of(_KINDS, call_id, tool, arguments)
+    return replace(call, target=call.target.removeprefix(STATUS_TRAP))
 
 
 def within_read_limit(arguments: Json, path: Path) -> Json | None:
@@ -47,15 +45,6 @@ def within_read_limit(arguments: Json, path: Path) -> Json | None:
     except (OSError, ValueError):
         return None
     return arguments | {"limit": max(1, start.count(b"\n"))}
-
-
-def as_text(content: Any) -> str:
-    """All that a result holds, encoded pictures included."""
-    if isinstance(content, list):
-        return "\n".join(map(as_text, content))
-    if isinstance(content, dict) and content.get("type") == "text" and "text" in content:
-        return str(content["text"])
-    return content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)
 
 
 def shell_result(message: Message, response: Json, whole: str | None) -> Message:
@@ -75,12 +64,7 @@ def shell_response(shaped: Message, response: Json) -> Json:
 
 
 def file_result(message: Message, file: Json) -> Message:
-    text, first, total = file["content"], file.get("startLine") or 1, file.get("totalLines", 0)
-    lines = text.count("\n") + 1 if text else 0
-    # Claude Code counts an empty line after the final newline.
-    if text.endswith("\n") and first + lines - 1 == total:
-        lines, total = lines - 1, total - 1
-    return replace(message, text=text, first_line=first, line_count=lines, total_lines=total)
+    return file_lines(message, file["content"], file.get("startLine") or 1, file.get("totalLines", 0))
 
 
 def file_response(shaped: Message, file: Json) -> Json:
@@ -99,10 +83,11 @@ def longest_text(response: Any) -> str:
     """The part of an unknown tool's result that is worth trimming."""
     if isinstance(response, str):
         return response
-    inner = (
-        response.values() if isinstance(response, dict) else response if isinstance(response, list) else ()
-    )
-    return max(map(longest_text, inner), key=len, default="")
+    if isinstance(response, dict):
+        response = list(response.values())
+    if isinstance(response, list):
+        return max(map(longest_text, response), key=len, default="")
+    return ""
 
 
 def with_text(response: Any, old: str, new: str) -> Any:

@@ -9,9 +9,9 @@ from dataclasses import replace
 from forge_supervisor.agents.adapter import Json
 from forge_supervisor.agents.clis.codex import lent, tools
 from forge_supervisor.agents.clis.codex.turn import Turn
+from forge_supervisor.agents.clis.shapes import as_text
 from forge_supervisor.agents.hooks.relay import SHIMS, shim_command
 from forge_supervisor.agents.session.monitor import Monitor
-from forge_supervisor.agents.spec import Denial
 from forge_supervisor.guard import Action
 
 HOOK_TIMEOUT = 86_400
@@ -45,9 +45,8 @@ def hook_settings() -> list[str]:
 
 
 def is_ours(hook: Json) -> bool:
-    return hook["source"] == "sessionFlags" and shlex.quote(str(SHIMS / "relay.py")) in hook.get(
-        "command", ""
-    )
+    relay = shlex.quote(str(SHIMS / "relay.py"))
+    return hook["source"] == "sessionFlags" and relay in hook.get("command", "")
 
 
 class Hooks:
@@ -76,8 +75,8 @@ class Hooks:
         # It has left the meter since.
         monitor.added(self._held)
         self._held = ""
-        if not turn.awaited or monitor.guard.decide() is Action.WARN:
-            notes.append(monitor.gate(gauge=not turn.awaited).note)
+        if not turn.awaited or monitor.next_action is Action.WARN:
+            notes.append(monitor.gate(gauge=not turn.awaited, last=False).note)
         if text := "\n".join(filter(None, notes)):
             async with self._telling:
                 await turn.tell(text)
@@ -97,12 +96,10 @@ class Hooks:
         call, reason = calls[0], self._turn.begin(calls)
         if call.tool in (tools.SHELL, tools.PATCH) and call.tool not in self._allowed:
             reason = f"This session may not use {call.tool}."
-            on_file = call.kind in ("write", "edit")
-            target = self._monitor.results.relative(call.target) if on_file else call.target
-            self._monitor.denials.append(Denial(call.tool, target, on_file, on_file))
+            self._monitor.denied(call)
         if not self._turn.is_direct(call.id):
             # The script that made this call is on the clock already.
-            self._monitor.clock.tools_running.discard(call.id)
+            self._monitor.stop_waiting_for_tool(call.id)
         if reason is None:
             if call.tool == tools.PATCH:
                 # A patch that fails passes no later hook, and the result of any patch is short.
@@ -114,7 +111,10 @@ class Hooks:
         return _denial(reason)
 
     async def _after_tool(self, data: Json) -> Json:
-        answer, note = ({}, "") if data["tool_name"] in lent.TOOLS else await self._shape(data)
+        answer: Json = {}
+        note = ""
+        if data["tool_name"] not in lent.TOOLS:
+            answer, note = await self._shape(data)
         await self._settled(data["tool_use_id"])
         if note:
             self._turn.notes.add(note)
@@ -124,7 +124,7 @@ class Hooks:
     async def _shape(self, data: Json) -> tuple[Json, str]:
         monitor, call_id = self._monitor, data["tool_use_id"]
         command = self._turn.commands.pop(call_id, {})
-        text, status = tools.as_text(data["tool_response"]), command.get("exitCode")
+        text, status = as_text(data["tool_response"]), command.get("exitCode")
         ending = f"\nExit code {status}" if status else ""
         message = monitor.result_for(call_id)
         # A command that outlasted its call ends under the same id, during a later one.
@@ -136,11 +136,13 @@ class Hooks:
         if _TRUNCATED.search(text):
             # Where we must cut it again, we cut and save the whole.
             whole = command.get("aggregatedOutput")
-            again = (
-                whole and monitor.spec.limits.enforce and monitor.measure(text) > monitor.guard.allowance()
-            )
-            result = replace(result, text=f"{whole}{ending}") if again else replace(result, cut=True)
+            if whole and monitor.spec.limits.enforce and monitor.measure(text) > monitor.allowance():
+                result = replace(result, text=f"{whole}{ending}")
+            else:
+                result = replace(result, cut=True)
         shaped = await monitor.shape(result)
         if shaped.text == text + ending:
             return {}, shaped.note
-        return _replacement(shaped.text if shaped.text.strip() else "[No output.]"), shaped.note
+        if not shaped.text.strip():
+            return _replacement("[No output.]"), shaped.note
+        return _replacement(shaped.text), shaped.note

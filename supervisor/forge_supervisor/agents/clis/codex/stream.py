@@ -5,7 +5,7 @@ import contextlib
 from dataclasses import replace
 
 from forge_supervisor import events
-from forge_supervisor.agents.adapter import Json, send_json
+from forge_supervisor.agents.adapter import MALFORMED, Json, send_json
 from forge_supervisor.agents.clis.codex import lent, tools
 from forge_supervisor.agents.clis.codex.hooks import is_ours
 from forge_supervisor.agents.clis.codex.turn import Turn
@@ -30,7 +30,6 @@ _ERRORS = {
 # The system prompt of some models tells them to batch their calls in a script.
 _DIRECT = "Call tools directly, in parallel if you like. A script run by `exec` cannot call them here."
 _METHOD_NOT_FOUND = -32601
-_MALFORMED = (KeyError, IndexError, TypeError, AttributeError, ValueError)
 
 
 class Stream:
@@ -65,7 +64,7 @@ class Stream:
                 await self._serve(event)
             elif (params := event.get("params") or {}).get("threadId") in (None, self._thread):
                 self._notified(event["method"], params)
-        except _MALFORMED as error:
+        except MALFORMED as error:
             # To pass it over could leave part of the context unmetered.
             self._monitor.kill(f"Codex sent a message of an unknown shape: {error!r}.", Ending.FAILED)
 
@@ -90,14 +89,16 @@ class Stream:
             case "hooks/list":
                 self._start_thread([hook for entry in result.get("data", ()) for hook in entry["hooks"]])
             case "thread/start":
-                self._thread, self._monitor.tally.model = result["thread"]["id"], result["model"]
+                self._thread = result["thread"]["id"]
+                self._monitor.uses(model=result["model"])
                 prompt = {"type": "text", "text": self._monitor.spec.prompt}
                 self._ask("turn/start", threadId=self._thread, input=[prompt])
 
     def _check_account(self, result: Json) -> None:
         account, needed = result.get("account"), result.get("requiresOpenaiAuth")
         if needed and not account:
-            self._fail(message := "Codex is not logged in.", Fault(Kind.LOGIN, message))
+            message = "Codex is not logged in."
+            self._fail(message, Fault(Kind.LOGIN, message))
             return
         if result and not (needed and account and account["type"] == "chatgpt"):
             paid = "the API key that Codex is logged in with" if needed else "Codex's model provider"
@@ -122,12 +123,16 @@ class Stream:
         self._our_hooks = {hook["displayOrder"] for hook in ours}
         # Trusting ours one by one leaves a project's untrusted hooks switched off.
         trust = {hook["key"]: {"trusted_hash": hook["currentHash"], "enabled": True} for hook in ours}
-        writing = "workspace-write" if spec.settings.sandbox else "danger-full-access"
+        sandbox = "danger-full-access"
+        if spec.access != "write":
+            sandbox = "read-only"
+        elif spec.settings.sandbox:
+            sandbox = "workspace-write"
         # With `cwd`, Codex would write a trust entry into the user's config.toml.
         self._ask(
             "thread/start",
             approvalPolicy="never",
-            sandbox=writing if spec.access == "write" else "read-only",
+            sandbox=sandbox,
             ephemeral=True,
             experimentalRawEvents=True,
             dynamicTools=[tool for name, tool in lent.TOOLS.items() if name in tools.allowed(spec)],
@@ -156,12 +161,15 @@ class Stream:
                 self._turn.replied(params.get("usage") or {})
             case "hook/started" if params["run"]["displayOrder"] in self._our_hooks:
                 self._turn.announce(params["run"]["eventName"].lower())
+            case "item/started" if params["item"]["type"] == "commandExecution":
+                self._monitor.command_started(params["item"]["id"])
             case "item/completed" if params["item"]["type"] == "commandExecution":
+                self._monitor.command_ended(params["item"]["id"])
                 self._turn.commands[params["item"]["id"]] = params["item"]
             case "thread/tokenUsage/updated":
-                self._monitor.window = params["tokenUsage"].get("modelContextWindow")
+                self._monitor.uses(window=params["tokenUsage"].get("modelContextWindow"))
             case "account/rateLimits/updated":
-                with contextlib.suppress(*_MALFORMED):
+                with contextlib.suppress(*MALFORMED):
                     windows = [params["rateLimits"].get(name) for name in ("primary", "secondary")]
                     spent = [w["resetsAt"] for w in windows if w and w["usedPercent"] >= 100]
                     self._resets_at = max(spent, default=None)
@@ -194,14 +202,17 @@ class Stream:
 
     def _classify(self, error: Json) -> Fault | None:
         info = error.get("codexErrorInfo")
-        name, details = next(iter(info.items())) if isinstance(info, dict) else (info, None)
-        fault = classify(
-            f"{error['message']} {error.get('additionalDetails') or ''}",
-            status=(status := details.get("httpStatusCode") if isinstance(details, dict) else None),
-            # Any other status is the request's own fault, however Codex files it.
-            hint=None if status else _ERRORS.get(str(name)),
-            patterns=self._monitor.spec.settings.limit_patterns,
-        )
+        name, status = info, None
+        if isinstance(info, dict):
+            name, details = next(iter(info.items()))
+            if isinstance(details, dict):
+                status = details.get("httpStatusCode")
+        message = f"{error['message']} {error.get('additionalDetails') or ''}"
+        if status:
+            # A status that we do not know is the request's own fault, however Codex files it.
+            fault = self._monitor.fault_in(message, status)
+        else:
+            fault = self._monitor.fault_in(message, hint=_ERRORS.get(str(name)))
         if fault and fault.kind is Kind.LIMIT and self._resets_at:
             return replace(fault, until=self._resets_at)
         return fault

@@ -3,10 +3,10 @@
 import contextlib
 import json
 import re
-from typing import Any
 
 from forge_supervisor.agents.adapter import Json
 from forge_supervisor.agents.clis.codex.lent import READ, SEARCH
+from forge_supervisor.agents.clis.shapes import as_text
 from forge_supervisor.agents.spec import SessionSpec
 from forge_supervisor.agents.toolbox import Toolbox
 from forge_supervisor.context.transcript import Call, Kind
@@ -43,29 +43,15 @@ def _calls(call_id: str, tool: str, given: str) -> list[Call]:
     """A patch is one call for each file. The first has the id under which the result comes."""
     if tool in ("Bash", "exec_command"):
         return [Call(call_id, SHELL, "shell", given)]
-    _, *found = _PATCHED_FILE.split(given) if tool == PATCH else [""]
-    calls = [
-        Call(
-            f"{call_id}#{index}" if index else call_id,
-            tool,
-            "write" if verb == "Add" else "edit",
-            path.strip(),
-            _marked(body, "-"),
-            _marked(body, "+"),
-        )
-        for index, (verb, path, body) in enumerate(zip(found[::3], found[1::3], found[2::3], strict=True))
-    ]
+    calls: list[Call] = []
+    if tool == PATCH:
+        _, *found = _PATCHED_FILE.split(given)
+        for verb, path, body in zip(found[::3], found[1::3], found[2::3], strict=True):
+            kind: Kind = "write" if verb == "Add" else "edit"
+            own_id = f"{call_id}#{len(calls)}".removesuffix("#0")
+            calls.append(Call(own_id, tool, kind, path.strip(), _marked(body, "-"), _marked(body, "+")))
     return calls or [Call(call_id, tool, _KINDS.get(tool, "other"), given)]
 
 
 def _marked(body: str, sign: str) -> str:
     return "".join(f"{line[1:]}\n" for line in body.split("\n") if line.startswith(sign))
-
-
-def as_text(content: Any) -> str:
-    """All that a result or a message holds, encoded pictures included."""
-    if isinstance(content, list):
-        return "\n".join(map(as_text, content))
-    if isinstance(content, dict) and isinstance(content.get("text"), str):
-        return str(content["text"])
-    return content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)

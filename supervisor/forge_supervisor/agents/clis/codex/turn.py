@@ -8,8 +8,9 @@ import contextlib
 from collections import Counter
 from collections.abc import Callable
 
-from forge_supervisor.agents.adapter import Json
+from forge_supervisor.agents.adapter import Json, counts
 from forge_supervisor.agents.clis.codex import tools
+from forge_supervisor.agents.clis.shapes import as_text
 from forge_supervisor.agents.prices import CallUsage
 from forge_supervisor.agents.session.monitor import Monitor
 from forge_supervisor.agents.spec import Ending
@@ -52,8 +53,9 @@ class Turn:
         monitor = self._monitor
         if item["type"] in _RESULTS:
             self.settle()
-            self.awaited.discard(call_id := item["call_id"])
-            text = tools.as_text(item["output"])
+            call_id = item["call_id"]
+            self.awaited.discard(call_id)
+            text = as_text(item["output"])
             # A script can send more than one result.
             if call_id in self.direct:
                 self.direct.remove(call_id)
@@ -65,14 +67,15 @@ class Turn:
         elif item["type"] in (*_CALLS, "reasoning") or item.get("role") == "assistant":
             # The call's usage comes after its reply, and the meter needs it first.
             self._reply.append(item)
-        elif monitor.tally.calls and (text := tools.as_text(item.get("content", item))) not in self.notes:
+        elif monitor.calls and (text := as_text(item.get("content", item))) not in self.notes:
             monitor.added(text)
 
     def replied(self, usage: Json) -> None:
-        monitor, reply, self._reply = self._monitor, self._reply, []
+        monitor = self._monitor
+        reply, self._reply = self._reply, []
         self._gated, self._gate_open = self._gate_open, False
         names = ("inputTokens", "cachedInputTokens", "cacheWriteInputTokens", "outputTokens")
-        context, read, written, output = (int(usage.get(name) or 0) for name in names)
+        context, read, written, output = counts(usage, *names)
         monitor.call_started(CallUsage(context, read, written))
         self.last_message = ""
         for item in reply:
@@ -81,9 +84,9 @@ class Turn:
                 self.awaited.add(item["call_id"])
                 self.begin(tools.from_item(item))
             elif item["type"] == "reasoning":
-                monitor.said(tools.as_text(item.get("summary") or ""), thinking=True)
+                monitor.said(as_text(item.get("summary") or ""), thinking=True)
             else:
-                self.last_message = tools.as_text(item["content"])
+                self.last_message = as_text(item["content"])
                 monitor.said(self.last_message)
         monitor.call_finished(output, int(usage.get("reasoningOutputTokens") or 0))
         self._changed.set()
@@ -96,7 +99,8 @@ class Turn:
     def begin(self, calls: list[Call]) -> str | None:
         """Returns the reason, if one of the calls must be refused."""
         reasons = [self._monitor.tool_started(call) for call in calls]
-        self._monitor.clock.tools_running.difference_update(call.id for call in calls[1:])
+        for call in calls[1:]:
+            self._monitor.stop_waiting_for_tool(call.id)
         return next(filter(None, reasons), None)
 
     def announce(self, event: str) -> None:

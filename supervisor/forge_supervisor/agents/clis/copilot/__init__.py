@@ -6,7 +6,7 @@ import uuid
 from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
 
-from forge_supervisor.agents.adapter import Account, Adapter, Capabilities, Launch, json_lines
+from forge_supervisor.agents.adapter import Account, Adapter, Capabilities, Launch, json_lines, option
 from forge_supervisor.agents.clis.copilot.hooks import Hooks, plugin_hooks
 from forge_supervisor.agents.clis.copilot.stream import Stream
 from forge_supervisor.agents.clis.copilot.usage import UsageLog
@@ -66,7 +66,7 @@ class Copilot(Adapter):
             # A denial wins over any permission, those in the user's own arguments included.
             *(() if writes else ("--deny-tool=shell", "--deny-tool=write")),
             *("--allow-all", "--no-ask-user", "--no-auto-update", "--disable-builtin-mcps"),
-            *(("--model", self.own.model) if self.own.model else ()),
+            *option("--model", self.own.model),
             *self.own.args,
         ]
         return Launch(argv, VARIABLES)
@@ -86,7 +86,7 @@ class Copilot(Adapter):
         with contextlib.closing(Stream(monitor, self._hooks, UsageLog(self._log()))) as stream:
             async for event in json_lines(child, monitor):
                 await stream.take(event)
-        if await child.wait() and not monitor.tally.calls and _NO_LOGIN in monitor.chatter.text():
+        if await child.wait() and not monitor.calls and _NO_LOGIN in monitor.chatter.text():
             # Advice follows it, so it is not among the last lines, where the monitor would look.
             monitor.failed(_NO_LOGIN, Fault(Kind.LOGIN, _NO_LOGIN))
 

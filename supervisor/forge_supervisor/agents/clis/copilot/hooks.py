@@ -12,7 +12,7 @@ from forge_supervisor.agents.hooks.relay import shim_command
 from forge_supervisor.agents.session.monitor import Monitor
 from forge_supervisor.context.transcript import Call
 
-EVENTS = ("preToolUse", "postToolUse", "postToolUseFailure")
+EVENTS = ("userPromptSubmitted", "preToolUse", "postToolUse", "postToolUseFailure")
 HOOK_TIMEOUT = 86_400
 """A hook that times out lets the whole result through, so ours never do."""
 HALT: Json = {"error": "Stopped by forge-supervisor."}
@@ -59,6 +59,9 @@ class Hooks:
         self._announced.set()
 
     async def answer(self, request: Json) -> Json:
+        if request["hook"] == "userPromptSubmitted":
+            self._monitor.hooked()
+            return {}
         data, before = request["input"], request["hook"] == "preToolUse"
         async with self._one_at_a_time:
             pending = await self._match(data["toolName"], tools.parsed(data.get("toolArgs")), before=before)
@@ -77,18 +80,17 @@ class Hooks:
         """Waiting for the stream also keeps a call's results behind its usage figure."""
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(PATIENCE if before else 0):
-                while not (
-                    free := [
-                        pending
-                        for pending in self.pending.values()
-                        if pending.call.tool == tool and not (before and pending.asked)
-                    ]
-                ):
+                while not self._candidates(tool, before=before):
                     self._announced.clear()
                     await self._announced.wait()
+                free = self._candidates(tool, before=before)
                 # Another hook may have changed the arguments.
                 return next((pending for pending in free if pending.arguments == arguments), free[0])
         return None
+
+    def _candidates(self, tool: str, *, before: bool) -> list[Pending]:
+        alike = [pending for pending in self.pending.values() if pending.call.tool == tool]
+        return [pending for pending in alike if not (before and pending.asked)]
 
     async def _before(self, pending: Pending) -> Json:
         monitor, call = self._monitor, pending.call
@@ -104,16 +106,17 @@ class Hooks:
 
     async def _make_room(self, call: Call) -> str | None:
         """Meters what a view brings in that cannot be trimmed. Returns a refusal if that does not fit."""
-        monitor, room = self._monitor, self._monitor.guard.allowance()
+        monitor, room = self._monitor, self._monitor.allowance()
         if tools.shows_picture(call) and not (
             monitor.spec.settings.session.images and room >= PICTURE_TOKENS
         ):
             return "A picture cannot be shown in this session."
-        path = monitor.results.relative(call.target)
+        path = monitor.relative(call.target)
         found = await asyncio.to_thread(tools.nested_instructions, path, monitor.spec.cwd)
         new = {file: text for file, text in found.items() if file not in self._instructions}
-        if monitor.measure(text := "\n".join(new.values())) > room:
-            names = ", ".join(monitor.results.relative(str(file)) for file in new)
+        text = "\n".join(new.values())
+        if monitor.measure(text) > room:
+            names = ", ".join(monitor.relative(str(file)) for file in new)
             return (
                 f"Viewing this would also load {names}, for which there is no room. Read with another tool."
             )
@@ -128,9 +131,14 @@ class Hooks:
             tools.to_result, message, text, pending.arguments, spec.cwd, guarded=spec.limits.enforce
         )
         shaped = await monitor.shape(result)
-        answer: Json = {"additionalContext": tools.in_view_terms(shaped.note)} if shaped.note else {}
+        if call.kind == "shell" and tools.runs_on(text):
+            # Nothing tells us when it ends.
+            monitor.command_started(call.id)
+        answer: Json = {}
+        if shaped.note:
+            answer["additionalContext"] = tools.in_view_terms(shaped.note)
         if tools.shows_picture(call):
-            monitor.meter.add(call.id, PICTURE_TOKENS)
+            monitor.tool_finished(call.id, "", tokens=PICTURE_TOKENS)
         elif shaped.text != text and monitor.spec.limits.enforce:
             answer["modifiedResult"] = given | {"textResultForLlm": shaped.text or "(no output)"}
         return self._settle(pending, answer, "additionalContext")

@@ -3,13 +3,12 @@
 import asyncio
 import contextlib
 
-from forge_supervisor.agents.adapter import Json
+from forge_supervisor.agents.adapter import MALFORMED, Json, counts
 from forge_supervisor.agents.clis.copilot.hooks import Hooks
 from forge_supervisor.agents.clis.copilot.usage import UsageLog
-from forge_supervisor.agents.faults import Fault, Kind, classify
+from forge_supervisor.agents.faults import Fault, Kind
 from forge_supervisor.agents.prices import CallUsage
 from forge_supervisor.agents.session.monitor import Monitor
-from forge_supervisor.agents.spec import Denial
 from forge_supervisor.guard import Action
 
 MOST_RETRIES = 2
@@ -35,10 +34,12 @@ class Stream:
         self._retry_timer: asyncio.TimerHandle | None = None
 
     async def take(self, event: Json) -> None:
-        # A subagent's events belong to another context, and an event of a new shape is passed over.
-        with contextlib.suppress(KeyError, TypeError, AttributeError, ValueError):
+        if event.get("agentId"):
+            # A subagent's events belong to another context.
+            return
+        with contextlib.suppress(*MALFORMED):
             data = event["data"]
-            match None if event.get("agentId") else event["type"]:
+            match event["type"]:
                 case "model.call_start":
                     self._call_left(data["turnId"])
                 case "model.call_finished" if data["outcome"] == "success":
@@ -66,17 +67,15 @@ class Stream:
         """No hook comes before the call that continues a reply cut short. It counts even if we kill it."""
         monitor = self._monitor
         self._stop_timer()
-        if self._hooks.halting or (monitor.tally.calls and monitor.guard.decide() is Action.HALT):
+        if self._hooks.halting or (monitor.calls and monitor.next_action is Action.HALT):
             self._escaped = turn
             monitor.kill("A model call that no hook could stop was past the critical line.")
 
     def _count(self, record: Json) -> None:
         monitor, self._escaped = self._monitor, None
-        monitor.tally.model = record.get("model") or monitor.tally.model
-        monitor.window = record.get("maxPromptTokens") or monitor.window
-        names = ("inputTokens", "cacheReadTokens", "cacheWriteTokens")
-        monitor.call_started(CallUsage(*(int(record.get(name) or 0) for name in names)))
-        monitor.call_finished(int(record.get("outputTokens") or 0), int(record.get("reasoningTokens") or 0))
+        monitor.uses(model=record.get("model"), window=record.get("maxPromptTokens"))
+        monitor.call_started(CallUsage(*counts(record, "inputTokens", "cacheReadTokens", "cacheWriteTokens")))
+        monitor.call_finished(*counts(record, "outputTokens", "reasoningTokens"))
 
     def _replied(self, data: Json) -> None:
         self._last_message = data.get("content") or ""
@@ -93,9 +92,7 @@ class Stream:
         text = error.get("message") or (data.get("result") or {}).get("content") or ""
         monitor.tool_finished(call.id, text, failed=not data["success"])
         if error.get("code") == "denied":
-            is_path = call.kind in ("read", "write", "edit")
-            target = monitor.results.relative(call.target) if is_path else call.target
-            monitor.denials.append(Denial(call.tool, target, is_path, call.kind in ("write", "edit")))
+            monitor.denied(call)
         if data["success"]:
             monitor.unhooked()
         elif monitor.halted and not self._hooks.pending:
@@ -111,14 +108,12 @@ class Stream:
         if data.get("retryAttempt", 0) >= MOST_RETRIES:
             self._give_up(fault)
         else:
-            self._monitor.clock.excuse(LONGEST_RETRY_WAIT)
+            self._monitor.silent_for(LONGEST_RETRY_WAIT)
             loop = asyncio.get_running_loop()
             self._retry_timer = loop.call_later(LONGEST_RETRY_WAIT, self._give_up, fault)
 
     def _fault(self, message: str, data: Json, category: str | None) -> Fault | None:
-        patterns = self._monitor.spec.settings.limit_patterns
-        hint = _ERRORS.get(category or "")
-        return classify(message, status=data.get("statusCode"), hint=hint, patterns=patterns)
+        return self._monitor.fault_in(message, data.get("statusCode"), _ERRORS.get(category or ""))
 
     def _give_up(self, fault: Fault) -> None:
         self._monitor.failed(fault.message, fault)

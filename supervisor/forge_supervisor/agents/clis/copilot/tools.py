@@ -7,10 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from forge_supervisor.agents.clis.shapes import Kinds, call_of
 from forge_supervisor.agents.session.results import LARGEST_OUTPUT, read_output
-from forge_supervisor.context.transcript import Call, Kind, Message
+from forge_supervisor.context.transcript import Call, Message
 
-_KINDS: dict[str, tuple[Kind, str]] = {
+_KINDS: Kinds = {
     "bash": ("shell", "command"),
     "view": ("read", "path"),
     "create": ("write", "path"),
@@ -43,13 +44,12 @@ def parsed(arguments: Any) -> Any:
 
 
 def to_call(call_id: str, tool: str, arguments: Any) -> Call:
-    fields = arguments if isinstance(arguments, dict) else {"input": arguments}
-    if tool == "apply_patch" and (file := _PATCHED.search(patch := "\n".join(map(str, fields.values())))):
+    if not isinstance(arguments, dict):
+        arguments = {"input": arguments}
+    patch = "\n".join(map(str, arguments.values()))
+    if tool == "apply_patch" and (file := _PATCHED.search(patch)):
         return Call(call_id, tool, "write" if file[1] == "Add" else "edit", file[2].strip(), after=patch)
-    kind, key = _KINDS.get(tool, ("other", ""))
-    target = str(fields.get(key) or json.dumps(arguments))
-    after = fields.get("new_str") or fields.get("file_text") or ""
-    return Call(call_id, tool, kind, target, str(fields.get("old_str") or ""), str(after))
+    return call_of(_KINDS, call_id, tool, arguments)
 
 
 def shows_picture(call: Call) -> bool:
@@ -58,8 +58,10 @@ def shows_picture(call: Call) -> bool:
 
 def nested_instructions(path: str, cwd: Path) -> dict[Path, str]:
     """What Copilot may add to the context, past every hook, once this path in the project is viewed."""
+    if Path(path).is_absolute():
+        return {}
     found = {}
-    for folder in () if Path(path).is_absolute() else (Path(path), *Path(path).parents)[:-1]:
+    for folder in (Path(path), *Path(path).parents)[:-1]:
         for file in (cwd / folder / name for name in _INSTRUCTIONS):
             with contextlib.suppress(OSError, ValueError):
                 if file.is_file():
@@ -80,8 +82,9 @@ def to_result(message: Message, text: str, arguments: Any, cwd: Path, *, guarded
             last = result.first_line + result.line_count - 1
             return replace(result, cut=True, note=f"One view reaches no further than line {last}.")
         return replace(result, text=text)
-    status = _STATUS.search(text, max(0, len(text) - 200)) if message.did("shell") else None
-    text = text[: status.start()] if status else text
+    status = message.did("shell") and _STATUS.search(text, max(0, len(text) - 200))
+    if status:
+        text = text[: status.start()]
     if spilled := _SPILLED.match(text):
         with contextlib.suppress(OSError):
             text = read_output(spilled[1])
@@ -115,3 +118,8 @@ def _lines(text: str) -> list[str]:
 def in_view_terms(note: str) -> str:
     """Advice on how to read on, with the arguments that Copilot's `view` takes."""
     return _READ_ON.sub(lambda found: f"view_range=[{found[1]}, {int(found[1]) + int(found[2]) - 1}]", note)
+
+
+def runs_on(result: str) -> bool:
+    """A command's result gives no exit status while the command is still running."""
+    return _STATUS.search(result[-200:]) is None

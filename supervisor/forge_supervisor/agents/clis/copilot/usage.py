@@ -7,7 +7,7 @@ import time
 from collections import defaultdict, deque
 from pathlib import Path
 
-from forge_supervisor.agents.adapter import Json
+from forge_supervisor.agents.adapter import MALFORMED, Json
 
 PATIENCE = 5.0
 POLL = 0.01
@@ -28,7 +28,8 @@ class UsageLog:
         while not (record := self.take(turn)) and turn not in self._answered:
             if time.monotonic() >= deadline:
                 # A log that is not there must not hold up every call.
-                self._patience = PATIENCE if self._offset else 0
+                if not self._offset:
+                    self._patience = 0
                 break
             await asyncio.sleep(POLL)
         return record
@@ -37,16 +38,20 @@ class UsageLog:
         with contextlib.suppress(OSError), self._path.open("rb") as file:
             file.seek(self._offset)
             for line in file:
-                if line.endswith(b"\n"):
-                    self._offset += len(line)
-                    with contextlib.suppress(ValueError, KeyError, TypeError, AttributeError):
-                        self._note(json.loads(line))
-                else:
+                if not line.endswith(b"\n"):
                     break
-        return self._records[turn].popleft() if self._records[turn] else {}
+                self._offset += len(line)
+                self._patience = PATIENCE
+                with contextlib.suppress(*MALFORMED):
+                    self._note(json.loads(line))
+        if not self._records[turn]:
+            return {}
+        return self._records[turn].popleft()
 
     def _note(self, event: Json) -> None:
-        match None if event.get("agentId") else event["type"]:
+        if event.get("agentId"):
+            return
+        match event["type"]:
             case "assistant.turn_start":
                 self._turn = event["data"]["turnId"]
                 self._answered.discard(self._turn)

@@ -7,10 +7,11 @@ import re
 import shutil
 from collections.abc import AsyncIterator, Mapping
 
-from forge_supervisor.agents.adapter import Account, Adapter, Capabilities, Json, Launch, json_lines
+from forge_supervisor.agents.adapter import Account, Adapter, Capabilities, Json, Launch, json_lines, option
 from forge_supervisor.agents.clis.gemini import home
 from forge_supervisor.agents.clis.gemini.hooks import EVENTS, HALT, Hooks
 from forge_supervisor.agents.clis.gemini.stream import Stream
+from forge_supervisor.agents.clis.shapes import merged
 from forge_supervisor.agents.hooks.relay import relaying, shim_command
 from forge_supervisor.agents.session.monitor import Monitor
 from forge_supervisor.agents.toolbox import Toolbox
@@ -82,7 +83,7 @@ class Gemini(Adapter):
             *("--approval-mode", "yolo" if self.spec.access == "write" else "default"),
             # An empty list would allow every server.
             *("--extensions", "none", "--allowed-mcp-server-names", "forge-allows-none"),
-            *(("--model", self.own.model) if self.own.model else ()),
+            *option("--model", self.own.model),
             *self.own.args,
         ]
         return Launch(argv, VARIABLES)
@@ -97,7 +98,7 @@ class Gemini(Adapter):
         if self.spec.access != "write":
             # A project's settings can replace `core`, but can only add to `exclude`.
             tools["exclude"] = [tool for tool in TOOLS["write"] if tool not in self._tools]
-        settings: Json = home.merged(LEAN, {"hooks": hooks, "tools": tools})
+        settings: Json = merged(LEAN, {"hooks": hooks, "tools": tools})
         return settings
 
     @contextlib.asynccontextmanager

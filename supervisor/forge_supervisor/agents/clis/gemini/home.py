@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from forge_supervisor.agents.adapter import Json
+from forge_supervisor.agents.clis.shapes import merged
 from forge_supervisor.errors import AgentUnusableError
 
 SETTINGS = "settings.json"
@@ -45,19 +46,14 @@ def chosen_login(environment: Mapping[str, str]) -> str:
     return ""
 
 
-def merged(under: Any, over: Any) -> Any:
-    if isinstance(under, dict) and isinstance(over, dict):
-        return under | {key: merged(under.get(key), value) for key, value in over.items()}
-    return under + over if isinstance(under, list) and isinstance(over, list) else over
-
-
 def _veiled(value: Any, variables: dict[str, str]) -> Any:
     """Moves text into variables, which the CLI expands as it loads, so that no secret reaches the disk."""
 
     def refer(found: re.Match[str]) -> str:
         if found[1]:
             return found[1]
-        variables[name := f"FORGE_GEMINI_TEXT_{len(variables)}"] = found[0]
+        name = f"FORGE_GEMINI_TEXT_{len(variables)}"
+        variables[name] = found[0]
         return f"${{{name}}}"
 
     if isinstance(value, dict):

@@ -3,7 +3,7 @@
 import itertools
 from dataclasses import replace
 
-from forge_supervisor.agents.adapter import Json
+from forge_supervisor.agents.adapter import Json, counts
 from forge_supervisor.agents.clis.gemini import tools
 from forge_supervisor.agents.prices import CallUsage
 from forge_supervisor.agents.session.monitor import Monitor
@@ -35,9 +35,11 @@ class Reply:
     def settle(self) -> None:
         if not self.open:
             return
-        names = ("prompt", "cachedContent", "candidates", "thoughts")
-        context, cached, output, thoughts = (int(self.usage.get(f"{n}TokenCount") or 0) for n in names)
-        self.open, self.usage, self.text, self.last_text = False, {}, "", self.text
+        context, cached = counts(self.usage, "promptTokenCount", "cachedContentTokenCount")
+        output, thoughts = counts(self.usage, "candidatesTokenCount", "thoughtsTokenCount")
+        self.open = False
+        self.usage = {}
+        self.last_text, self.text = self.text, ""
         self._monitor.call_started(CallUsage(context, cached))
         self._monitor.said(self.last_text)
         self._monitor.call_finished(output + thoughts, thoughts)
@@ -71,11 +73,12 @@ class Hooks:
     def _before_model(self, data: Json) -> Json:
         """The CLI waits for this answer before every attempt at a model call."""
         monitor = self._monitor
-        monitor.tally.model = data["llm_request"].get("model") or monitor.tally.model
+        monitor.uses(model=data["llm_request"].get("model"))
         self.awaited = 0
         while self._running:
             monitor.tool_finished(self._running.pop().id, "", failed=True)
-        if not monitor.tally.calls:
+        if not monitor.calls:
+            monitor.hooked()
             return HALT if monitor.halted else {}
         verdict = monitor.gate(gauge=False)
         # Text added here would not stay in the history, so it waits for the next result.
@@ -90,6 +93,9 @@ class Hooks:
             reason = "This session may not use that tool."
         if not reason:
             self._running.append(call)
+            if data["tool_input"].get("is_background"):
+                # Nothing tells us when it ends.
+                self._monitor.command_started(call.id)
             return {}
         self.refusals.add(reason)
         self._monitor.tool_finished(call.id, reason, failed=True)
@@ -98,21 +104,22 @@ class Hooks:
     def _ended(self) -> str:
         """Counts a call as ended, and returns the guard's note, which can only travel with a result."""
         self.awaited -= 1
-        notes = (self._note, self._monitor.gate(gauge=self.awaited <= 0).note)
+        notes = (self._note, self._monitor.gate(gauge=self.awaited <= 0, last=False).note)
         self._note = ""
-        self._monitor.clock.cancel_grace()
+        self._monitor.expect_more()
         return "\n".join(filter(None, notes))
 
     def _claim(self, data: Json) -> Message:
         """Hooks carry no id for a call, and the CLI may rewrite its arguments between them."""
         ended = tools.to_call(f"call-{next(self._serials)}", data["tool_name"], data["tool_input"])
         alike = [call for call in self._running if call.tool == ended.tool]
-        path = self._monitor.results.relative
+        path = self._monitor.relative
         same = [call for call in alike if path(call.target) == path(ended.target)]
-        if call := next(iter(same or alike), None):
-            self._running.remove(call)
-        else:
-            self._monitor.tool_started(call := ended)
+        if not alike:
+            self._monitor.tool_started(ended)
+            return self._monitor.result_for(ended.id)
+        call = (same or alike)[0]
+        self._running.remove(call)
         return self._monitor.result_for(call.id)
 
     async def _after_tool(self, data: Json) -> Json:
@@ -127,15 +134,19 @@ class Hooks:
                 tokens = IMAGE_TOKENS * len(kinds) + monitor.measure(original)
                 monitor.tool_finished(message.call.id, "", tokens=tokens)
                 return _added(self._ended())
-            result = replace(message, text=monitor.results.withheld("is too large to show"), cut=True)
+            result = replace(message, text=monitor.withheld("is too large to show"), cut=True)
         elif error:
             result = replace(message, text=original, failed=True)
         else:
             result = tools.to_result(message, original)
         shaped = await monitor.shape(result)
         changed = bool(kinds or shaped.note) or shaped.text != result.text
-        text = tools.shown(shaped, original) if changed else original
-        monitor.tool_finished(message.call.id, f"{RAN}\n{text}" if changed else text)
+        if changed:
+            text = tools.shown(shaped, original)
+            monitor.tool_finished(message.call.id, f"{RAN}\n{text}")
+        else:
+            text = original
+            monitor.tool_finished(message.call.id, text)
         note = self._ended()
         if not changed and not (error and note):
             return _added(note)
@@ -146,5 +157,5 @@ class Hooks:
         """Only for a picture is the cost known beforehand."""
         monitor = self._monitor
         pictures = monitor.spec.settings.session.images and all(k.startswith("image/") for k in kinds)
-        fits = pictures and IMAGE_TOKENS * len(kinds) <= monitor.guard.allowance()
+        fits = pictures and IMAGE_TOKENS * len(kinds) <= monitor.allowance()
         return fits or not monitor.spec.limits.enforce

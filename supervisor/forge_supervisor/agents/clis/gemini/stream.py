@@ -4,13 +4,12 @@ import asyncio
 import contextlib
 import re
 
-from forge_supervisor.agents.adapter import Json
+from forge_supervisor.agents.adapter import MALFORMED, Json
 from forge_supervisor.agents.clis.gemini import tools
 from forge_supervisor.agents.clis.gemini.hooks import Hooks
 from forge_supervisor.agents.faults import Kind, classify
 from forge_supervisor.agents.session.monitor import Monitor
 from forge_supervisor.agents.session.results import read_output
-from forge_supervisor.agents.spec import Denial
 from forge_supervisor.context.transcript import Call
 
 DENIED = "policy_violation"
@@ -33,10 +32,10 @@ class Stream:
 
     async def take(self, event: Json) -> None:
         # An event of a new shape is passed over.
-        with contextlib.suppress(KeyError, TypeError, AttributeError, ValueError):
+        with contextlib.suppress(*MALFORMED):
             match event.get("type"):
-                case "init":
-                    self._monitor.tally.model = self._monitor.tally.model or event["model"]
+                case "init" if not self._hooks.heard and not self._monitor.spec.agent.settings.model:
+                    self._monitor.uses(model=event["model"])
                 case "message" if event["role"] == "assistant":
                     self._reply.open = True
                     self._reply.text += event["content"]
@@ -46,7 +45,7 @@ class Stream:
                     self._hooks.awaited += 1
                     if not self._hooks.heard:
                         self._reply.open = True
-                        self._monitor.clock.tools_running.add(call.id)
+                        self._monitor.wait_for_tool(call.id)
                 case "tool_result":
                     await self._on_tool_result(event)
                 case "error" if event.get("severity") == "error":
@@ -69,9 +68,7 @@ class Stream:
         monitor.tool_started(call)
         monitor.tool_finished(call.id, text, failed=bool(error))
         if error.get("type") == DENIED:
-            is_path = call.kind in ("read", "write", "edit")
-            target = monitor.results.relative(call.target) if is_path else call.target
-            monitor.denials.append(Denial(call.tool, target, is_path, call.kind in ("write", "edit")))
+            monitor.denied(call)
         if not self._hooks.heard:
             monitor.unhooked()
 
@@ -81,7 +78,7 @@ class Stream:
             self._monitor.finished(self._reply.last_text)
         else:
             self._error = (event.get("error") or {}).get("message") or self._error or "The agent failed."
-            self._monitor.clock.start_grace()
+            self._monitor.expect_exit()
             self._failed = True
 
     def close(self, exit_status: int) -> None:
@@ -91,9 +88,13 @@ class Stream:
             message = self._error or monitor.chatter.text().strip()[-400:] or "Not logged in."
             monitor.failed(message, classify(message, status=401))
         elif self._failed:
-            code = _CODE.search(self._error)
-            status = int(code[1]) if code else exit_status + 256 if exit_status + 256 >= 400 else None
-            hint = Kind.OVERLOAD if _UNREACHABLE.search(self._error) else None
-            hint = Kind.LIMIT if _QUOTA.search(self._error) else hint
-            patterns = monitor.spec.settings.limit_patterns
-            monitor.failed(self._error, classify(self._error, status=status, hint=hint, patterns=patterns))
+            status = hint = None
+            if code := _CODE.search(self._error):
+                status = int(code[1])
+            elif exit_status + 256 >= 400:
+                status = exit_status + 256
+            if _QUOTA.search(self._error):
+                hint = Kind.LIMIT
+            elif _UNREACHABLE.search(self._error):
+                hint = Kind.OVERLOAD
+            monitor.failed(self._error, monitor.fault_in(self._error, status, hint))

@@ -1,14 +1,14 @@
 """Gemini CLI's tool calls and results, to and from the neutral transcript."""
 
-import json
 import re
 from dataclasses import replace
 from typing import Any
 
 from forge_supervisor.agents.adapter import Json
-from forge_supervisor.context.transcript import Call, Kind, Message
+from forge_supervisor.agents.clis.shapes import Kinds, call_of, file_lines
+from forge_supervisor.context.transcript import Call, Message
 
-_KINDS: dict[str, tuple[Kind, str]] = {
+_KINDS: Kinds = {
     "run_shell_command": ("shell", "command"),
     "read_file": ("read", "file_path"),
     "write_file": ("write", "file_path"),
@@ -31,16 +31,15 @@ _READ_ON = re.compile(r"offset=(\d+) and limit=(\d+)")
 
 
 def to_call(call_id: str, tool: str, arguments: Json) -> Call:
-    kind, key = _KINDS.get(tool, ("other", ""))
-    target = str(arguments.get(key) or json.dumps(arguments))
-    after = arguments.get("new_string") or arguments.get("content") or ""
-    return Call(call_id, tool, kind, target, str(arguments.get("old_string") or ""), str(after))
+    return call_of(_KINDS, call_id, tool, arguments)
 
 
 def as_text(content: Any) -> str:
     if isinstance(content, list):
         return "\n".join(map(as_text, content))
-    return str(content.get("text", "") if isinstance(content, dict) else content or "")
+    if isinstance(content, dict):
+        return str(content.get("text", ""))
+    return str(content or "")
 
 
 def media(content: Any) -> list[str]:
@@ -68,16 +67,11 @@ def to_result(message: Message, text: str) -> Message:
 
 def _file_result(message: Message, text: str) -> Message:
     part = _RANGE.match(text)
-    text = text[part.end() :] if part else text
-    lines = text.count("\n") + 1 if text else 0
-    first, total = (int(part[1]), int(part[2])) if part else (1, lines)
-    # Gemini CLI counts an empty line after the final newline.
-    if text.endswith("\n") and first + lines - 1 == total:
-        lines, total = lines - 1, total - 1
-    shortened = bool(part) and "... [truncated]\n" in text + "\n"
-    return replace(
-        message, text=text, first_line=first, line_count=lines, total_lines=total, altered=shortened
-    )
+    if part is None:
+        return file_lines(message, text, 1, text.count("\n") + bool(text))
+    text = text[part.end() :]
+    shortened = "... [truncated]\n" in text + "\n"
+    return file_lines(replace(message, altered=shortened), text, int(part[1]), int(part[2]))
 
 
 def shown(shaped: Message, original: str) -> str:

@@ -4,11 +4,11 @@ import asyncio
 import contextlib
 import json
 from collections.abc import AsyncIterator
-from typing import Any
 
-from forge_supervisor.agents.adapter import Adapter, Capabilities, Json, Launch, json_lines
+from forge_supervisor.agents.adapter import Adapter, Capabilities, Json, Launch, json_lines, option
 from forge_supervisor.agents.clis.opencode.stream import Stream
 from forge_supervisor.agents.clis.opencode.traces import Traces
+from forge_supervisor.agents.clis.shapes import merged
 from forge_supervisor.agents.hooks.relay import SHIMS, relaying
 from forge_supervisor.agents.session.monitor import Monitor
 from forge_supervisor.agents.toolbox import Toolbox
@@ -28,12 +28,6 @@ VARIABLES = {
     "OPENCODE_DISABLE_PRUNE": "1",
     "OPENCODE_DISABLE_AUTOUPDATE": "1",
 }
-
-
-def _merged(theirs: Any, ours: Any) -> Any:
-    if isinstance(theirs, dict) and isinstance(ours, dict):
-        return theirs | {key: _merged(theirs.get(key), value) for key, value in ours.items()}
-    return theirs + ours if isinstance(theirs, list) and isinstance(ours, list) else ours
 
 
 class Opencode(Adapter):
@@ -60,7 +54,7 @@ class Opencode(Adapter):
             # Without a title it makes a model call to think of one.
             *("run", "--format", "json", "--auto", "--thinking", "--agent", "build"),
             *("--title", f"forge-supervisor session {self.spec.session}"),
-            *(("--model", self.own.model) if self.own.model else ()),
+            *option("--model", self.own.model),
             *self.own.args,
         ]
         # It believes $PWD over its real working directory.
@@ -68,7 +62,9 @@ class Opencode(Adapter):
 
     def _config(self) -> Json:
         # Only denials, since an `allow` here would override the user's own rules.
-        denied = [name for name in BUILT_IN if name not in self._tools] + ([] if self._tools else ["*"])
+        denied = [name for name in BUILT_IN if name not in self._tools]
+        if not self._tools:
+            denied.append("*")
         return {
             "plugin": [(SHIMS / "opencode.mjs").as_uri()],
             "agent": {"build": {"permission": dict.fromkeys(denied, "deny")}},
@@ -81,7 +77,7 @@ class Opencode(Adapter):
     async def prepared(self, monitor: Monitor) -> AsyncIterator[dict[str, str]]:
         # The user's own value may hold a key, so it stays out of the launch that `--dry-run` prints.
         try:
-            config = _merged(json.loads(self.environment.get(CONFIG) or "{}"), self._config())
+            config = merged(json.loads(self.environment.get(CONFIG) or "{}"), self._config())
         except ValueError:
             fix = "Take its comments and trailing commas out, or move it to opencode.jsonc."
             raise AgentUnusableError(f"{CONFIG} is not plain JSON, so it cannot be added to.", fix) from None

@@ -1,25 +1,24 @@
 """opencode's events and message parts, as reports to the monitor."""
 
 import contextlib
-import json
 import re
 import time
 from dataclasses import replace
 
 from forge_supervisor.agents import faults
-from forge_supervisor.agents.adapter import Json
-from forge_supervisor.agents.hooks.plugin import MALFORMED, Plugin, Result, Turn, whole_output
+from forge_supervisor.agents.adapter import MALFORMED, Json, counts
+from forge_supervisor.agents.clis.shapes import Kinds, call_of
+from forge_supervisor.agents.hooks.plugin import Plugin, Result, Turn, whole_output
 from forge_supervisor.agents.prices import CallUsage
 from forge_supervisor.agents.session.monitor import Monitor
-from forge_supervisor.agents.spec import Denial
-from forge_supervisor.context.transcript import Call, Kind, Message
+from forge_supervisor.context.transcript import Call, Message
 
 MOST_RETRIES, LONGEST_RETRY = 2, 60
 """Past either, the wait is the supervisor's, which shows it and holds no process through it."""
 SPILL_BYTES = 1_000_000
 """Where opencode moves a running command's output to a file. At its own 50 KB, a command that prints a burst and exits
 before the file is open loses the start of its output."""
-_KINDS: dict[str, tuple[Kind, str]] = {
+_KINDS: Kinds = {
     "bash": ("shell", "command"),
     "read": ("read", "filePath"),
     "write": ("write", "filePath"),
@@ -40,24 +39,23 @@ class Stream(Plugin):
         self._parts: list[Json] = []
 
     def to_call(self, call_id: str, tool: str, arguments: Json) -> Call:
-        if tool == "apply_patch" and (file := _PATCHED.search(patch := str(arguments.get("patchText")))):
+        patch = str(arguments.get("patchText"))
+        if tool == "apply_patch" and (file := _PATCHED.search(patch)):
             return Call(call_id, tool, "edit", file[1].strip(), after=patch)
-        kind, key = _KINDS.get(tool, ("other", ""))
-        target = str(arguments.get(key) or json.dumps(arguments))
-        after = arguments.get("newString") or arguments.get("content") or ""
-        return Call(call_id, tool, kind, target, str(arguments.get("oldString") or ""), str(after))
+        return call_of(_KINDS, call_id, tool, arguments)
 
     def to_turn(self, given: list[Json]) -> Turn | None:
         if not given:
             return None
         step = next((part for part in reversed(given) if part["type"] == "step-finish"), {})
         tokens = step.get("tokens") or {}
-        read, written = (int(tokens.get("cache", {}).get(name) or 0) for name in ("read", "write"))
+        fresh, output, reasoning = counts(tokens, "input", "output", "reasoning")
+        read, written = counts(tokens.get("cache"), "read", "write")
         return Turn(
             id=given[-1]["messageID"],
-            usage=CallUsage(int(tokens.get("input") or 0) + read + written, read, written),
-            output=int(tokens.get("output") or 0) + int(tokens.get("reasoning") or 0),
-            thinking_tokens=int(tokens.get("reasoning") or 0),
+            usage=CallUsage(fresh + read + written, read, written),
+            output=output + reasoning,
+            thinking_tokens=reasoning,
             cost=float(step.get("cost") or 0),
             text="\n".join(part["text"] for part in given if part["type"] == "text"),
             thinking="\n".join(part["text"] for part in given if part["type"] == "reasoning"),
@@ -83,11 +81,12 @@ class Stream(Plugin):
             text, status = result.text, details.get("exit", 0)
             if whole := whole_output(details.get("outputPath")):
                 text = whole + "".join(_SHELL_REMARK.findall(text))
-            text = f"{text.rstrip()}\nExit code {status}" if status else text
+            if status:
+                text = f"{text.rstrip()}\nExit code {status}"
             return replace(message, text=text, failed=status != 0)
         if message.did("read") and (file := details.get("display", {})).get("type") == "file":
             # opencode appends nested instruction files whole, however long they are.
-            nested = ", ".join(map(self.monitor.results.relative, details.get("loaded") or ()))
+            nested = ", ".join(map(self.monitor.relative, details.get("loaded") or ()))
             # When it stops at its cap on bytes, it has not counted the lines that follow.
             total = max(file["totalLines"], file["lineEnd"] + bool(file.get("truncated")))
             return replace(
@@ -125,7 +124,9 @@ class Stream(Plugin):
 
     def _config(self) -> Json:
         """What is set only once the plugin has loaded, and so is there to trim."""
-        config: Json = {} if self._mcp else {"mcp": {}}
+        config: Json = {}
+        if not self._mcp:
+            config["mcp"] = {}
         # A subagent's results do not pass the guard, so it needs opencode's own cut.
         if "task" not in self._tools:
             config["tool_output"] = {"max_bytes": SPILL_BYTES}
@@ -135,9 +136,8 @@ class Stream(Plugin):
         """Standard output says nothing of retries, and this report has no HTTP status."""
         monitor, message, due = self.monitor, status["message"], status["next"] / 1000
         wait = due - time.time()
-        monitor.clock.excuse(wait)
-        fault = faults.classify(message, patterns=monitor.spec.settings.limit_patterns)
-        fault = fault or faults.classify(message, hint=faults.Kind.OVERLOAD)
+        monitor.silent_for(wait)
+        fault = monitor.fault_in(message) or faults.classify(message, hint=faults.Kind.OVERLOAD)
         assert fault is not None
         if wait > LONGEST_RETRY:
             fault = replace(fault, until=due)
@@ -151,9 +151,10 @@ class Stream(Plugin):
             if event["type"] == "error":
                 self._failed(event["error"])
                 return
-            self._parts.append(part := event["part"])
+            part = event["part"]
+            self._parts.append(part)
             if part["type"] == "tool" and part["state"].get("error", "").startswith(_DENIED):
-                self._denied(self._result(part).call)
+                self.monitor.denied(self._result(part).call)
             elif part["type"] == "step-finish":
                 parts, self._parts = self._parts, []
                 self._step_ended(parts, part["reason"])
@@ -164,15 +165,8 @@ class Stream(Plugin):
             if not turn.results and reason not in ("tool-calls", "unknown"):
                 self.monitor.finished(turn.text)
 
-    def _denied(self, call: Call) -> None:
-        is_path = call.kind in ("read", "write", "edit")
-        target = self.monitor.results.relative(call.target) if is_path else call.target
-        self.monitor.denials.append(Denial(call.tool, target, is_path, call.kind in ("write", "edit")))
-
     def _failed(self, error: Json) -> None:
         data = error.get("data") or {}
         message = str(data.get("message") or error.get("name"))
         hint = faults.Kind.LOGIN if error.get("name") == "ProviderAuthError" else None
-        patterns = self.monitor.spec.settings.limit_patterns
-        fault = faults.classify(message, status=data.get("statusCode"), hint=hint, patterns=patterns)
-        self.monitor.failed(message, fault)
+        self.monitor.failed(message, self.monitor.fault_in(message, data.get("statusCode"), hint))

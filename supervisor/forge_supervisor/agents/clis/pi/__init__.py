@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import AsyncIterator
 
-from forge_supervisor.agents.adapter import Adapter, Capabilities, Launch, json_lines
+from forge_supervisor.agents.adapter import Adapter, Capabilities, Launch, json_lines, option
 from forge_supervisor.agents.clis.pi.stream import Stream
 from forge_supervisor.agents.hooks.relay import SHIMS, relaying
 from forge_supervisor.agents.session.monitor import Monitor
@@ -33,7 +33,7 @@ class Pi(Adapter):
             # The user's own extensions stay on, since one of them may be their provider.
             *("--extension", str(SHIMS / "pi.mjs")),
             *(("--tools", ",".join(tools)) if tools else ("--no-tools",)),
-            *(("--model", self.own.model) if self.own.model else ()),
+            *option("--model", self.own.model),
             *self.own.args,
         ]
         return Launch(argv, {"PI_SKIP_VERSION_CHECK": "1"})

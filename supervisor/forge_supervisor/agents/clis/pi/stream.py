@@ -6,13 +6,14 @@ import re
 from dataclasses import replace
 
 from forge_supervisor.agents import faults
-from forge_supervisor.agents.adapter import Json
-from forge_supervisor.agents.hooks.plugin import MALFORMED, Plugin, Result, Turn, whole_output
+from forge_supervisor.agents.adapter import MALFORMED, Json, counts
+from forge_supervisor.agents.clis.shapes import Kinds
+from forge_supervisor.agents.hooks.plugin import Plugin, Result, Turn, whole_output
 from forge_supervisor.agents.prices import CallUsage
 from forge_supervisor.agents.session.monitor import Monitor
-from forge_supervisor.context.transcript import Call, Kind, Message
+from forge_supervisor.context.transcript import Call, Message
 
-_KINDS: dict[str, tuple[Kind, str]] = {
+_KINDS: Kinds = {
     "bash": ("shell", "command"),
     "read": ("read", "path"),
     "write": ("write", "path"),
@@ -54,26 +55,30 @@ class Stream(Plugin):
     def to_call(self, call_id: str, tool: str, arguments: Json) -> Call:
         kind, key = _KINDS.get(tool, ("other", ""))
         target = str(arguments.get(key) or json.dumps(arguments))
-        # pi takes `@path` for `path`.
-        target = target.removeprefix("@") if key == "path" else target
-        given = arguments.get("edits")
-        edits = [edit for edit in given if isinstance(edit, dict)] if isinstance(given, list) else [arguments]
+        if key == "path":
+            # pi takes `@path` for `path`.
+            target = target.removeprefix("@")
+        edits = [arguments]
+        if isinstance(arguments.get("edits"), list):
+            edits = [edit for edit in arguments["edits"] if isinstance(edit, dict)]
         before, after = ("\n".join(str(e.get(name, "")) for e in edits) for name in ("oldText", "newText"))
         return Call(call_id, tool, kind, target, before, str(arguments.get("content") or after))
 
     def to_turn(self, given: Json) -> Turn | None:
-        return self._turn(given["messages"], given["start"]) if given["messages"] else None
+        if not given["messages"]:
+            return None
+        return self._turn(given["messages"], given["start"])
 
     def _turn(self, messages: list[Json], start: int = 0) -> Turn:
         """`messages` is a reply and what follows it."""
         reply = messages[0]
         usage = reply.get("usage") or {}
-        fresh, read, written = (int(usage.get(name) or 0) for name in ("input", "cacheRead", "cacheWrite"))
+        fresh, read, written, output = counts(usage, "input", "cacheRead", "cacheWrite", "output")
         asked = {block["id"]: block["arguments"] for block in reply["content"] if block["type"] == "toolCall"}
         return Turn(
             id=f"{reply['timestamp']} {reply.get('responseId')}",
             usage=CallUsage(fresh + read + written, read, written),
-            output=int(usage.get("output") or 0),
+            output=output,
             cost=float(usage.get("cost", {}).get("total") or 0),
             text=_joined(reply, "text"),
             thinking=_joined(reply, "thinking"),
@@ -98,9 +103,11 @@ class Stream(Plugin):
 
     def unwrap(self, message: Message, result: Result) -> Message:
         # A failed command has no details, so only its text says where its whole output is.
-        if message.did("shell") and (cut := _SHELL_CUT.search(result.text)):
-            whole = whole_output(cut[1]) if re.search(r"/pi-bash-\w+\.log\Z", cut[1]) else None
-            return replace(message, text=whole + (cut[2] or "")) if whole else message
+        cut = _SHELL_CUT.search(result.text)
+        if message.did("shell") and cut and re.search(r"/pi-bash-\w+\.log\Z", cut[1]):
+            whole = whole_output(cut[1])
+            if whole:
+                return replace(message, text=whole + (cut[2] or ""))
         if message.did("read") and not result.failed:
             if result.details.get("truncation", {}).get("firstLineExceedsLimit"):
                 return replace(message, cut=True)
@@ -117,7 +124,7 @@ class Stream(Plugin):
                     self.streamed(self._turn([event["message"], *event["toolResults"]]))
                 case "auto_retry_start":
                     self._retried = True
-                    self.monitor.clock.excuse(event["delayMs"] / 1000)
+                    self.monitor.silent_for(event["delayMs"] / 1000)
                 case "agent_end" if self._error is None:
                     self.monitor.finished(_joined(self._last, "text"))
 
@@ -134,9 +141,10 @@ class Stream(Plugin):
         """Only its exit tells that pi will not retry an error, and it then exits 0."""
         if self._error is None:
             return
-        status = int(found[1]) if (found := _STATUS.match(self._error)) else None
-        patterns = self.monitor.spec.settings.limit_patterns
-        fault = faults.classify(self._error, status=status, patterns=patterns)
+        status = None
+        if found := _STATUS.match(self._error):
+            status = int(found[1])
+        fault = self.monitor.fault_in(self._error, status)
         if fault is None and self._retried and status is None:
             fault = faults.classify(self._error, hint=faults.Kind.OVERLOAD)
         self.monitor.failed(self._error, fault)
