@@ -36,10 +36,13 @@ def as_text(line: MutableMapping[str, Any]) -> str:
     rest = dict(line)
     clock = datetime.fromisoformat(rest.pop("timestamp")).astimezone().strftime("%H:%M:%S")
     level = rest.pop("level")
-    words = [clock, *([level.upper()] if level in ("warning", "error") else []), rest.pop("event")]
-    where = [str(rest.pop("task"))] if "task" in rest else []
-    where += [f"#{rest.pop('session')}"] if "session" in rest else []
-    words += [f"[{' '.join(where)}]"] if where else []
+    words = [clock]
+    if level in ("warning", "error"):
+        words.append(level.upper())
+    words.append(rest.pop("event"))
+    where = [f"{sign}{rest.pop(key)}" for key, sign in (("task", ""), ("session", "#")) if key in rest]
+    if where:
+        words.append(f"[{' '.join(where)}]")
     words += [one_line(str(rest.pop(key)), 1000) for key in _PROSE if key in rest]
     output = rest.pop("output") if "\n" in str(rest.get("output")) else ""
     words += [f"{key}={_value(value)}" for key, value in rest.items() if value != "" and value is not False]
@@ -58,16 +61,9 @@ def _under_journald() -> bool:
     return False
 
 
-class _LogFile(logging.handlers.RotatingFileHandler):
-    def write(self, line: str) -> None:
-        """The stock way builds a record, formats it twice and asks the file system three times."""
-        # A full disk is reported once, by the ledger, not by every log line.
-        with contextlib.suppress(OSError):
-            if self.stream is not None and self.stream.tell() >= self.maxBytes:
-                self.doRollover()
-            self.stream = self.stream or self._open()
-            self.stream.write(line + "\n")
-            self.stream.flush()
+class _QuietFile(logging.handlers.RotatingFileHandler):
+    def handleError(self, record: logging.LogRecord) -> None:
+        """A full disk is reported once, by the ledger, not by every log line."""
 
 
 class Log:
@@ -77,7 +73,9 @@ class Log:
         self.redact = redact
         self._style = style
         self._journald = _under_journald()
-        self._file = _LogFile(path, maxBytes=FILE_BYTES, backupCount=OLD_FILES, encoding="utf-8", delay=True)
+        self._file = _QuietFile(
+            path, maxBytes=FILE_BYTES, backupCount=OLD_FILES, encoding="utf-8", delay=True
+        )
         self._logger = structlog.wrap_logger(
             None,
             wrapper_class=structlog.make_filtering_bound_logger(logging.DEBUG),
@@ -98,7 +96,7 @@ class Log:
     def _write(self, _logger: object, _method: str, line: MutableMapping[str, Any]) -> str:
         line = {key: line[key] for key in ("timestamp", "level", "event")} | self.redact.scrub(line)
         encoded = json.dumps(line, ensure_ascii=False)
-        self._file.write(encoded)
+        self._file.emit(logging.makeLogRecord({"msg": encoded}))
         told = line["level"] != "debug" and (self._style == "text" or line["event"] not in _DRAWN)
         if self._style == "json" or (self._style and told):
             prefix = f"<{_PRIORITIES[line['level']]}>" if self._journald else ""

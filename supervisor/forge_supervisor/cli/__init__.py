@@ -1,7 +1,6 @@
-"""Parse arguments, call, print. Each command imports what it needs, so that `--help` stays quick."""
+"""Parse arguments, call the API, print. What is slow to load is imported by the commands that use it."""
 
 import contextlib
-import gc
 import os
 import sys
 
@@ -13,8 +12,6 @@ from forge_supervisor.errors import Exit, ForgeError
 
 __all__ = ["app", "checkpoint", "limits", "main", "plan", "report", "service", "setup", "steer", "work"]
 
-YOUNG_OBJECTS = 20_000
-"""Between collections. At the stock 700, the libraries and a large plan are walked many times as they load."""
 _FIRST = (
     "demo",
     "init",
@@ -28,6 +25,7 @@ _FIRST = (
     "lint",
     "retry",
     "skip",
+    "done",
 )
 """The order of `--help`, which would otherwise be that of the imports."""
 
@@ -38,7 +36,6 @@ def _rank(command: CommandInfo) -> int:
 
 
 def main() -> None:
-    gc.set_threshold(YOUNG_OBJECTS)
     for stream in (sys.stdout, sys.stderr):
         with contextlib.suppress(AttributeError):
             stream.reconfigure(errors="replace")  # type: ignore[union-attr]

@@ -4,24 +4,18 @@ import contextlib
 import json
 import os
 import sys
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NoReturn, TextIO
+from typing import Annotated, Any, NoReturn, TextIO
 
 import typer
 
-from forge_supervisor import __version__
-from forge_supervisor.errors import LockedError
+import forge_supervisor
+from forge_supervisor.events import Emit
 from forge_supervisor.text import Redactor, printable
 
-if TYPE_CHECKING:
-    from forge_supervisor.events import Emit
-    from forge_supervisor.project import Project
-
-STARTING_SECONDS = 20
 EXAMPLES = """\b
 Examples:
   forge-supervisor demo                       see it work, with no account
@@ -32,7 +26,6 @@ Examples:
 
 
 def group(description: str, **options: Any) -> typer.Typer:
-    # Plain help and plain errors: rich would triple the time that `--help` takes.
     return typer.Typer(
         help=description,
         no_args_is_help=True,
@@ -68,7 +61,7 @@ invocation = _Invocation()
 
 def _version(asked: bool) -> None:
     if asked:
-        print(f"forge-supervisor {__version__}")
+        print(f"forge-supervisor {forge_supervisor.__version__}")
         raise typer.Exit
 
 
@@ -82,33 +75,10 @@ def options(
     invocation.folder = folder
 
 
-def project() -> "Project":
-    from forge_supervisor.project import find_project
-
-    return find_project(invocation.folder)
-
-
-def ask_supervisor(command: str, patience: float = 60, **arguments: Any) -> dict[str, Any] | None:
-    """The running supervisor's answer, or None if none is running."""
-    from forge_supervisor.ipc import CONTROL_SOCKET, ask
-    from forge_supervisor.store import StateFolder
-
-    state, deadline = StateFolder(project().state), time.monotonic() + STARTING_SECONDS
-    while state.holder() is not None:
-        if (
-            answer := ask(state.path / CONTROL_SOCKET, {"command": command, **arguments}, patience)
-        ) is not None:
-            return answer
-        # It has the lock and is not listening: it is starting, or on its way out.
-        if time.monotonic() > deadline:
-            raise LockedError(f"Process {state.holder()} has this project and does not answer.", "Try again.")
-        time.sleep(0.05)
-    return None
-
-
-def plan_flag(plan: str | None) -> dict[str, Any]:
-    """A path on the command line is relative to where the command runs, not to the project's root."""
-    return {"plan": os.path.normpath(invocation.folder.resolve() / Path(plan).expanduser())} if plan else {}
+def supervisor(**flags: Any) -> "forge_supervisor.Supervisor":
+    """A switch that is off was not given, and so leaves the setting alone."""
+    given = {name: value for name, value in flags.items() if value is not False}
+    return forge_supervisor.Supervisor(invocation.folder, **given)
 
 
 def is_terminal(stream: TextIO) -> bool:
@@ -116,7 +86,7 @@ def is_terminal(stream: TextIO) -> bool:
 
 
 @contextlib.contextmanager
-def live_view(wanted: bool = True) -> Iterator[list["Emit"]]:
+def live_view(wanted: bool = True) -> Iterator[list[Emit]]:
     """The listener that draws a run on the terminal, if there is one."""
     if not (wanted and is_terminal(sys.stderr)):
         yield []

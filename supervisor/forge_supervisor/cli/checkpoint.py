@@ -1,15 +1,12 @@
 """The `checkpoint` commands."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from forge_supervisor.cli.app import AsJson, app, ask_supervisor, group, project, show
+from forge_supervisor.cli.app import AsJson, app, group, show, supervisor
 from forge_supervisor.text import one_line
-
-if TYPE_CHECKING:
-    from forge_supervisor.store.checkpoints import Checkpoints
 
 commands = group("List, show, create and restore saved work.")
 app.add_typer(commands, name="checkpoint")
@@ -17,18 +14,10 @@ app.add_typer(commands, name="checkpoint")
 Id = Annotated[str, typer.Argument(metavar="ID", help="A checkpoint's id, as `checkpoint list` shows it.")]
 
 
-def _store() -> "Checkpoints":
-    from forge_supervisor.store import StateFolder
-    from forge_supervisor.store.checkpoints import Checkpoints
-
-    return Checkpoints(StateFolder(project().state))
-
-
 @commands.command("list")
 def list_checkpoints(as_json: AsJson = False) -> None:
     """List the checkpoints, oldest first."""
-    store = _store()
-    found = store.readable()
+    found = supervisor().checkpoints()
     lines = [f"{c.id:>4}  {c.created}  {c.task or '-'}  {one_line(c.reason, 80)}" for c in found]
     summaries = [{key: value for key, value in asdict(c).items() if key != "handoff"} for c in found]
     show(summaries, "\n".join(lines) or "There are no checkpoints.", as_json)
@@ -37,7 +26,7 @@ def list_checkpoints(as_json: AsJson = False) -> None:
 @commands.command("show")
 def show_checkpoint(checkpoint: Id, as_json: AsJson = False) -> None:
     """Print a checkpoint's handoff, ready to paste into any agent."""
-    found = _store().load(checkpoint)
+    found = supervisor().checkpoint(checkpoint)
     plain = f"{found.reason} It belongs to no task.\nChanged: {', '.join(found.files_changed) or 'nothing'}"
     show(asdict(found), found.handoff or plain, as_json)
 
@@ -48,22 +37,13 @@ def create(
     as_json: AsJson = False,
 ) -> None:
     """Save the work tree now, without touching the index or HEAD."""
-    import asyncio
-
-    from forge_supervisor.loop import offline
-
-    answer = ask_supervisor("checkpoint", note=note)
-    number = answer["id"] if answer else asyncio.run(offline.create_checkpoint(project(), note))
+    number = supervisor().create_checkpoint(note)
     show({"id": number}, f"Saved checkpoint {number}.", as_json)
 
 
 @commands.command()
 def restore(checkpoint: Id, as_json: AsJson = False) -> None:
     """Put a checkpoint's files back. What they replace is saved first."""
-    import asyncio
-
-    from forge_supervisor.loop import offline
-
-    backup = asyncio.run(offline.restore_checkpoint(project(), _store().load(checkpoint)))
+    backup = supervisor().restore_checkpoint(checkpoint)
     text = f"Restored checkpoint {checkpoint}. The work tree as it was is checkpoint {backup}."
     show({"id": checkpoint, "backup": backup}, text, as_json)

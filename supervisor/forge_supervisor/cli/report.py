@@ -5,8 +5,9 @@ import json
 import os
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated
 
 from typer import Option
 
@@ -16,36 +17,17 @@ from forge_supervisor.cli.app import (
     app,
     invocation,
     is_terminal,
-    plan_flag,
-    project,
     say,
     show,
+    supervisor,
 )
-from forge_supervisor.errors import ForgeError
 from forge_supervisor.text import Redactor
-
-if TYPE_CHECKING:
-    from forge_supervisor.project import Project
+from forge_supervisor.views.log_reader import Level
 
 WATCH_SECONDS = 1.0
 
 
-def _status(here: "Project", plan: str | None) -> dict[str, Any]:
-    from forge_supervisor.store import Ledger, StateFolder
-    from forge_supervisor.views import status as view
-    from forge_supervisor.views.tasks import current_plan
-
-    with Ledger(StateFolder(here.state)) as ledger:
-        named = plan_flag(plan).get("plan") or os.environ.get("FORGE_PLAN")
-        # The settings are slow to load, and a project that has run needs none of them here.
-        if not named and not ledger.fact("plan") and (here.root / ".forge/config.yaml").exists():
-            from forge_supervisor import config
-
-            named = config.load(here.root, os.environ).settings.plan
-        return view.status(here, ledger, current_plan(here, named, ledger, prefer_last=True))
-
-
-def _watch(here: "Project", plan: str | None) -> None:
+def _watch(status: Callable[[], object]) -> None:
     from rich.console import Console
     from rich.live import Live
 
@@ -53,7 +35,7 @@ def _watch(here: "Project", plan: str | None) -> None:
 
     with Live(console=Console(), auto_refresh=False) as live:
         while True:
-            live.update(Picture(Redactor(os.environ).scrub(_status(here, plan))), refresh=True)
+            live.update(Picture(Redactor(os.environ).scrub(status())), refresh=True)
             time.sleep(WATCH_SECONDS)
 
 
@@ -68,15 +50,18 @@ def status(
     """Show progress, live sessions, waits and what needs a person."""
     from forge_supervisor.views.status import as_text
 
-    here, shown = project(), None
+    project = supervisor(plan=plan)
     if not watch:
-        show(now := _status(here, plan), as_text(now), as_json)
+        now = project.status()
+        show(now, as_text(now), as_json)
         return
     with contextlib.suppress(KeyboardInterrupt):
         if is_terminal(sys.stdout) and not as_json:
-            _watch(here, plan)
+            _watch(project.status)
+        shown = None
         while True:
-            if (now := _status(here, plan)) != shown:
+            now = project.status()
+            if now != shown:
                 say(json.dumps(now) if as_json else as_text(now))
             shown = now
             time.sleep(WATCH_SECONDS)
@@ -89,29 +74,9 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Say what got done, what needs you, and what it cost."""
-    from forge_supervisor.cli.plan import opened
-    from forge_supervisor.files import write_atomic
-    from forge_supervisor.plan import normalise_epic
-    from forge_supervisor.views import report as view
     from forge_supervisor.views.report_text import as_text
 
-    with opened(plan, prefer_last=True) as it:
-        settings = it.loaded.settings
-        budgets = {normalise_epic(name): tokens for name, tokens in settings.budgets.epics.items()}
-        kept = it.plan.tracks_state and settings.bookkeeping
-        found = view.report(it.plan, it.ledger, it.key, budgets, table_is_kept=kept)
-        if html:
-            from forge_supervisor.views.report_html import page
-
-            text = page(Redactor(os.environ).scrub(found), it.ledger, it.key)
-            if (
-                not (target := invocation.folder / html).parent.is_dir()
-                or target.resolve() == it.plan.path.resolve()
-            ):
-                raise ForgeError(
-                    f"The report cannot go to {html}.", "Name a file of its own, in a folder that exists."
-                )
-            write_atomic(target, text.encode(), new_mode=0o644)
+    found = supervisor(plan=plan).report(html and invocation.folder / html)
     show(found, f"Wrote {html}." if html else as_text(found), as_json)
 
 
@@ -122,19 +87,18 @@ def logs(
         int | None, Option("-n", "--lines", min=0, help="Only the last N. Default with -f: 50.")
     ] = None,
     task: Annotated[str | None, Option(metavar="ID", help="Only this task's lines.")] = None,
-    level: Annotated[
-        Literal["debug", "info", "warning", "error"] | None, Option(help="The lowest level to show.")
-    ] = None,
+    level: Annotated[Level | None, Option(help="The lowest level to show.")] = None,
     event: Annotated[list[str] | None, Option(metavar="NAME", help="Only this event. Repeatable.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Print the log."""
     from forge_supervisor.logs import as_text
-    from forge_supervisor.store import StateFolder
-    from forge_supervisor.views.log_reader import Filter, read_log
 
-    wanted = Filter(level or ("debug" if as_json or event else "info"), task, tuple(event or ()))
-    last = 50 if follow and lines is None else lines
+    if level is None:
+        level = "debug" if as_json or event else "info"
+    if follow and lines is None:
+        lines = 50
+    entries = supervisor().events(follow=follow, last=lines, task=task, level=level, names=event or ())
     with contextlib.suppress(KeyboardInterrupt):
-        for entry in read_log(StateFolder(project().state).log, wanted, last, follow=follow):
+        for entry in entries:
             say(json.dumps(entry) if as_json else as_text(entry))

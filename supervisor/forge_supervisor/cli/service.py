@@ -1,18 +1,19 @@
 """`serve`, and the `service` commands."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
-from forge_supervisor.cli.app import AsJson, app, fail, group, invocation, project, show
-from forge_supervisor.cli.work import DryRun, LoopOptions, dry_run_of, with_loop_options
+from forge_supervisor.cli.app import AsJson, app, fail, group, invocation, show, supervisor
+from forge_supervisor.cli.work import DryRun, LoopOptions, show_preview, with_loop_options
 from forge_supervisor.errors import Exit, ForgeError
 
 if TYPE_CHECKING:
     from forge_supervisor.daemon.units import Service
-    from forge_supervisor.loop.opening import Request
+    from forge_supervisor.loop.request import Request
 
 commands = group("Run `serve` under systemd or launchd, one service a project.")
 app.add_typer(commands, name="service")
@@ -39,19 +40,17 @@ def serve(
     dry_run: DryRun = False,
 ) -> None:
     """Run as a daemon, which waits when no task is open."""
-    import asyncio
-
     from forge_supervisor.config.sources import read_env_file
-    from forge_supervisor.daemon.serve import serve as serve_plan
     from forge_supervisor.daemon.units import UNDER_LAUNCHD
 
     try:
-        os.environ.update(read_env_file(invocation.folder / env_file) if env_file else {})
-        request = options.request(metrics=metrics)
+        if env_file:
+            os.environ.update(read_env_file(invocation.folder / env_file))
+        project = options.supervisor(metrics)
         if dry_run:
-            dry_run_of(request, as_json=False)
+            show_preview(project.preview(options.epic), as_json=False)
         else:
-            asyncio.run(serve_plan(request, branch, billing))
+            project.serve(options.epic, branch=branch, billing=billing)
     except ForgeError as error:
         if UNDER_LAUNCHD in os.environ and error.exit_code in (Exit.BAD_INPUT, Exit.LOCKED):
             fail(str(error), Exit.OK)
@@ -63,12 +62,16 @@ def _describe(
 ) -> tuple["Request", "Service"]:
     from forge_supervisor.daemon import service
 
-    request = options.request(metrics=metrics)
+    request = replace(options.supervisor(metrics).request, epic=options.epic)
     arguments = [options.epic] if options.epic else []
     for name, value in request.flags.items():
         flag = f"--{name.replace('_', '-')}"
-        for each in value if isinstance(value, list) else [value]:
-            arguments += [flag] if each is True else [flag, str(each)]
+        if value is True:
+            arguments.append(flag)
+        elif isinstance(value, list):
+            arguments += [word for each in value for word in (flag, each)]
+        else:
+            arguments += [flag, str(value)]
     env_file = env_file and (invocation.folder / env_file).resolve()
     return request, service.describe(request.project, request.load().settings, arguments, env_file)
 
@@ -110,5 +113,5 @@ def uninstall(manager: Manager = None, as_json: AsJson = False) -> None:
     """Stop the service and remove it."""
     from forge_supervisor.daemon import service
 
-    steps = service.uninstall(project(), manager)
+    steps = service.uninstall(supervisor().project, manager)
     show({"steps": steps}, "\n".join(steps), as_json)

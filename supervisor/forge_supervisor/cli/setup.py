@@ -12,10 +12,9 @@ from forge_supervisor.cli.app import (
     app,
     invocation,
     live_view,
-    plan_flag,
-    project,
     say,
     show,
+    supervisor,
 )
 
 
@@ -29,7 +28,7 @@ def init(
     """Write a commented config and a starter plan. Nothing is overwritten."""
     from forge_supervisor.onboarding.init import initialise
 
-    steps = initialise(project(), download=not offline)
+    steps = initialise(supervisor().project, download=not offline)
     show({"steps": steps}, "\n".join(steps), as_json)
 
 
@@ -48,10 +47,12 @@ def doctor(
 
     from forge_supervisor.onboarding.doctor import examine
 
-    findings = asyncio.run(examine(invocation.folder, plan_flag(plan) | {"agent": agent}, fix=fix, call=call))
-    lines = [
-        f"{f.status:8} {f.check}: {f.message}" + (f"\n{'':8} Fix: {f.fix}" if f.fix else "") for f in findings
-    ]
+    findings = asyncio.run(examine(invocation.folder, {"plan": plan, "agent": agent}, fix=fix, call=call))
+    lines = []
+    for finding in findings:
+        lines.append(f"{finding.status:8} {finding.check}: {finding.message}")
+        if finding.fix:
+            lines.append(f"{'':8} Fix: {finding.fix}")
     show(list(map(asdict, findings)), "\n".join(lines), as_json)
     raise typer.Exit(next((finding.exit_code for finding in findings if finding.exit_code), 0))
 

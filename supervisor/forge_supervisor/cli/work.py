@@ -1,16 +1,15 @@
 """The commands that work through the plan."""
 
 import functools
-import importlib
 import inspect
-import sys
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 from typer import Option
 
+import forge_supervisor
 from forge_supervisor.cli.app import (
     AsJson,
     EpicArgument,
@@ -18,14 +17,10 @@ from forge_supervisor.cli.app import (
     app,
     invocation,
     live_view,
-    plan_flag,
-    project,
     show,
+    supervisor,
 )
 from forge_supervisor.text import plural
-
-if TYPE_CHECKING:
-    from forge_supervisor.loop.opening import Request
 
 
 @dataclass
@@ -65,34 +60,16 @@ class LoopOptions:
         None
     )
 
-    def flags(self) -> dict[str, Any]:
-        given = {
-            name: value for name, value in asdict(self).items() if value is not None and value is not False
-        }
-        given.pop("epic", None)
-        return given | plan_flag(self.plan)
-
-    def request(self, **more: Any) -> "Request":
-        from forge_supervisor.loop.opening import Request
-
+    def supervisor(self, metrics: str | None = None) -> "forge_supervisor.Supervisor":
         if self.agent and self.agent_command:
             raise typer.BadParameter("give --agent or --agent-command, not both.")
+        flags = asdict(self)
+        del flags["epic"]
+        # An error in the settings is itself reported in the format that the flag asks for.
         invocation.json_logs = self.log_format == "json"
-        request = Request(
-            project(), self.epic, self.flags() | {name: value for name, value in more.items() if value}
-        )
-        invocation.json_logs = request.load().settings.log_format == "json"
-        return request
-
-
-def _load_structlog() -> None:
-    """Given the chance, it spends 60 ms loading rich for tracebacks that we never show."""
-    if "rich" not in sys.modules:
-        sys.modules["rich"] = None  # type: ignore[assignment]
-        try:
-            importlib.import_module("structlog")
-        finally:
-            del sys.modules["rich"]
+        found = supervisor(**flags, metrics=metrics or None)
+        invocation.json_logs = found.request.load().settings.log_format == "json"
+        return found
 
 
 def with_loop_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -102,7 +79,6 @@ def with_loop_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def wrapper(**values: Any) -> None:
-        _load_structlog()
         command(LoopOptions(**{name: values.pop(name) for name in shared}), **values)
 
     parameters = [*shared.values(), *own]
@@ -114,10 +90,8 @@ def with_loop_options(command: Callable[..., None]) -> Callable[..., None]:
 DryRun = Annotated[bool, Option("--dry-run", help="Show the next prompt, its size and the command line.")]
 
 
-def dry_run_of(request: "Request", as_json: bool) -> None:
-    from forge_supervisor.loop.preview import preview
-
-    if (shown := preview(request)) is None:
+def show_preview(shown: dict[str, Any] | None, as_json: bool) -> None:
+    if shown is None:
         show(None, "No task is ready to run.", as_json)
         return
     size = f"about {shown['prompt_tokens']:,} tokens, of a ceiling of {shown['ceiling']:,}"
@@ -130,17 +104,14 @@ def dry_run_of(request: "Request", as_json: bool) -> None:
 @with_loop_options
 def run(options: LoopOptions, dry_run: DryRun = False, as_json: AsJson = False) -> None:
     """Work through the open tasks until done or stuck."""
-    import asyncio
-
-    from forge_supervisor.daemon.foreground import run_plan
     from forge_supervisor.views.status import needs_a_person
 
-    request = options.request()
+    project = options.supervisor()
     if dry_run:
-        dry_run_of(request, as_json)
+        show_preview(project.preview(options.epic), as_json)
         return
     with live_view(not invocation.json_logs and options.log_format is None) as listeners:
-        summary = asyncio.run(run_plan(request, listeners, brief=bool(listeners)))
+        summary = project.run(options.epic, listeners=listeners, log="brief" if listeners else "full")
     flagged = needs_a_person({"blocked": [], "flagged": summary.flagged})
     spent = f"{plural(summary.done, 'task')} done, for {summary.tokens:,} tokens and ${summary.cost:.2f}."
     show(asdict(summary), "\n".join([spent, summary.message, *flagged]), as_json)

@@ -9,6 +9,7 @@ if __name__ == "__main__":
     letter, sender = json.load(sys.stdin), apprise.Apprise()
     understood = all([sender.add(url) for url in letter["urls"]])  # noqa: C419 (every URL is to be added)
     sent = sender.notify(title=letter["title"], body=letter["body"], body_format=apprise.NotifyFormat.TEXT)
-    sys.exit(
-        0 if understood and sent else "Apprise could not deliver it." if understood else "A URL is not valid."
-    )
+    if not understood:
+        sys.exit("A URL is not valid.")
+    if not sent:
+        sys.exit("Apprise could not deliver it.")

@@ -1,42 +1,30 @@
 """`run`: work until done or stuck, then exit."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
 
 from forge_supervisor import events
 from forge_supervisor.daemon.lifetime import supervising
+from forge_supervisor.daemon.summary import Logging, Summary
 from forge_supervisor.errors import ForgeError
 from forge_supervisor.loop.interruptions import Stopped
-from forge_supervisor.loop.opening import Request
+from forge_supervisor.loop.request import Request
 from forge_supervisor.loop.saving import recovery
 from forge_supervisor.loop.scheduler import Cause, Result, Scheduler
 
 
-@dataclass(frozen=True)
-class Summary(Result):
-    done: int
-    tokens: int
-    cost: float
-    flagged: list[dict[str, Any]]
-
-
-async def run_plan(
-    request: Request, listeners: Sequence[events.Emit] = (), *, brief: bool = False
-) -> Summary:
-    """`brief` keeps standard error to the lines that a live view does not show."""
-    async with supervising(request, brief=brief) as lifetime:
+async def run_plan(request: Request, listeners: Sequence[events.Emit], log: Logging) -> Summary:
+    async with supervising(request, log) as lifetime:
         run = lifetime.run
         for listener in listeners:
             run.bus.listen(listener)
-        scheduler, before = Scheduler(run), run.ledger.plan_spend(run.plan.key)
+        scheduler = Scheduler(run)
+        before = run.ledger.plan_spend(run.plan.key)
         try:
             await recovery.recover(run)
             result = await scheduler.work_through()
         except Stopped:
-            result = Result(
-                lifetime.stop_code, Cause.STOPPED, "Stopped. Unfinished work is saved; run again to carry on."
-            )
+            message = "Stopped. Unfinished work is saved; run again to carry on."
+            result = Result(lifetime.stop_code, Cause.STOPPED, message)
         except ForgeError as error:
             run.bus.emit(events.RunEnded(exit_code=error.exit_code, message=str(error)))
             raise

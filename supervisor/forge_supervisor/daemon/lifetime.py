@@ -2,32 +2,34 @@
 
 import asyncio
 import contextlib
-import gc
 import os
 import signal
-from collections.abc import AsyncIterator, Callable
+import threading
+from collections.abc import AsyncIterator, Callable, Iterator
+from typing import Any
 
 from forge_supervisor import events
 from forge_supervisor.agents import registry
+from forge_supervisor.commands import handlers, requests, steering
 from forge_supervisor.context.shaping.processors import processors
-from forge_supervisor.daemon.control import Commands
 from forge_supervisor.daemon.notify import Notifier
+from forge_supervisor.daemon.summary import Logging
 from forge_supervisor.errors import ConfigError, Exit, ForgeError
 from forge_supervisor.ipc import CONTROL_SOCKET
 from forge_supervisor.ipc.server import serving
 from forge_supervisor.loop.opening import (
     KILL_AFTER,
-    Request,
     open_run,
     prompts_for,
     refuse_bad_input,
     secrets_of,
 )
+from forge_supervisor.loop.request import Request
 from forge_supervisor.loop.run import Run
 from forge_supervisor.loop.saving import recovery
-from forge_supervisor.store import StateFolder
 
 SHOW_CURSOR = b"\x1b[?25h\n"
+SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class Lifetime:
@@ -36,7 +38,20 @@ class Lifetime:
         self.run = run
         self.stop_code = Exit.TERMINATED
         self.on_reload: list[Callable[[], None]] = []
-        self.commands = Commands(run, self.reload)
+        self.on_resume: list[Callable[[], None]] = []
+
+    async def answer(self, message: dict[str, Any]) -> dict[str, Any]:
+        own: handlers.Handlers = {requests.Reload: self._reload, requests.Resume: self._resume}
+        return await handlers.answer(self.run, {**handlers.HANDLERS, **own}, message)
+
+    async def _reload(self, _run: Run, _command: requests.Reload) -> requests.Message:
+        self.reload()
+        return {"message": "Reloaded the settings and the prompts."}
+
+    async def _resume(self, run: Run, command: requests.Resume) -> requests.Message:
+        for callback in self.on_resume:
+            callback()
+        return await steering.resume(run, command)
 
     def listen_for_signals(self) -> None:
         loop = asyncio.get_running_loop()
@@ -70,10 +85,9 @@ class Lifetime:
             settings = self.request.load().settings
             registry.profile(settings)
             processors(settings.pruning.disable)
-            if fixed := [
-                key for key in ("plan", "optional") if getattr(settings, key) != getattr(run.settings, key)
-            ]:
-                raise ConfigError(f"`{fixed[0]}` cannot change while running.", "Restart the supervisor.")
+            for key in ("plan", "optional"):
+                if getattr(settings, key) != getattr(run.settings, key):
+                    raise ConfigError(f"`{key}` cannot change while running.", "Restart the supervisor.")
             prompts = prompts_for(run.project, settings)
         except ForgeError as error:
             run.bus.emit(events.ConfigRefused(message=f"{error} The old settings stay."))
@@ -87,27 +101,41 @@ class Lifetime:
         run.gate.nudge()
 
 
+@contextlib.contextmanager
+def _restoring_signals() -> Iterator[None]:
+    """By itself asyncio leaves the default handlers, not those that it found."""
+    found = {number: signal.getsignal(number) for number in SIGNALS}
+    try:
+        yield
+    finally:
+        for number, handler in found.items():
+            asyncio.get_running_loop().remove_signal_handler(number)
+            if handler is not None:
+                signal.signal(number, handler)
+
+
 @contextlib.asynccontextmanager
-async def supervising(request: Request, *, brief: bool = False) -> AsyncIterator[Lifetime]:
+async def supervising(request: Request, log: Logging = "full") -> AsyncIterator[Lifetime]:
     loaded = request.load()
     refuse_bad_input(request, loaded.settings)
-    state = StateFolder(request.project.state)
+    style = {"full": loaded.settings.log_format, "brief": "brief", "none": None}[log]
+    gets_signals = threading.current_thread() is threading.main_thread()
     async with contextlib.AsyncExitStack() as stack:
-        stack.enter_context(state.lock())
-        run = await stack.enter_async_context(
-            open_run(request, loaded.settings, "brief" if brief else loaded.settings.log_format)
-        )
+        if gets_signals:
+            stack.enter_context(_restoring_signals())
+        stack.enter_context(request.state.lock())
+        run = await stack.enter_async_context(open_run(request, loaded.settings, style))
         lifetime = Lifetime(request, run)
-        lifetime.listen_for_signals()
+        if gets_signals:
+            lifetime.listen_for_signals()
         run.ledger.db.verify()
         await recovery.after_crash(run)
         notifier = Notifier(run)
         stack.push_async_callback(notifier.close)
         run.bus.listen(notifier)
-        await stack.enter_async_context(serving(state.path / CONTROL_SOCKET, lifetime.commands.handle))
+        await stack.enter_async_context(serving(run.state.path / CONTROL_SOCKET, lifetime.answer))
         for note in loaded.notes:
             run.bus.caution(note)
         run.ledger.set_fact("plan", run.plan.key)
-        # All that is loaded stays for good, and a full collection of it would stall the guard.
-        gc.freeze()
+        run.ledger.set_fact("optional", run.settings.optional)
         yield lifetime

@@ -47,7 +47,8 @@ class Notifier:
         run, settings = self._run, self._run.settings.notify
         if isinstance(event, events.TaskDone):
             self._last_wait = ("", 0.0)
-        if not (settings.command or settings.urls) or (text := summary(event, settings.long_wait)) is None:
+        text = summary(event, settings.long_wait)
+        if text is None or not (settings.command or settings.urls):
             return
         if isinstance(event, events.Waiting):
             # The same trouble comes back with every retry.
@@ -72,7 +73,8 @@ class Notifier:
             self._start("notify.urls", [sys.executable, "-P", relay], letter)
 
     def _start(self, setting: str, argv: list[str], payload: dict[str, Any]) -> None:
-        self._sending.add(sending := asyncio.create_task(self._send(setting, argv, payload)))
+        sending = asyncio.create_task(self._send(setting, argv, payload))
+        self._sending.add(sending)
         sending.add_done_callback(self._sending.discard)
 
     async def _send(self, setting: str, argv: list[str], payload: dict[str, Any]) -> None:
@@ -88,12 +90,11 @@ class Notifier:
                     keep=500,
                     merge=True,
                 )
-                problem = (
-                    "it timed out"
-                    if done.timed_out
-                    else f"exit {done.status} {done.stdout.decode(errors='replace')}"
-                )
-                if done.status == 0 and not done.timed_out:
+                if done.timed_out:
+                    problem = "it timed out"
+                elif done.status:
+                    problem = f"exit {done.status} {done.stdout.decode(errors='replace')}"
+                else:
                     return
             except OSError as error:
                 problem = str(error)

@@ -23,17 +23,15 @@ class Pinning:
 
     def _expected(self) -> str:
         run = self._run
-        return registry.account_for(registry.profile(run.settings), run.settings, run.host.environment).description
+        return registry.account_for(
+            registry.profile(run.settings), run.settings, run.host.environment
+        ).description
 
     def _strange(self) -> str | None:
-        return next(
-            (
-                source
-                for source in (self._expected(), self._reported)
-                if source and source not in self._accepted
-            ),
-            None,
-        )
+        for source in (self._expected(), self._reported):
+            if source and source not in self._accepted:
+                return source
+        return None
 
     def __call__(self, event: events.Event) -> None:
         if isinstance(event, events.SessionEnded):

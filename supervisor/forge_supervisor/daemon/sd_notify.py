@@ -10,10 +10,14 @@ from forge_supervisor.text import Redactor, one_line
 
 
 def tell(message: str) -> None:
-    if address := os.environ.get("NOTIFY_SOCKET"):
-        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as link, contextlib.suppress(OSError):
-            link.setblocking(False)
-            link.sendto(message.encode(), "\0" + address[1:] if address.startswith("@") else address)
+    address = os.environ.get("NOTIFY_SOCKET")
+    if not address:
+        return
+    if address.startswith("@"):
+        address = "\0" + address[1:]
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as link, contextlib.suppress(OSError):
+        link.setblocking(False)
+        link.sendto(message.encode(), address)
 
 
 def status_listener(redact: Redactor) -> events.Emit:

@@ -6,16 +6,17 @@ import time
 from datetime import datetime, timedelta
 
 from forge_supervisor import events
+from forge_supervisor.commands import steering
 from forge_supervisor.daemon import sd_notify
 from forge_supervisor.daemon.lifetime import Lifetime, supervising
+from forge_supervisor.daemon.metrics import serving_metrics
 from forge_supervisor.daemon.pinning import DETACHED, Pinning
 from forge_supervisor.daemon.timetable import Timetable
 from forge_supervisor.daemon.watcher import Watcher
 from forge_supervisor.errors import AgentUnusableError, ConfigError, ForgeError, PlanError
-from forge_supervisor.loop import steering
 from forge_supervisor.loop.gate import Hold, delay
 from forge_supervisor.loop.interruptions import Stopped
-from forge_supervisor.loop.opening import Request
+from forge_supervisor.loop.request import Request
 from forge_supervisor.loop.saving import recovery
 from forge_supervisor.loop.scheduler import Cause, Scheduler
 
@@ -31,8 +32,6 @@ async def serve(request: Request, branch: str | None, billing: str | None) -> No
     async with supervising(request) as lifetime, contextlib.AsyncExitStack() as stack:
         run = lifetime.run
         if run.settings.metrics:
-            from forge_supervisor.daemon.metrics import serving_metrics
-
             stack.enter_context(serving_metrics(run.settings.metrics, run.bus))
         watcher, timetable = Watcher(run), Timetable(run)
         pinning = Pinning(run, branch or (await run.repo.head()).branch or DETACHED, billing)
@@ -40,7 +39,7 @@ async def serve(request: Request, branch: str | None, billing: str | None) -> No
         run.bus.listen(pinning)
         run.bus.listen(sd_notify.status_listener(run.host.redact))
         lifetime.on_reload.append(timetable.plan_jobs)
-        lifetime.commands.on_resume += [pinning.accept_billing, lambda: timetable.set_due(True)]
+        lifetime.on_resume += [pinning.accept_billing, lambda: timetable.set_due(True)]
         async with asyncio.TaskGroup() as group:
             chores = [
                 group.create_task(chore)
@@ -68,30 +67,29 @@ async def _work_for_ever(lifetime: Lifetime, timetable: Timetable) -> None:
             timetable.set_due(False)
         except ForgeError as error:
             # Trying a bad setting again can cost a model call, and only a reload or an edit can mend it.
-            until = (
-                None
-                if isinstance(error, ConfigError)
-                else time.time() + delay(failures, run.settings.backoff)
-            )
+            until = None
+            if not isinstance(error, ConfigError):
+                until = time.time() + delay(failures, run.settings.backoff)
             failures += 1
-            with gate.holding(
-                Hold(_REASONS.get(type(error), "project"), str(error), until, needs_person=True)
-            ):
+            reason = _REASONS.get(type(error), "project")
+            with gate.holding(Hold(reason, str(error), until, needs_person=True)):
                 await gate.sleep(nudged, until)
             continue
         failures = 0
         if result.cause is Cause.MAX_TASKS:
             return
         if result.cause is Cause.BREAKER:
-            steering.pause(run.ledger)
+            steering.set_paused(run.ledger, True)
             continue
         if result.cause is Cause.DONE:
             run.bus.emit(events.Idle(message=result.message))
             await gate.sleep(nudged, None)
-        else:
-            until = _midnight() if result.cause is Cause.BUDGET and run.settings.budgets.daily_cost else None
-            with gate.holding(Hold(result.cause, result.message, until)):
-                await gate.sleep(nudged, until)
+            continue
+        until = None
+        if result.cause is Cause.BUDGET and run.settings.budgets.daily_cost:
+            until = _midnight()
+        with gate.holding(Hold(result.cause, result.message, until)):
+            await gate.sleep(nudged, until)
 
 
 def _midnight() -> float:

@@ -77,7 +77,9 @@ def _manage(*command: str) -> str | None:
         done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL, timeout=120)
     except (OSError, subprocess.TimeoutExpired) as error:
         return str(error)
-    return one_line(done.stderr) or f"exit {done.returncode}" if done.returncode else None
+    if done.returncode == 0:
+        return None
+    return one_line(done.stderr) or f"exit {done.returncode}"
 
 
 def _start_commands(name: str, path: Path, manager: Manager) -> list[tuple[str, ...]]:
@@ -103,11 +105,13 @@ def install(
     steps, commands = [f"Wrote {path}."], _start_commands(service.name, path, manager)
     if start and manager == "launchd":
         _stop(service.name, manager)
-    if start and not (problem := next(filter(None, (_manage(*command) for command in commands)), None)):
-        steps.append(f"Started {service.name}. Follow it with `forge-supervisor logs -f`.")
+    by_hand = f"Start it with: {' && '.join(map(shlex.join, commands))}"
+    if not start:
+        steps.append(by_hand)
+    elif problem := next(filter(None, (_manage(*command) for command in commands)), None):
+        steps.append(f"It could not be started ({problem}). {by_hand}")
     else:
-        why = f"It could not be started ({problem}). " if start else ""
-        steps.append(f"{why}Start it with: {' && '.join(map(shlex.join, commands))}")
+        steps.append(f"Started {service.name}. Follow it with `forge-supervisor logs -f`.")
     own = service.variables | read_env_file(service.env_file)
     agent = registry.profile(settings)
     here, there = (registry.account_for(agent, settings, env) for env in ({**os.environ, **own}, own))

@@ -92,15 +92,11 @@ class Timetable:
         """A condition for the gate."""
         schedule, now = self._run.settings.schedule, datetime.now(UTC)
         if schedule.cron and not self._run.ledger.fact("cron_due"):
-            until, detail = (
-                times.next_start(schedule.cron, self._zone, now),
-                "Work starts at the next cron time.",
-            )
+            until = times.next_start(schedule.cron, self._zone, now)
+            detail = "Work starts at the next cron time."
         elif not self._open():
-            until, detail = (
-                times.next_edge(schedule.windows, self._zone, now),
-                "It is outside the working windows.",
-            )
+            until = times.next_edge(schedule.windows, self._zone, now)
+            detail = "It is outside the working windows."
         else:
             return None
         return Hold("schedule", detail, until.timestamp() if until else None)

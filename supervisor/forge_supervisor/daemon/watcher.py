@@ -69,7 +69,8 @@ class Watcher(kinds.FileSystemEventHandler):
                             observer.schedule(self, str(folder), event_filter=_CHANGES)
                 before, self._seen = self._seen, self._look()
                 ours = self._seen[0] == self._run.plan.own_stamp and self._seen[1:] == before[1:]
-                if changed := self._seen != before and not ours:
+                changed = self._seen != before and not ours
+                if changed:
                     self._run.gate.nudge()
                     continue
                 with contextlib.suppress(TimeoutError):
@@ -84,7 +85,10 @@ class Watcher(kinds.FileSystemEventHandler):
         """A condition for the gate."""
         plan, settle, now = self._run.plan, self._run.settings.settle, time.time()
         found = stamp(plan.path)
-        if not found or found == plan.own_stamp or not now - settle < (edited := found[-1] / 1e9) <= now + 1:
+        if not found or found == plan.own_stamp:
+            return None
+        edited = found[-1] / 1e9
+        if not now - settle < edited <= now + 1:
             return None
         return Hold(
             "settling", f"The plan was just edited, and must lie still for {settle:g} s.", edited + settle

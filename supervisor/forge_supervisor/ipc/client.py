@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from forge_supervisor.errors import ForgeError
+from forge_supervisor.errors import AgentUnusableError, Exit, ForgeError, LockedError, UnfinishedError
 
 CONTROL_SOCKET = "control.sock"
 LONGEST_ADDRESS = 100
 """macOS allows 104 bytes and Linux 108."""
+_ERRORS = {kind.exit_code: kind for kind in (UnfinishedError, AgentUnusableError, LockedError)}
 
 
 @contextlib.contextmanager
@@ -28,23 +29,24 @@ def short_address(path: Path) -> Iterator[str]:
 
 
 def ask(path: Path, request: dict[str, Any], timeout: float = 60) -> dict[str, Any] | None:
-    """The answer, or None if nothing is listening."""
+    """The answer, or None if nothing is listening. Only after None is it safe to ask again."""
     with socket.socket(socket.AF_UNIX) as link:
         link.settimeout(timeout)
         try:
             with short_address(path) as address:
                 link.connect(address)
+        except (FileNotFoundError, ConnectionError, BlockingIOError, TimeoutError):
+            return None
+        try:
             link.sendall(json.dumps(request).encode() + b"\n")
             with link.makefile("rb") as stream:
-                line = stream.readline()
-        except (FileNotFoundError, ConnectionError):
-            return None
+                answer: dict[str, Any] = json.loads(stream.readline())
         except TimeoutError:
             cause = f"The supervisor did not answer within {timeout:g} s."
             raise ForgeError(cause, "See `forge-supervisor logs`.") from None
-    if not line:
-        return None
-    answer: dict[str, Any] = json.loads(line)
+        except (ConnectionError, ValueError):
+            fix = "The command may have taken effect: see `forge-supervisor status`."
+            raise ForgeError("The supervisor ended before it answered.", fix) from None
     if "error" in answer:
-        raise ForgeError(answer["error"])
+        raise _ERRORS.get(answer.get("exit_code", Exit.BAD_INPUT), ForgeError)(answer["error"])
     return answer

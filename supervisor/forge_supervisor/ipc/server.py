@@ -21,17 +21,21 @@ async def serving(path: Path, handler: Handler) -> AsyncIterator[None]:
 
     async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with contextlib.closing(writer), contextlib.suppress(ConnectionError):
+            response = json.dumps({"error": "The supervisor ended before the request was finished."})
             try:
-                response = await handler(json.loads(await reader.readline()))
+                response = json.dumps(await handler(json.loads(await reader.readline())))
             except ForgeError as error:
-                response = {"error": str(error)}
-            except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-                response = {"error": f"The request could not be served: {error!r}."}
-            writer.write(json.dumps(response).encode() + b"\n")
+                response = json.dumps({"error": str(error), "exit_code": error.exit_code})
+            except Exception as error:
+                response = json.dumps({"error": f"The request could not be served: {error!r}."})
+            finally:
+                # A request that is cancelled is answered too.
+                writer.write(response.encode() + b"\n")
             await writer.drain()
 
     def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        clients.add(client := asyncio.create_task(answer(reader, writer)))
+        client = asyncio.create_task(answer(reader, writer))
+        clients.add(client)
         client.add_done_callback(clients.discard)
 
     path.unlink(missing_ok=True)

@@ -4,43 +4,28 @@ import asyncio
 import contextlib
 import os
 from collections.abc import AsyncIterator, Mapping
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
 
-from forge_supervisor import config, events
+from forge_supervisor import events
 from forge_supervisor import plan as plans
 from forge_supervisor.agents import registry
 from forge_supervisor.agents.runner import Host
 from forge_supervisor.config import Settings
 from forge_supervisor.context.prompts import Prompts
 from forge_supervisor.context.tokens import Counter
-from forge_supervisor.errors import PlanError
 from forge_supervisor.git import Repo
 from forge_supervisor.landing import COMMIT_TEMPLATE
 from forge_supervisor.logs import Log
 from forge_supervisor.loop.gate import Gate
+from forge_supervisor.loop.request import Request, locate_plan, read_plan
 from forge_supervisor.loop.run import Run
 from forge_supervisor.process import Reaper
 from forge_supervisor.project import Project, own_environment
-from forge_supervisor.store import Ledger, StateFolder
+from forge_supervisor.store import Ledger
 from forge_supervisor.text import Redactor
 from forge_supervisor.workspace import PlanFile, Pool
 
 KILL_AFTER = 0.7
 """Of `timeouts.stop`. The rest is for saving the checkpoint."""
-
-
-@dataclass(frozen=True)
-class Request:
-    """What was asked for on the command line."""
-
-    project: Project
-    epic: str | None = None
-    flags: Mapping[str, Any] = field(default_factory=dict)
-
-    def load(self) -> config.Loaded:
-        return config.load(self.project.root, os.environ, self.flags)
 
 
 def prompts_for(project: Project, settings: Settings) -> Prompts:
@@ -52,36 +37,13 @@ def secrets_of(settings: Settings) -> list[Mapping[str, str]]:
     return [os.environ, *(agent.env for agent in settings.agents.values()), *urls]
 
 
-def locate_plan(project: Project, settings: Settings, ledger: Ledger) -> Path:
-    """A plan that is gone is still ours to find while a task of it is unfinished: the task may have moved it."""
-    named = Path(settings.plan).expanduser() if settings.plan else None
-    try:
-        return plans.locate(project.root, named)
-    except PlanError as error:
-        key = project.plan_key(project.root / named) if named else ledger.fact("plan")
-        if key is None:
-            raise
-        for each in (key, ledger.fact(f"moved:{key}")):
-            if each and any(row.chain for row in ledger.unfinished(each)):
-                return project.plan_path(each)
-        if moved := ledger.fact(f"moved:{key}"):
-            raise PlanError(
-                error.cause, f"A task moved it to {project.plan_path(moved)}; name that with --plan."
-            ) from None
-        # A plan that has run before may be back, as after a checkout. Reading it will say where its copy is.
-        usual = named is not None or Path(key).name == "progress.md"
-        if usual and StateFolder(project.state).for_plan(key, Path(key).name).exists():
-            return project.plan_path(key)
-        raise
-
-
 def refuse_bad_input(request: Request, settings: Settings, *, need_agent: bool = True) -> None:
     """In a project that has never run, bad input must leave no state behind either."""
     project = request.project
-    if StateFolder(project.state).ledger.exists():
+    if request.state.ledger.exists():
         return
-    with Ledger(StateFolder(project.state)) as ledger:
-        plan = plans.load(locate_plan(project, settings, ledger), project.root, optional=settings.optional)
+    with Ledger(request.state) as ledger:
+        plan = read_plan(project, settings, ledger)
     agent = registry.profile(settings)
     if any(task.state == "open" for task in plan.select(request.epic)) and need_agent:
         registry.find_program(agent, registry.environment_for(agent, settings, os.environ), project.root)
@@ -90,7 +52,7 @@ def refuse_bad_input(request: Request, settings: Settings, *, need_agent: bool =
 @contextlib.asynccontextmanager
 async def open_run(request: Request, settings: Settings, log_style: str | None) -> AsyncIterator[Run]:
     """The caller holds the project's lock, unless it only reads."""
-    project, state, environment = request.project, StateFolder(request.project.state), own_environment()
+    project, state, environment = request.project, request.state, own_environment()
     async with contextlib.AsyncExitStack() as stack:
         ledger = stack.enter_context(Ledger(state, create=True))
         reaper = Reaper(str(state.path), settings.timeouts.stop * KILL_AFTER)

@@ -1,6 +1,5 @@
 """`demo`: the real loop and the real Claude Code, against a scripted model, in a scratch folder."""
 
-import asyncio
 import contextlib
 import os
 import shutil
@@ -11,13 +10,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from forge_supervisor import events
+from forge_supervisor.api import Supervisor
 from forge_supervisor.context.tokens import Counter, vocabulary
-from forge_supervisor.daemon.foreground import run_plan
 from forge_supervisor.errors import AgentUnusableError, ConfigError, Exit, GitError
-from forge_supervisor.loop.opening import Request
 from forge_supervisor.onboarding.demo_exhibits import exhibits
 from forge_supervisor.onboarding.demo_script import play
-from forge_supervisor.project import find_project
 from forge_supervisor.rehearsal import ModelServer, Scenes, bundled_claude, scratch_environment
 
 View = Callable[[], contextlib.AbstractContextManager[list[events.Emit]]]
@@ -105,8 +102,10 @@ def run_demo(keep: Path | None, say: Say, view: View) -> Exit:
         _make_project(folder)
         say("$ forge-supervisor run epic-4")
         with view() as listeners:
-            request = Request(find_project(folder), "epic-4")
-            result = asyncio.run(run_plan(request, [*listeners, Narrator(say)], brief=bool(listeners)))
+            narrated: list[events.Emit] = [*listeners, Narrator(say)]
+            result = Supervisor(folder).run(
+                "epic-4", listeners=narrated, log="brief" if listeners else "full"
+            )
         say(f"{result.done} tasks done. {result.message}\n")
         if result.exit_code is Exit.OK:
             for exhibit in exhibits(model.requests, (folder / SPEC).read_text()):

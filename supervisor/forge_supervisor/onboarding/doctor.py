@@ -10,6 +10,7 @@ from typing import Literal
 
 from forge_supervisor import plan as plans
 from forge_supervisor.agents import probes, registry
+from forge_supervisor.agents.ladder import Choice
 from forge_supervisor.agents.spec import Ending
 from forge_supervisor.config import Settings
 from forge_supervisor.config.sources import read_env_file
@@ -18,13 +19,15 @@ from forge_supervisor.daemon.service import NATIVE, service_file
 from forge_supervisor.daemon.units import read_service
 from forge_supervisor.errors import Exit, ForgeError
 from forge_supervisor.git import Repo
-from forge_supervisor.loop import offline
-from forge_supervisor.loop.opening import Request, locate_plan
+from forge_supervisor.loop.opening import open_run
+from forge_supervisor.loop.request import Request, flags_from, read_plan
+from forge_supervisor.loop.sessions import holding
 from forge_supervisor.onboarding.init import fetch_vocabulary
 from forge_supervisor.process import Reaper
 from forge_supervisor.project import Project, find_project, own_environment
 from forge_supervisor.store import Ledger, StateFolder
 from forge_supervisor.text import plural
+from forge_supervisor.work import SessionOrder
 from forge_supervisor.workspace.branches import require_calm
 
 _SHELL_WORDS = {"cd", "test", "[", "[[", "!", "{", "for", "if", "source", ".", "set", "export", "exit"}
@@ -48,7 +51,8 @@ async def examine(folder: Path, flags: Mapping[str, object], *, fix: bool, call:
         project = find_project(folder)
     except ForgeError as error:
         return [_fault("git", error)]
-    request, reaper = Request(project, flags=flags), Reaper(f"doctor {os.getpid()}", 1.0)
+    request = Request(project, flags=flags_from(folder, flags))
+    reaper = Reaper(f"doctor {os.getpid()}", 1.0)
     try:
         findings = [await _git(project, reaper)]
         try:
@@ -85,9 +89,7 @@ def _plan(project: Project, settings: Settings) -> Finding:
     try:
         with Ledger(StateFolder(project.state)) as ledger:
             ledger.db.verify()
-            plan = plans.load(
-                locate_plan(project, settings, ledger), project.root, optional=settings.optional
-            )
+            plan = read_plan(project, settings, ledger)
         plans.check_writable(plan.path)
     except ForgeError as error:
         return _fault("plan", error)
@@ -182,8 +184,12 @@ async def _service(project: Project, settings: Settings, reaper: Reaper) -> Asyn
 
 
 async def _paid_call(request: Request) -> Finding:
+    """One model call with no tools, to prove the agent and its login."""
+    question = SessionOrder("trial", Choice(), "# Task\nReply with the word OK.")
     try:
-        outcome = await offline.trial_call(request)
+        async with open_run(request, request.load().settings, None) as run:
+            order = await holding.open_session(run, plans.Task("doctor", "A trial call"), question)
+            outcome, _ = await holding.hold(run, run.checkout, order)
     except ForgeError as error:
         return _fault("call", error)
     if outcome.ending is Ending.FINISHED:

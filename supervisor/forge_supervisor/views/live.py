@@ -33,13 +33,24 @@ def _marks(session: dict[str, Any], cells: int) -> dict[int, int]:
     }
 
 
+def _colour(session: dict[str, Any]) -> str:
+    if session["tokens"] >= session["critical"]:
+        return "red"
+    if session["tokens"] >= session["warning"]:
+        return "yellow"
+    return "green"
+
+
 def gauge(session: dict[str, Any], cells: int) -> Text:
-    tokens, marks = session["tokens"], _marks(session, cells)
-    colour = "red" if tokens >= session["critical"] else "yellow" if tokens >= session["warning"] else "green"
+    marks = _marks(session, cells)
     bar = Text()
     for cell in range(cells):
-        full = cell < tokens * cells / session["ceiling"]
-        bar.append(*(("┃", "bold") if cell in marks else ("█", colour) if full else ("·", "dim")))
+        if cell in marks:
+            bar.append("┃", "bold")
+        elif cell < session["tokens"] * cells / session["ceiling"]:
+            bar.append("█", _colour(session))
+        else:
+            bar.append("·", "dim")
     return bar
 
 
@@ -62,33 +73,33 @@ class Picture:
         yield self._progress(width)
         sessions = list(now["sessions"])
         for session in sessions:
-            yield from (
-                self._roomy(session, width)
-                if len(sessions) <= ROOMY_SESSIONS
-                else [self._compact(session, width)]
-            )
+            if len(sessions) <= ROOMY_SESSIONS:
+                yield from self._roomy(session, width)
+            else:
+                yield self._compact(session, width)
         if now["waiting"]:
             yield Text(one_line(wait_text(now["waiting"]), 3 * width), "yellow")
         elif not now["running"]:
             yield Text("Not running.", "dim")
-        yield from (
-            Text(one_line(line, 300), "red")
-            for line in filter(None, [now["plan_problem"], *needs_a_person(now)])
-        )
+        for line in filter(None, [now["plan_problem"], *needs_a_person(now)]):
+            yield Text(one_line(line, 300), "red")
 
     def _progress(self, width: int) -> Text:
         now = self.now
-        counts = now["epic"]["tasks"] if now["epic"] else now["tasks"]
+        name, counts = now["plan"], now["tasks"]
+        if now["epic"]:
+            name, counts = f"Epic {now['epic']['id']}", now["epic"]["tasks"]
         total, cells = sum(counts.values()) - counts["skipped"], width // 4
         done = cells * counts["done"] // max(1, total)
         line = Text.assemble(
-            (one_line(f"Epic {now['epic']['id']}" if now["epic"] else now["plan"], 20), "bold"),
+            (one_line(name, 20), "bold"),
             "  ",
             ("━" * done, "cyan"),
             ("─" * (cells - done), "dim"),
             f"  {counts['done']} of {total} done",
-            (f", {counts['blocked']} blocked" if counts["blocked"] else "", "red"),
         )
+        if counts["blocked"]:
+            line.append(f", {counts['blocked']} blocked", "red")
         return _line(line, f"${now['spend']['cost']:.2f}", width)
 
     def _roomy(self, session: dict[str, Any], width: int) -> list[Text]:

@@ -8,9 +8,10 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args
 
-LEVELS = ("debug", "info", "warning", "error")
+Level = Literal["debug", "info", "warning", "error"]
+LEVELS = get_args(Level)
 POLL = 0.1
 
 
@@ -26,11 +27,8 @@ class Filter:
             with contextlib.suppress(ValueError, KeyError, TypeError):
                 entry = json.loads(line)
                 loud = LEVELS.index(entry["level"]) >= LEVELS.index(self.level)
-                if (
-                    loud
-                    and self.task in (None, entry.get("task"))
-                    and entry["event"] in (self.events or [entry["event"]])
-                ):
+                named = not self.events or entry["event"] in self.events
+                if loud and named and self.task in (None, entry.get("task")):
                     yield entry
 
 
@@ -56,18 +54,24 @@ class _Reader:
                 yield whole
 
 
+def _after(reader: _Reader | None, path: Path) -> _Reader | None:
+    """The next newer file, if there is one."""
+    with contextlib.suppress(FileNotFoundError):
+        files = [*_rotated(path), path]
+        inodes = [file.stat().st_ino for file in files]
+        if reader and reader.inode in inodes:
+            files = files[inodes.index(reader.inode) + 1 :]
+        if files:
+            return _Reader(files[0])
+    return None
+
+
 def _lines(path: Path) -> Iterator[bytes | None]:
     """Every line there is or will be. None marks having caught up."""
     reader: _Reader | None = None
     try:
         while True:
-            try:
-                files = [*_rotated(path), path]
-                inodes = [file.stat().st_ino for file in files]
-                at = inodes.index(reader.inode) + 1 if reader and reader.inode in inodes else 0
-                following = _Reader(files[at]) if at < len(files) else None
-            except FileNotFoundError:
-                following = None
+            following = _after(reader, path)
             if reader:
                 yield from reader.lines()
             if following is None:
@@ -88,7 +92,10 @@ def read_log(path: Path, wanted: Filter, last: int | None, *, follow: bool) -> I
         while (line := next(lines)) is not None:
             yield line
 
-    yield from deque(wanted.apply(so_far()), last) if last is not None else wanted.apply(so_far())
+    if last is None:
+        yield from wanted.apply(so_far())
+    else:
+        yield from deque(wanted.apply(so_far()), last)
     while follow:
         time.sleep(POLL)
         yield from wanted.apply(so_far())

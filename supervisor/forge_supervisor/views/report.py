@@ -10,7 +10,7 @@ from forge_supervisor.store.standing import epic_used
 from forge_supervisor.text import iso
 from forge_supervisor.views.advice import ceiling_advice, thinking_advice
 from forge_supervisor.views.rungs import rungs
-from forge_supervisor.views.tasks import task_list
+from forge_supervisor.views.tasks import TaskEntry, task_list
 
 _BY_TASK = (
     "SELECT task, epic, sum(kind = 'work') AS sessions, sum(tokens) AS tokens, total(cost) AS cost,"
@@ -18,6 +18,7 @@ _BY_TASK = (
     " sum(thinking_tokens) AS thinking_tokens"
     " FROM sessions WHERE plan = ? GROUP BY task ORDER BY min(id)"
 )
+_GONE = {"title": "", "state": "gone", "commit_id": None}
 _SAVINGS = (
     "SELECT stage, processor, sum(savings.tokens) AS tokens, count(*) AS times FROM savings"
     " JOIN sessions ON sessions.id = session WHERE plan = ? GROUP BY stage, processor ORDER BY 3 DESC"
@@ -29,12 +30,13 @@ def report(
 ) -> dict[str, Any]:
     listed = {task["id"]: task for task in task_list(plan, None, ledger, key)}
     rows = {
-        row["id"]: row
+        row["id"]: dict(row)
         for row in ledger.db.run("SELECT id, title, state, commit_id FROM tasks WHERE plan = ?", key)
     }
     tasks: list[dict[str, Any]] = []
     for row in ledger.db.run(_BY_TASK, key):
-        known = listed.get(row["task"]) or dict(rows.get(row["task"]) or {"title": "", "state": "gone"})
+        recorded = rows.get(row["task"], _GONE)
+        known = listed.get(row["task"], recorded)
         in_plan = plan.get(row["task"])
         tasks.append(
             {
@@ -42,14 +44,12 @@ def report(
                 "title": known["title"],
                 "state": known["state"],
                 "budget": in_plan and in_plan.budget,
-            }
-            | {name: row[name] for name in ("epic", "sessions", "tokens", "spend", "thinking_tokens")}
-            | {
+                **{name: row[name] for name in ("epic", "sessions", "tokens", "spend", "thinking_tokens")},
                 "cost": round(row["cost"], 4),
                 "cost_estimated": bool(row["estimated"]),
                 "ended": row["ended"] and iso(row["ended"]),
+                "commit": recorded["commit_id"],
             }
-            | {"commit": rows[row["task"]]["commit_id"] if row["task"] in rows else None}
         )
     epics = {
         epic.id: {
@@ -57,21 +57,24 @@ def report(
             "title": epic.title,
             "budget": budgets.get(epic.id, epic.budget),
             "used": epic_used(ledger, key, epic.id, epic.used, table_is_kept=table_is_kept),
+            "done": 0,
+            "tasks": 0,
+            "cost": 0.0,
         }
-        | {"done": 0, "tasks": 0, "cost": 0.0}
         for epic in plan.epics.values()
     }
     _add_up(epics, list(listed.values()), tasks)
     done = [task for task in tasks if task["state"] == "done" and task["sessions"]]
+    sessions_per_task = None
+    if done:
+        sessions_per_task = round(statistics.fmean(task["sessions"] for task in done), 2)
     return {
         "plan": key,
         "totals": {
             "done": len(done),
             "open": sum(task["state"] == "open" for task in listed.values()),
             "sessions": sum(task["sessions"] for task in tasks),
-            "sessions_per_task": round(statistics.fmean(task["sessions"] for task in done), 2)
-            if done
-            else None,
+            "sessions_per_task": sessions_per_task,
             "spend": sum(task["spend"] for task in tasks),
             "thinking_tokens": sum(task["thinking_tokens"] for task in tasks),
             "cost": round(sum(task["cost"] for task in tasks), 4),
@@ -88,13 +91,12 @@ def report(
     }
 
 
-def _add_up(
-    epics: dict[str, dict[str, Any]], listed: list[dict[str, Any]], worked: list[dict[str, Any]]
-) -> None:
+def _add_up(epics: dict[str, dict[str, Any]], listed: list[TaskEntry], worked: list[dict[str, Any]]) -> None:
     for task in listed:
-        if (epic := epics.get(task["epic"])) and task["state"] != "skipped":
+        epic = epics.get(task["epic"] or "")
+        if epic and task["state"] != "skipped":
             epic["tasks"] += 1
             epic["done"] += task["state"] == "done"
-    for task in worked:
-        if epic := epics.get(task["epic"]):
-            epic["cost"] = round(epic["cost"] + task["cost"], 4)
+    for spent in worked:
+        if epic := epics.get(spent["epic"]):
+            epic["cost"] = round(epic["cost"] + spent["cost"], 4)

@@ -46,7 +46,9 @@ def as_text(report: dict[str, Any]) -> str:
             parts.append(
                 f"Pruning kept about {sum(saving['tokens'] for saving in savings):,} tokens {where}: {each}."
             )
-    over = report["ceiling"]["over"]
-    parts.append(report["ceiling"]["advice"] + (f" {plural(over, 'session')} went over it." if over else ""))
+    advice, over = report["ceiling"]["advice"], report["ceiling"]["over"]
+    if over:
+        advice += f" {plural(over, 'session')} went over it."
+    parts.append(advice)
     parts.append(report["thinking"]["advice"])
     return "\n\n".join(filter(None, parts))

@@ -1,49 +1,55 @@
 """Where a project stands, from its plan and its ledger, whether or not a supervisor is running."""
 
-import contextlib
 import shlex
 import time
 from collections import Counter
+from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from forge_supervisor import plan as plans
-from forge_supervisor.errors import ForgeError, PlanError
-from forge_supervisor.ipc import CONTROL_SOCKET, ask
+from forge_supervisor.errors import PlanError
 from forge_supervisor.project import Project
 from forge_supervisor.store import Ledger, StateFolder
 from forge_supervisor.text import iso, one_line
-from forge_supervisor.views.tasks import task_list
+from forge_supervisor.views.tasks import TaskEntry, task_list
 
 STATES = ("done", "open", "blocked", "skipped")
 
 
-def status(project: Project, ledger: Ledger, plan_path: Path) -> dict[str, Any]:
+class Status(TypedDict):
+    paused: bool
+    running: bool
+    pid: int | None
+    plan: str
+    plan_problem: str | None
+    tasks: dict[str, int]
+    epic: dict[str, Any] | None
+    next: TaskEntry | None
+    blocked: list[TaskEntry]
+    flagged: list[dict[str, Any]]
+    sessions: list[dict[str, Any]]
+    waiting: dict[str, Any] | None
+    spend: dict[str, float]
+
+
+def status(
+    project: Project, ledger: Ledger, plan_path: Path, told: Mapping[str, Any], *, optional: bool
+) -> Status:
+    """`told` is what the running supervisor says that it is doing."""
     key, pid = project.plan_key(plan_path), StateFolder(project.state).holder()
     tasks, problem = [], None
     try:
-        tasks = task_list(plans.load(plan_path, project.root), None, ledger, key)
+        tasks = task_list(plans.load(plan_path, project.root, optional=optional), None, ledger, key)
     except PlanError as error:
         if not StateFolder(project.state).ledger.exists():
             raise
         problem = str(error)
     spend = ledger.plan_spend(key)
-    live = ledger.db.run("SELECT * FROM sessions WHERE ended IS NULL") if pid is not None else []
-    columns = ("task", "kind", "agent", "tokens", "warning", "critical", "ceiling", "calls")
-    waits = [
-        {"reason": row["reason"], "detail": row["detail"], "until": iso(row["until"])}
-        for row in ledger.waits()
-    ]
-    told: dict[str, Any] = {}
+    sessions = []
     if pid is not None:
-        # The ledger answers for a supervisor that is too busy to.
-        with contextlib.suppress(ForgeError):
-            told = ask(project.state / CONTROL_SOCKET, {"command": "status"}, timeout=2) or {}
-    doing, titles = told.get("doing", {}), {task["id"]: task["title"] for task in tasks}
-    epic = told.get("epic") or next(
-        (task["epic"] for task in tasks if task["state"] in ("open", "blocked")), None
-    )
+        sessions = _sessions(ledger, tasks, told.get("doing", {}))
     return {
         "paused": bool(ledger.fact("paused")),
         "running": pid is not None,
@@ -51,20 +57,12 @@ def status(project: Project, ledger: Ledger, plan_path: Path) -> dict[str, Any]:
         "plan": project.show(plan_path),
         "plan_problem": problem,
         "tasks": _counts(tasks),
-        "epic": epic and {"id": epic, "tasks": _counts([task for task in tasks if task["epic"] == epic])},
+        "epic": _epic(tasks, told.get("epic")),
         "next": next((task for task in tasks if task["state"] == "open"), None),
         "blocked": [task for task in tasks if task["state"] == "blocked"],
         "flagged": ledger.flagged(key),
-        "sessions": [
-            {
-                "session": row["id"],
-                "title": titles.get(row["task"], ""),
-                "doing": doing.get(str(row["id"]), ""),
-            }
-            | {name: row[name] for name in columns}
-            for row in live
-        ],
-        "waiting": told.get("waiting") or (waits[-1] if waits else None),
+        "sessions": sessions,
+        "waiting": told.get("waiting") or _last_wait(ledger),
         "spend": {
             "tokens": spend.tokens,
             "cost": round(spend.cost, 4),
@@ -73,14 +71,42 @@ def status(project: Project, ledger: Ledger, plan_path: Path) -> dict[str, Any]:
     }
 
 
-def _counts(tasks: list[dict[str, Any]]) -> dict[str, int]:
+def _sessions(ledger: Ledger, tasks: list[TaskEntry], doing: Mapping[str, str]) -> list[dict[str, Any]]:
+    titles = {task["id"]: task["title"] for task in tasks}
+    rows = ledger.db.run(
+        "SELECT id AS session, task, kind, agent, tokens, warning, critical, ceiling, calls"
+        " FROM sessions WHERE ended IS NULL"
+    )
+    return [
+        dict(row, title=titles.get(row["task"], ""), doing=doing.get(str(row["session"]), "")) for row in rows
+    ]
+
+
+def _epic(tasks: list[TaskEntry], running: str | None) -> dict[str, Any] | None:
+    unfinished = (task["epic"] for task in tasks if task["state"] in ("open", "blocked"))
+    epic = running or next(unfinished, None)
+    if not epic:
+        return None
+    return {"id": epic, "tasks": _counts([task for task in tasks if task["epic"] == epic])}
+
+
+def _last_wait(ledger: Ledger) -> dict[str, Any] | None:
+    waits = ledger.waits()
+    if not waits:
+        return None
+    return {"reason": waits[-1]["reason"], "detail": waits[-1]["detail"], "until": iso(waits[-1]["until"])}
+
+
+def _counts(tasks: list[TaskEntry]) -> dict[str, int]:
     counts = Counter(task["state"] for task in tasks)
     return {state: counts[state] for state in STATES}
 
 
 def span(seconds: float) -> str:
     minutes, rest = divmod(max(0, round(seconds)), 60)
-    return f"{minutes // 60}h {minutes % 60:02}m" if minutes >= 60 else f"{minutes}m {rest:02}s"
+    if minutes >= 60:
+        return f"{minutes // 60}h {minutes % 60:02}m"
+    return f"{minutes}m {rest:02}s"
 
 
 def wait_text(wait: dict[str, Any]) -> str:
@@ -91,7 +117,7 @@ def wait_text(wait: dict[str, Any]) -> str:
     return f"{text}. {wait['detail']}"
 
 
-def needs_a_person(now: dict[str, Any]) -> list[str]:
+def needs_a_person(now: Mapping[str, Any]) -> list[str]:
     """What is blocked or flagged, each with the command to type."""
     lines = []
     for task in now["blocked"]:
@@ -104,7 +130,7 @@ def needs_a_person(now: dict[str, Any]) -> list[str]:
     return lines
 
 
-def as_text(now: dict[str, Any]) -> str:
+def as_text(now: Status) -> str:
     counts = ", ".join(f"{number} {state}" for state, number in now["tasks"].items() if number)
     lines = [
         f"Running as process {now['pid']}." if now["running"] else "Not running.",
@@ -121,7 +147,8 @@ def as_text(now: dict[str, Any]) -> str:
     if now["waiting"] and now["waiting"]["reason"] not in ("paused", "blocked"):
         lines.append(wait_text(now["waiting"]))
     lines += needs_a_person(now)
-    if (spend := now["spend"])["tokens"]:
+    spend = now["spend"]
+    if spend["tokens"]:
         lines.append(
             f"Spent {spend['tokens']:,} tokens and ${spend['cost']:.2f} (${spend['cost_today']:.2f} today)."
         )

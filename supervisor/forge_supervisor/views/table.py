@@ -6,11 +6,16 @@ from forge_supervisor.text import one_line
 
 
 def _cell(value: object) -> str:
-    if value is None or isinstance(value, bool):
-        return "yes" if value else "-"
-    if isinstance(value, float):
-        return f"${value:,.2f}"
-    return f"{value:,}" if isinstance(value, int) else one_line(str(value), 36)
+    match value:
+        case True:
+            return "yes"
+        case None | False:
+            return "-"
+        case float():
+            return f"${value:,.2f}"
+        case int():
+            return f"{value:,}"
+    return one_line(str(value), 36)
 
 
 def table(headings: Sequence[str], rows: Sequence[Sequence[object]], gap: str = "  ") -> str:

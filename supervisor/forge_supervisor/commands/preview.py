@@ -9,19 +9,19 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from forge_supervisor import plan as plans
 from forge_supervisor.agents import registry
 from forge_supervisor.brief import Briefer
 from forge_supervisor.config import Settings
 from forge_supervisor.context.tokens import Counter
-from forge_supervisor.loop.opening import Request, locate_plan, prompts_for, secrets_of
+from forge_supervisor.loop.opening import prompts_for, secrets_of
 from forge_supervisor.loop.queue import line_up
+from forge_supervisor.loop.request import Request, read_plan
 from forge_supervisor.loop.saving import resuming
 from forge_supervisor.loop.sessions import briefing
 from forge_supervisor.plan import Plan, Task
 from forge_supervisor.project import Project, own_environment
 from forge_supervisor.snapshots import Baseline, Work
-from forge_supervisor.store import Ledger, StateFolder, TaskRow
+from forge_supervisor.store import Ledger, TaskRow
 from forge_supervisor.task import Chain, Stage, advance
 from forge_supervisor.text import Redactor
 from forge_supervisor.work.local import session_spec
@@ -64,9 +64,9 @@ def _work_folder(project: Project, settings: Settings, chain: Chain) -> Iterator
 def preview(request: Request) -> dict[str, Any] | None:
     """None if no task is ready."""
     project, settings, environment = request.project, request.load().settings, own_environment()
-    state = StateFolder(project.state)
+    state = request.state
     with Ledger(state) as ledger:
-        plan = plans.load(locate_plan(project, settings, ledger), project.root, optional=settings.optional)
+        plan = read_plan(project, settings, ledger)
         key = project.plan_key(plan.path)
         rows = ledger.unfinished(key)
         queue = line_up(plan, request.epic, rows, keep_going=settings.keep_going)
@@ -78,21 +78,18 @@ def preview(request: Request) -> dict[str, Any] | None:
         limits = briefing.limits_of(settings, agent)
         briefer = Briefer(settings, limits, prompts_for(project, settings), Counter.best(environment), redact)
         with _work_folder(project, settings, chain) as cwd:
-            brief = briefer.brief(briefing.assignment(settings, ledger, state, key, plan, chain, cwd))
+            brief = briefer.brief(briefing.assignment(settings, ledger, state, key, plan, chain, cwd, agent))
     order = briefing.work_order(settings, chain, agent, brief)
     spec = session_spec(task.id, 0, order, settings, state, project.root)
     adapter = registry.adapter_class(spec.agent.adapter)
     launch = adapter(spec, registry.environment_for(spec.agent, settings, environment)).launch()
-    return dict(
-        redact.scrub(
-            {
-                "task": task.id,
-                "command": shlex.join(launch.argv),
-                "prompt": brief.prompt,
-                "prompt_tokens": brief.tokens,
-                "ceiling": limits.ceiling,
-                "parts": brief.parts,
-                "shown": [asdict(each) for each in brief.shown],
-            }
-        )
-    )
+    shown = {
+        "task": task.id,
+        "command": shlex.join(launch.argv),
+        "prompt": brief.prompt,
+        "prompt_tokens": brief.tokens,
+        "ceiling": limits.ceiling,
+        "parts": brief.parts,
+        "shown": [asdict(each) for each in brief.shown],
+    }
+    return dict(redact.scrub(shown))

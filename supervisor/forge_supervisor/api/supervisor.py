@@ -1,0 +1,122 @@
+"""The commands. The loop is imported only where it is used, since it takes longer than all of `status`."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from forge_supervisor.api.queries import Queries
+from forge_supervisor.commands import client, requests
+from forge_supervisor.commands.requests import Answer, Command, TaskCommand
+from forge_supervisor.daemon.summary import Logging, Summary
+from forge_supervisor.errors import ForgeError
+from forge_supervisor.events import Emit
+from forge_supervisor.store import Ledger
+
+EXIT_SECONDS = 10
+"""What a supervisor is given to exit, beyond its `timeouts.stop`."""
+
+
+class Supervisor(Queries):
+    """A project's supervisor, whether it runs in this process, in another, or not at all."""
+
+    def run(
+        self, epic: str | None = None, *, listeners: Sequence[Emit] = (), log: Logging = "none"
+    ) -> Summary:
+        """Work until done or stuck. `log` is how much of the log goes to standard error."""
+        import asyncio
+
+        from forge_supervisor.daemon.foreground import run_plan
+
+        return asyncio.run(run_plan(replace(self.request, epic=epic), listeners, log))
+
+    def serve(
+        self, epic: str | None = None, *, branch: str | None = None, billing: str | None = None
+    ) -> None:
+        """Work until stopped, and wait when no task is open."""
+        import asyncio
+
+        from forge_supervisor.daemon.serve import serve
+
+        asyncio.run(serve(replace(self.request, epic=epic), branch, billing))
+
+    def preview(self, epic: str | None = None) -> dict[str, Any] | None:
+        """The next session's prompt, its size and its command line. None if no task is ready."""
+        from forge_supervisor.commands.preview import preview
+
+        return preview(replace(self.request, epic=epic))
+
+    def pause(self) -> str:
+        return self._do(requests.Pause())["message"]
+
+    def resume(self) -> str:
+        return self._do(requests.Resume())["message"]
+
+    def reload(self) -> str:
+        return self._do(requests.Reload())["message"]
+
+    def stop(self) -> str:
+        """Returns when the supervisor has let go of the project, or is overdue."""
+        state = self.request.state
+        answer = client.send(state, requests.Stop())
+        if answer is None:
+            return "No supervisor is running in this project."
+        deadline = time.monotonic() + answer["seconds"] + EXIT_SECONDS
+        while state.holder() == answer["pid"]:
+            if time.monotonic() > deadline:
+                return "It is still stopping."
+            time.sleep(0.05)
+        return "Stopped."
+
+    def pivot(
+        self, strategy: requests.StrategyName | None = None, task: str | None = None
+    ) -> requests.Outlooks:
+        return self._do(requests.Pivot(strategy, task))
+
+    def retry(self, task: str) -> str:
+        return self._do(requests.Retry(task))["message"]
+
+    def skip(self, task: str) -> str:
+        return self._do(requests.Skip(task))["message"]
+
+    def done(self, task: str) -> str:
+        return self._do(requests.Done(task))["message"]
+
+    def split(self, task: str) -> list[str]:
+        return self._do(requests.Split(task))["steps"]
+
+    def clear(self, task: str) -> str:
+        """Flags are only in the ledger, so no supervisor needs to be told."""
+        with self._reading() as (_, ledger, plan):
+            key = self.project.plan_key(plan.path)
+            if task not in ledger.flags(key):
+                raise ForgeError(f"{task} has no flags.", "`forge-supervisor status` lists those that have.")
+            ledger.clear_flags(key, task)
+        return f"Cleared the flags of {task}."
+
+    def create_checkpoint(self, note: str = "Made by hand.") -> str:
+        return self._do(requests.CreateCheckpoint(note))["id"]
+
+    def restore_checkpoint(self, number: str) -> str:
+        """Returns the checkpoint that holds the files which it replaced."""
+        import asyncio
+
+        from forge_supervisor.commands import offline
+
+        return asyncio.run(offline.restore_checkpoint(self.request, self.checkpoint(number)))
+
+    def _do(self, command: Command[Answer]) -> Answer:
+        """In the running supervisor if there is one, and otherwise here."""
+        if not (isinstance(command, TaskCommand) and self._names_another_plan()):
+            answer = client.send(self.request.state, command)
+            if answer is not None:
+                return answer
+        import asyncio
+
+        from forge_supervisor.commands import offline
+
+        return asyncio.run(offline.carry_out(self.request, command))
+
+    def _names_another_plan(self) -> bool:
+        with Ledger(self.request.state) as ledger:
+            return bool(self.request.named_plan) and not self.request.is_about_last_plan(ledger)

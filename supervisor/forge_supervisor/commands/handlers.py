@@ -1,0 +1,40 @@
+"""The one function that carries out each command, in a supervisor or without one."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from forge_supervisor.commands import checkpoints, requests, steering, tasks
+from forge_supervisor.commands.requests import Command
+from forge_supervisor.errors import ForgeError
+from forge_supervisor.loop.interruptions import Stopped
+from forge_supervisor.loop.run import Run
+
+Handlers = Mapping[type[Command[Any]], Callable[[Run, Any], Awaitable[Any]]]
+
+HANDLERS: Handlers = {
+    requests.Status: steering.status,
+    requests.Pause: steering.pause,
+    requests.Resume: steering.resume,
+    requests.Stop: steering.stop,
+    requests.Pivot: steering.pivot,
+    requests.Retry: tasks.retry,
+    requests.Skip: tasks.skip,
+    requests.Done: tasks.done,
+    requests.Split: tasks.split,
+    requests.CreateCheckpoint: checkpoints.create,
+}
+
+
+async def answer(run: Run, handlers: Handlers, message: dict[str, Any]) -> dict[str, Any]:
+    """Serve one request from the control socket."""
+    name = message["command"]
+    kind = next((kind for kind in handlers if kind.name == name), None)
+    if kind is None:
+        raise ForgeError(f"The running supervisor does not know `{name}`.", "Restart it.")
+    try:
+        result = await handlers[kind](run, TypeAdapter(kind).validate_python(message))
+    except Stopped:
+        raise ForgeError(f"The supervisor stopped before `{name}` was finished.", "Try again.") from None
+    return dict(run.host.redact.scrub(result))

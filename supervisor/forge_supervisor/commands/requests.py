@@ -1,0 +1,119 @@
+"""Every command, with its answer. On the socket a request is its fields, and its name under `command`."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, ClassVar, Generic, Literal, TypedDict, TypeVar
+
+Answer = TypeVar("Answer")
+StrategyName = Literal["compress", "export", "spawn", "chunk"]
+
+
+class Needs(Enum):
+    """What a command cannot do without, when no supervisor is at work on its plan."""
+
+    PLAN = auto()
+    RECOVERY = auto()
+    """What a crash left is settled first, by us or by the supervisor of another plan."""
+    LOCK = auto()
+    """As RECOVERY, and no supervisor may run meanwhile."""
+    SUPERVISOR = auto()
+
+
+class Message(TypedDict):
+    message: str
+
+
+class Steps(TypedDict):
+    steps: list[str]
+
+
+class Saved(TypedDict):
+    id: str
+
+
+class Stopping(TypedDict):
+    pid: int
+    seconds: float
+
+
+class Outlooks(TypedDict):
+    sessions: list[dict[str, Any]]
+    made: StrategyName | None
+
+
+class Activity(TypedDict):
+    waiting: dict[str, Any] | None
+    doing: dict[str, str]
+    epic: str | None
+
+
+@dataclass(frozen=True)
+class Command(Generic[Answer]):
+    name: ClassVar[str]
+    needs: ClassVar[Needs] = Needs.PLAN
+    patience: ClassVar[float] = 60
+    """How many seconds a supervisor has to answer."""
+
+
+@dataclass(frozen=True)
+class TaskCommand(Command[Answer]):
+    task: str
+
+
+class Pause(Command[Message]):
+    name = "pause"
+
+
+class Resume(Command[Message]):
+    name = "resume"
+
+
+class Reload(Command[Message]):
+    name = "reload"
+    needs = Needs.SUPERVISOR
+
+
+class Stop(Command[Stopping]):
+    name = "stop"
+    needs = Needs.SUPERVISOR
+
+
+class Status(Command[Activity]):
+    """The part of `status` that the ledger does not hold."""
+
+    name = "status"
+    needs = Needs.SUPERVISOR
+    patience = 2
+
+
+class Retry(TaskCommand[Message]):
+    name = "retry"
+
+
+class Skip(TaskCommand[Message]):
+    name = "skip"
+
+
+class Done(TaskCommand[Message]):
+    name = "done"
+    needs = Needs.RECOVERY
+
+
+class Split(TaskCommand[Steps]):
+    name = "split"
+    needs = Needs.LOCK
+    patience = 3600
+
+
+@dataclass(frozen=True)
+class CreateCheckpoint(Command[Saved]):
+    name = "checkpoint"
+    note: str
+
+
+@dataclass(frozen=True)
+class Pivot(Command[Outlooks]):
+    name = "pivot"
+    needs = Needs.SUPERVISOR
+    strategy: StrategyName | None
+    task: str | None

@@ -1,0 +1,123 @@
+"""The commands about one task."""
+
+from dataclasses import replace
+
+from forge_supervisor import events
+from forge_supervisor.agents.ladder import Choice
+from forge_supervisor.agents.runner import Order
+from forge_supervisor.commands import requests
+from forge_supervisor.commands.requests import Message
+from forge_supervisor.errors import ForgeError, UnfinishedError
+from forge_supervisor.loop.run import Run
+from forge_supervisor.loop.sessions import briefing
+from forge_supervisor.loop.steps import pivots
+from forge_supervisor.plan import Plan, Record, Task, add_subtasks, tick
+from forge_supervisor.store import BY_HAND, TaskRow
+from forge_supervisor.task import Stage, advance, facts
+
+
+def _find(plan: Plan, task_id: str) -> Task:
+    task = plan.get(task_id)
+    if task is None:
+        cause = f"{plan.path.name} has no task {task_id}."
+        raise ForgeError(cause, "`forge-supervisor tasks` lists the ids.")
+    return task
+
+
+def _find_unfinished(plan: Plan, task_id: str) -> Task:
+    task = _find(plan, task_id)
+    if task.state == "done":
+        raise ForgeError(f"Task {task_id} is done.", "To have it done again, clear its box in the plan.")
+    return task
+
+
+def _row(run: Run, task: Task) -> TaskRow:
+    """The ledger's row, or that of a task which has never run."""
+    new = TaskRow(run.plan.key, task.id, "open", task.title, task.epic, task.fingerprint)
+    return run.ledger.task(run.plan.key, task.id) or new
+
+
+async def retry(run: Run, command: requests.Retry) -> Message:
+    plan = await run.plan.read()
+    task = _find_unfinished(plan, command.task)
+    row = _row(run, task)
+    if row.state not in ("blocked", "skipped"):
+        return {"message": f"Task {task.id} is neither blocked nor skipped."}
+    if row.chain:
+        row.chain = advance(row.chain, facts.Reopened(task, (*plan.checks, *task.checks)))
+    run.ledger.put_task(replace(row, state="open", reason=""))
+    run.gate.nudge()
+    return {"message": f"Task {task.id} is open again."}
+
+
+async def skip(run: Run, command: requests.Skip) -> Message:
+    task = _find_unfinished(await run.plan.read(), command.task)
+    chain = _row(run, task).chain
+    row = TaskRow(run.plan.key, task.id, "skipped", task.title, task.epic, task.fingerprint, chain=chain)
+    run.ledger.put_task(row)
+    run.live.order(Order.STOP, "The task was skipped.", task=task.id)
+    run.gate.nudge()
+    message = f"Task {task.id} is skipped; `retry` brings it back."
+    if chain:
+        message += " Its changes so far stay where they are, and now count as yours."
+    return {"message": message}
+
+
+async def done(run: Run, command: requests.Done) -> Message:
+    task = _find(await run.plan.read(), command.task)
+    old = _row(run, task)
+    if task.state == "done" and old.state == "done":
+        return {"message": f"Task {task.id} is done."}
+    # From its landing on, a job no longer asks whether its task is still open.
+    if any(
+        j.chain.task.id == task.id and j.chain.stage in (Stage.LANDING, Stage.COMMITTING) for j in run.jobs
+    ):
+        raise ForgeError(f"Task {task.id} is being committed.", "If that leaves it open, try again.")
+    record = _record(run, old)
+
+    def ticked(plan: Plan) -> bytes:
+        return tick(replace(plan, tracks_state=plan.tracks_state and run.settings.bookkeeping), task, record)
+
+    # The row comes first: it tells the tick from an agent's, and no job overwrites it.
+    row = TaskRow(run.plan.key, task.id, "done", task.title, task.epic, task.fingerprint, BY_HAND)
+    run.ledger.put_task(row)
+    try:
+        await run.plan.edit(ticked)
+    except ForgeError:
+        run.ledger.put_task(old)
+        raise
+    run.live.order(Order.STOP, "The task was ticked by hand.", task=task.id)
+    run.bus.emit(events.Notice(task=task.id, message=BY_HAND))
+    run.gate.nudge()
+    message = f"Task {task.id} is done. Nothing was committed."
+    if old.chain:
+        message += " Its changes so far are kept, and `checkpoint list` shows where."
+    return {"message": message}
+
+
+def _record(run: Run, row: TaskRow) -> Record:
+    """What a plan that keeps its own books is told about a task that a person ticked."""
+    record = Record(tests="no check run, ticked by hand")
+    if row.chain is None:
+        return record
+    spend = run.ledger.sessions_spend(row.chain.all_sessions)
+    return replace(record, tokens=spend.tokens, cost=spend.cost, sessions=row.chain.history.sessions)
+
+
+async def split(run: Run, command: requests.Split) -> requests.Steps:
+    """Write a task's steps into the plan as its subtasks."""
+    plan = await run.plan.read()
+    task = _find_unfinished(plan, command.task)
+    if any(session.task == task.id for session in run.live.values()):
+        fix = "Use `pivot chunk`, or `pause` and wait for its session to end."
+        raise ForgeError(f"Task {task.id} is running.", fix)
+    # A format that cannot hold subtasks is refused before a call is paid for.
+    add_subtasks(plan, task, ["One", "Two"])
+    agent = briefing.with_window(run.settings, run.ledger, Choice(task.agent, task.model))
+    steps = await pivots.ask_for_steps(run, task, agent, _row(run, task).chain, None)
+    if not steps:
+        cause = "The agent gave no usable list of steps, so the plan is unchanged."
+        raise UnfinishedError(cause, "See `logs`, and try again or split it by hand.")
+    await run.plan.edit(lambda now: add_subtasks(now, task, steps))
+    run.gate.nudge()
+    return {"steps": steps}
