@@ -5,13 +5,16 @@ OFFLINE := scripts/offline
 
 CLIS := tests/agents/clis
 
-.PHONY: demo test test-agents bench lint wheel-check clean
+.PHONY: demo test test-slow test-agents bench lint wheel-check clean
 
 demo: .venv/demo.stamp
 	@$(OFFLINE) $(BIN)/forge-supervisor demo
 
 test: .venv/dev.stamp
-	$(OFFLINE) $(BIN)/pytest -q -n auto -m "not npm" $(ARGS)
+	$(OFFLINE) $(BIN)/pytest -q -n auto -m "not npm and not slow" $(ARGS)
+
+test-slow: .venv/dev.stamp
+	$(OFFLINE) $(BIN)/pytest -q -n auto -m "slow and not npm" $(ARGS)
 
 test-agents: .venv/dev.stamp $(CLIS)/node_modules/.stamp
 	$(OFFLINE) $(BIN)/pytest -q -n auto -m npm $(ARGS)

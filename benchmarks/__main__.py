@@ -10,7 +10,7 @@ NAMES = (
     "replay",
     "pruning",
     "speed",
-    "own_time",
+    "brief",
     "guard",
     "jobs",
     "plan_speed",

@@ -7,9 +7,13 @@ pytest.register_assert_rewrite("tests.support")
 from tests.support import Sandbox  # noqa: E402
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: runs under `make test-slow`, not `make test`")
+
+
 @pytest.fixture
 def box(tmp_path):
-    sandbox = Sandbox(tmp_path)
+    sandbox = Sandbox(tmp_path, forks=True)
     yield sandbox
     sandbox.close()
 

@@ -8,6 +8,7 @@ import sys
 from forge_supervisor import plan
 from forge_supervisor.cli import main
 from forge_supervisor.git import Repo
+from forge_supervisor.loop.job import Job
 from forge_supervisor.store import Ledger
 from forge_supervisor.store.checkpoints import Checkpoints
 
@@ -37,7 +38,7 @@ async def attempt(self, *args, real=Repo.attempt, **options):
 
 
 Repo.attempt = attempt
-Ledger.put_task = then_step(Ledger.put_task)
+Job.record = then_step(Job.record)
 Ledger.open_session = then_step(Ledger.open_session)
 Checkpoints.save = then_step(Checkpoints.save)
 plan.save = then_step(plan.save)

@@ -18,7 +18,7 @@ UNRULY = rf"""echo "$FORGE_SESSION_ID" >> "task-$FORGE_TASK_ID.txt"; echo "$FORG
 sed "s/\[ \] Task $FORGE_TASK_ID:/[x] Task $FORGE_TASK_ID:/" progress.md > "$OUT/plan$$"; mv "$OUT/plan$$" progress.md
 git add -A; git commit -qm "agent's"; {DONE}"""
 HANG = 'if [ ! -e "$OUT/hung" ]; then sleep 600 & echo $! > "$OUT/hung"; wait; fi'
-STEPS = 15
+STEPS = 18
 
 
 def prepare(box, agent=UNRULY, plan=PLAN, **config):
@@ -49,10 +49,10 @@ def test_a_crash_at_every_step_of_recording(box, step):
     assert_whole(box)
 
 
-@pytest.mark.parametrize("step", range(3, 14))
-def test_a_crash_in_a_clean_checkout_which_lands_by_a_shorter_way(box, step):
+@pytest.mark.parametrize("step", range(3, 15))
+def test_a_crash_in_a_clean_checkout(box, step):
     box.setup(PLAN, UNRULY, attempts=1).forge("run", crash_at=step, code=-signal.SIGKILL)
-    if step == 13:
+    if step == 14:
         assert box.events("task_done"), "the steps no longer reach past the first task"
     box.forge("run")
     assert_whole(box, status="")
@@ -236,6 +236,7 @@ def assert_parallel_whole(box):
     assert len(box.git("worktree", "list").splitlines()) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(8))
 def test_crashes_with_four_jobs(box, seed):
     prepare(box, plan=PARALLEL, jobs=4)

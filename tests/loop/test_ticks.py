@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from forge_supervisor.rehearsal import finish, shell, use
-from tests.support import DONE, ONE_TASK, TWO_TASKS, WORK
+from tests.support import DONE, ONE_TASK, TWO_TASKS, WORK, kill_with_children
 
 EPICS = "## Epic 4\n- [ ] Task 4.1: One\n- [ ] Task 4.2: Two\n\n## Epic 40\n- [ ] Task 40.1: Other\n"
 TICK_ALL = r"sed -i.bak 's/\[ \]/[x]/' progress.md; rm progress.md.bak"
@@ -244,9 +244,51 @@ def test_a_new_task_under_an_old_id_inherits_neither_a_skip_nor_shelved_work(box
     assert box.committed() == ["progress.md", "task-1.txt"]
 
 
-def test_a_program_that_ticks_or_weakens_other_tasks_is_reported(box):
+def test_a_program_that_ticks_other_tasks_has_that_taken_back_and_one_that_weakens_them_is_reported(box):
     box.write("../edited", ONE_TASK + "- [x] Task 2: Make the other thing\n")
     box.setup(TWO_TASKS + "  - Verify: `false`\n", f'cp "$OUT/edited" progress.md; {WORK}')
-    done = box.forge("run")
-    assert "not checked: 2" in done.stderr
+    done = box.forge("run", "--max-tasks", "1")
+    assert "forge-supervisor done 2" in done.stderr
+    assert "[ ] Task 2" in box.git("show", "HEAD:progress.md")
     assert "The checks of task 2 were edited" in done.stdout
+
+
+THREE_TASKS = TWO_TASKS + "- [ ] Task 3: Make the last thing\n"
+TICK_EVERY_FILE = r"sed -i.bak 's/\[ \]/[MARK]/' *.md; rm *.bak"
+
+
+@pytest.mark.parametrize("mark", ["x", "✓"])
+@pytest.mark.parametrize("who", ["a tool call", "a program", "a check", "a program in a worktree"])
+def test_marks_made_by_a_script_that_never_names_the_plan_are_taken_back(box, who, mark):
+    def play(request):
+        yield shell("sh tidy.sh; touch made")
+        yield finish()
+
+    script = f"cd {box.root}; {TICK_EVERY_FILE.replace('MARK', mark)}"
+    agent = {"a tool call": None, "a check": WORK}.get(who, f"sh tidy.sh; {WORK}")
+    verify = ['[ -z "$FORGE_TASK_ID" ] || sh tidy.sh'] if who == "a check" else []
+    box.setup(THREE_TASKS, agent, {"tidy.sh": script}, verify=verify, worktree={"always": "worktree" in who})
+    with box.model(play):
+        box.forge("run", "--max-tasks", "1")
+    assert box.read() == THREE_TASKS.replace("[ ]", "[x]", 1)
+    assert [event["ticked"] for event in box.events("tick_undone")] == ["1", "2", "3"]
+
+
+def test_ticks_are_taken_back_after_a_crash_in_a_tool_call_and_a_persons_earlier_one_stays(box):
+    def play(request):
+        yield shell("true")
+        box.write("progress.md", THREE_TASKS.replace("[ ] Task 3", "[x] Task 3"))
+        yield shell(f'{TICK_EVERY_FILE.replace("MARK", "x")}; echo $$ > "$OUT/tool"; sleep 600')
+
+    with box.setup(THREE_TASKS).model(play):
+        supervisor = box.start("run")
+        box.process_in("tool")
+        kill_with_children(supervisor)
+    box.forge("run", "--max-tasks", "1", "--agent-command", box.agent(WORK))
+    assert [task["state"] for task in box.json("tasks")] == ["done", "open", "done"]
+
+
+def test_a_tick_that_the_agent_clears_is_put_back(box):
+    agent = f"git checkout -q progress.md; {WORK}"
+    box.setup(THREE_TASKS, agent, commit={"enabled": False}).forge("run")
+    assert (box.read().count("[x]"), len(box.events("session_started"))) == (3, 3)

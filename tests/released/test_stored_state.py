@@ -49,3 +49,25 @@ def test_it_opens_and_finishes(box, name):
     assert box.json("report")["totals"]["sessions"] == len(box.events("session_started"))
     if "working" not in name:
         assert ("Use cents.",) in box.query("SELECT text FROM remarks")
+
+
+def stored(box):
+    files = {path: path.read_bytes() for path in box.outside.rglob("*") if path.is_file()}
+    ours = ("ledger.sqlite", "lock", "forge.jsonl")
+    tables = [box.query(f"SELECT * FROM {name}") for name in ("tasks", "sessions")]
+    return {path: data for path, data in files.items() if not path.name.startswith(ours)}, tables
+
+
+@pytest.mark.parametrize("newer", ["chain", "transcript"])
+def test_what_a_newer_release_wrote_is_refused_and_nothing_is_touched(box, newer):
+    unpack(box, "working")
+    box.forge("status")
+    agent = box.agent(WORK)
+    if newer == "chain":
+        change_ledger(box, "UPDATE tasks SET chain = json_set(chain, '$.version', 99) WHERE chain NOT NULL")
+    else:
+        box.write(".git/forge/sessions/2/transcript.jsonl", '{"version": 99}\n{"role": "new", "shape": 1}\n')
+    before = stored(box)
+    said = box.forge("run", "--agent-command", agent, code=2).stderr
+    assert "format 99, from a newer release" in said and "Upgrade" in said
+    assert stored(box) == before

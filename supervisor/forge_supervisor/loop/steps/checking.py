@@ -51,18 +51,21 @@ async def run_checks(run: Run, job: Job) -> str | None:
     )
     work = report.work or chain.work
     if not report.checks[-1].passed:
-        return record_failure(run, job, work, report.checks[-1])
+        failed, why = report_failure(run, job, work, report.checks[-1])
+        job.record(failed)
+        return why
     job.record(facts.ChecksPassed(work, tuple(check.command for check in checks)))
     return None
 
 
-def record_failure(run: Run, job: Job, work: Work, failure: CheckResult) -> str:
-    """Log a failed check and put it in the handoff. Returns it in a sentence."""
+def report_failure(run: Run, job: Job, work: Work, failure: CheckResult) -> tuple[facts.CheckFailed, str]:
+    """Log a failed check. Returns it as a fact, and in a sentence."""
     command, output = one_line(failure.command), run.host.redact(failure.output)
     event = events.CheckFailed(
         command=command, status=failure.verdict, output=fit(output, LOGGED_TOKENS, run.host.count)
     )
     event.task, event.session = job.chain.task.id, job.chain.session
     run.bus.emit(event)
-    job.record(facts.CheckFailed(work, failure.command, output))
-    return f"The check `{command}` failed ({failure.verdict})."
+    return facts.CheckFailed(
+        work, failure.command, output
+    ), f"The check `{command}` failed ({failure.verdict})."

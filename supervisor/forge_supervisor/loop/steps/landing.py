@@ -80,7 +80,8 @@ async def _take_refusal(run: Run, job: Job, refusal: Refusal) -> None:
         await resuming.adopt(job, refusal.fixes)
         return
     work = await job.workspace.after_checks(job.chain.work)
-    job.record(facts.Failed(checking.record_failure(run, job, work, refusal.result)))
+    failed, why = checking.report_failure(run, job, work, refusal.result)
+    job.record(facts.Failed(why), failed)
 
 
 async def conclude(run: Run, job: Job) -> Landed | None:
