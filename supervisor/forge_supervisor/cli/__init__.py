@@ -1,6 +1,7 @@
 """Parse arguments, call the API, print. What is slow to load is imported by the commands that use it."""
 
 import contextlib
+import gc
 import os
 import sys
 
@@ -36,6 +37,8 @@ def _rank(command: CommandInfo) -> int:
 
 
 def main() -> None:
+    # At the stock threshold, `status` spends an eighth of its time collecting while the libraries load.
+    gc.set_threshold(20_000)
     for stream in (sys.stdout, sys.stderr):
         with contextlib.suppress(AttributeError):
             stream.reconfigure(errors="replace")  # type: ignore[union-attr]
