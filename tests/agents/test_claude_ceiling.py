@@ -5,7 +5,6 @@ import itertools
 import json
 import random
 import re
-import shutil
 import struct
 import zlib
 
@@ -321,7 +320,8 @@ def test_images_can_be_let_in(box):
 
 def test_a_fault_in_the_guard_ends_the_session(box):
     def play(request):
-        shutil.rmtree(box.state / "sessions/1")
+        # The whole of a trimmed result would be saved under this name.
+        (box.state / "sessions/1/1.txt").mkdir()
         yield shell("cat code0.py code1.py")
         yield Reply("Unreachable.")
 

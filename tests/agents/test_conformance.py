@@ -40,7 +40,9 @@ def test_a_task_gets_done_for_an_ordinary_user_with_their_own_settings_left_alon
         yield finish("Lesson: It works.")
 
     files = {stage.INSTRUCTIONS: "Always say INSTRUCTIONWORD.\n", "secret.txt": "INLINEDWORD\n"}
-    with staged(box.setup(ONE_TASK + "  - See @secret.txt\n", files=files, **ONCE), name, play) as model:
+    # Given room, our own brief would quote the file that the task names.
+    box.setup(ONE_TASK + "  - See @secret.txt\n", files=files, brief={"budget": 1}, **ONCE)
+    with staged(box, name, play) as model:
         before = [path.read_bytes() for path in box.user_settings]
         box.forge("run", prefix=box.unprivileged())
     assert box.committed() == ["progress.md", "task.txt", "uid.txt", "written.txt"]
