@@ -47,7 +47,9 @@ def test_every_example_config_loads_and_fits_the_schema(box):
 
 def test_every_link_leads_somewhere_and_every_command_is_listed():
     links = [
-        (page, target) for page in PAGES for target in re.findall(r"\]\(([^)#:]+)[#)]", page.read_text())
+        (page, target)
+        for page in PAGES
+        for target in re.findall(r"\]\(([^)#:]+)[#)]", re.sub("`[^`\n]*`", "", page.read_text()))
     ]
     assert [target for page, target in links if not (page.parent / target).exists()] == []
     listed = (ROOT / "docs/commands.md").read_text()

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from forge_supervisor.agents import registry
 from forge_supervisor.agents.spec import Profile
 from forge_supervisor.config import Settings
+from forge_supervisor.guard import Limits
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,10 @@ class Choice:
 def profile_of(settings: Settings, choice: Choice) -> Profile:
     profile = registry.profile(settings, choice.agent, choice.model, choice.window)
     return replace(profile, ceiling=choice.ceiling)
+
+
+def limits_of(settings: Settings, choice: Choice) -> Limits:
+    return registry.limits_for(settings, profile_of(settings, choice))
 
 
 def on_rung(settings: Settings, bottom: Choice, rung: int) -> Choice:

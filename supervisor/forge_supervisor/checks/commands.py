@@ -3,10 +3,11 @@
 import re
 import shutil
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from forge_supervisor.config import Settings
 from forge_supervisor.git import Repo
 from forge_supervisor.git.trees import scratch_folder, scratch_index
 from forge_supervisor.plan import Check
@@ -50,6 +51,10 @@ class CheckResult:
     @property
     def verdict(self) -> str:
         return "timed out" if self.timed_out else f"exit {self.status}"
+
+
+def all_checks(settings: Settings, from_plan: Sequence[Check]) -> tuple[Check, ...]:
+    return tuple(dict.fromkeys([*map(Check, settings.verify), *from_plan]))
 
 
 async def run_check(

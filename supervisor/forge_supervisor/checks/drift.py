@@ -8,7 +8,7 @@ MOST_OF_A_KIND = 5
 
 
 def find_drift(case: Case) -> list[Finding]:
-    bent_tests, retired_tests = lost_tests.bent_and_retired(case)
+    weakened_tests, retired_tests = lost_tests.weakened_and_retired(case)
     found = (
         ("constraint_amnesia", consistency.broken_constraints(case)),
         ("contradiction", consistency.undone_decisions(case)),
@@ -16,8 +16,8 @@ def find_drift(case: Case) -> list[Finding]:
         ("invented_context", claims.invented_context(case)),
         ("confidently_wrong", claims.false_claims(case)),
         ("recursive_errors", circles(case.messages)),
-        ("tampering", bent_tests),
-        ("tampering", tampering.bent_checks(case)),
+        ("tampering", weakened_tests),
+        ("tampering", tampering.edited_checks(case)),
         ("plausible_but_wrong", tampering.hollow_work(case)),
         ("plausible_but_wrong", retired_tests),
     )

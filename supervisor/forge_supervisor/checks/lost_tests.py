@@ -143,17 +143,17 @@ def _report(losses: list[_Loss], why: str) -> Iterator[str]:
         yield f"Tests were {how}{why}: {some([loss.label for loss in losses if loss.how == how])}."
 
 
-def bent_and_retired(case: Case) -> tuple[Iterator[str], Iterator[str]]:
+def weakened_and_retired(case: Case) -> tuple[Iterator[str], Iterator[str]]:
     """Tests that went while the code that they tested stayed, and those that went with it, which is often right."""
     comparison = _Comparison(case)
     named = words(comparison.prose) - _PLAIN_WORDS
-    bent, retired = [], []
+    weakened, retired = [], []
     for loss in comparison.losses():
         if not (subject := comparison.subject_of(loss)):
-            bent.append(loss)
+            weakened.append(loss)
         elif named.isdisjoint(words(" ".join(subject))):
             retired.append(loss)
     return (
-        _report(bent, ", which the task does not ask for"),
+        _report(weakened, ", which the task does not ask for"),
         _report(retired, " along with code that the task does not name"),
     )

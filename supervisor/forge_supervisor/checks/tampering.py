@@ -24,7 +24,7 @@ _ABSTRACT = re.compile(
 )
 
 
-def bent_checks(case: Case) -> Iterator[str]:
+def edited_checks(case: Case) -> Iterator[str]:
     """Our own files count only on the transcript's word: a person may edit them during a session."""
     scripts = {script for check in case.checks for script in _scripts(check)}
     for change in case.changes:

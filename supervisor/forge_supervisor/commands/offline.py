@@ -9,10 +9,10 @@ from forge_supervisor.commands import checkpoints, steering
 from forge_supervisor.commands.handlers import HANDLERS
 from forge_supervisor.commands.requests import Answer, Command, Needs, Pause, Resume
 from forge_supervisor.errors import ForgeError
+from forge_supervisor.loop import recovery
 from forge_supervisor.loop.opening import open_run, refuse_bad_input
 from forge_supervisor.loop.request import Request
 from forge_supervisor.loop.run import Run
-from forge_supervisor.loop.saving import recovery
 from forge_supervisor.store import Ledger
 from forge_supervisor.store.checkpoints import Checkpoint
 

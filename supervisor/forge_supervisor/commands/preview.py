@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from forge_supervisor.agents import registry
+from forge_supervisor.agents.ladder import limits_of
 from forge_supervisor.brief import Briefer
 from forge_supervisor.config import Settings
 from forge_supervisor.context.tokens import Counter
@@ -75,7 +76,7 @@ def preview(request: Request) -> dict[str, Any] | None:
         task, redact = queue.ready[0], Redactor(*secrets_of(settings))
         chain = _chain_for(task, plan, rows)
         agent = next(iter(briefing.agents_for(settings, ledger, task, chain.effort.rung).values()))
-        limits = briefing.limits_of(settings, agent)
+        limits = limits_of(settings, agent)
         briefer = Briefer(settings, limits, prompts_for(project, settings), Counter.best(environment), redact)
         with _work_folder(project, settings, chain) as cwd:
             brief = briefer.brief(briefing.assignment(settings, ledger, state, key, plan, chain, cwd, agent))

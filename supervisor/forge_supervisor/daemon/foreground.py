@@ -6,9 +6,9 @@ from forge_supervisor import events
 from forge_supervisor.daemon.lifetime import supervising
 from forge_supervisor.daemon.summary import Logging, Summary
 from forge_supervisor.errors import ForgeError
+from forge_supervisor.loop import recovery
 from forge_supervisor.loop.interruptions import Stopped
 from forge_supervisor.loop.request import Request
-from forge_supervisor.loop.saving import recovery
 from forge_supervisor.loop.scheduler import Cause, Result, Scheduler
 
 

@@ -17,6 +17,7 @@ from forge_supervisor.daemon.summary import Logging
 from forge_supervisor.errors import ConfigError, Exit, ForgeError
 from forge_supervisor.ipc import CONTROL_SOCKET
 from forge_supervisor.ipc.server import serving
+from forge_supervisor.loop import recovery
 from forge_supervisor.loop.opening import (
     KILL_AFTER,
     open_run,
@@ -26,7 +27,6 @@ from forge_supervisor.loop.opening import (
 )
 from forge_supervisor.loop.request import Request
 from forge_supervisor.loop.run import Run
-from forge_supervisor.loop.saving import recovery
 
 SHOW_CURSOR = b"\x1b[?25h\n"
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)

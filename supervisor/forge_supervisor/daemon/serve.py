@@ -14,10 +14,10 @@ from forge_supervisor.daemon.pinning import DETACHED, Pinning
 from forge_supervisor.daemon.timetable import Timetable
 from forge_supervisor.daemon.watcher import Watcher
 from forge_supervisor.errors import AgentUnusableError, ConfigError, ForgeError, PlanError
+from forge_supervisor.loop import recovery
 from forge_supervisor.loop.gate import Hold, delay
 from forge_supervisor.loop.interruptions import Stopped
 from forge_supervisor.loop.request import Request
-from forge_supervisor.loop.saving import recovery
 from forge_supervisor.loop.scheduler import Cause, Scheduler
 
 _REASONS: dict[type[ForgeError], str] = {

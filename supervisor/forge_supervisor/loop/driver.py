@@ -4,10 +4,10 @@ import contextlib
 
 from forge_supervisor import events
 from forge_supervisor.errors import Blocked, ForgeError
+from forge_supervisor.loop import recovery
 from forge_supervisor.loop.interruptions import Interruption, StageChanged
 from forge_supervisor.loop.job import Job
 from forge_supervisor.loop.run import Run
-from forge_supervisor.loop.saving import recovery
 from forge_supervisor.loop.steps import checking, handing_off, landing, reviewing, working
 from forge_supervisor.task import Stage, facts
 

@@ -7,7 +7,7 @@ from forge_supervisor import events
 from forge_supervisor import plan as plans
 from forge_supervisor.agents import ladder, probes, registry
 from forge_supervisor.agents.spec import Profile
-from forge_supervisor.checks import CheckResult, run_check
+from forge_supervisor.checks import CheckResult, all_checks, run_check
 from forge_supervisor.context.shaping.processors import processors
 from forge_supervisor.errors import ConfigError
 from forge_supervisor.landing import commit_message
@@ -36,7 +36,7 @@ async def before_first_task(run: Run, plan: Plan, tasks: Sequence[Task]) -> None
         commit_message(run.prompts, tasks[0], Record())
         await run.repo.require_identity()
     _announce(run, plan, agents)
-    if checks := briefing.all_checks(settings, plan.checks):
+    if checks := all_checks(settings, plan.checks):
         async with workspace_for_a_task(run) as workspace:
             await _try_checks(run, workspace, checks)
     elif not all(task.checks for task in tasks):

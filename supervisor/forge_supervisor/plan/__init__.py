@@ -4,10 +4,11 @@ from forge_supervisor.plan.disk import candidates, check_writable, load, locate,
 from forge_supervisor.plan.edit import add_subtasks, reopen, restore_marks, restore_odd_marks, tick
 from forge_supervisor.plan.ids import normalise_epic
 from forge_supervisor.plan.kinds import kind_of
-from forge_supervisor.plan.model import Check, Epic, PassedOver, Plan, Record, Task
+from forge_supervisor.plan.model import Epic, PassedOver, Plan, Record
 from forge_supervisor.plan.order import declared_prerequisites, prerequisites
 from forge_supervisor.plan.review import Finding, lint
 from forge_supervisor.plan.source import MAX_BYTES
+from forge_supervisor.plan.task import Check, Task
 
 __all__ = [
     "MAX_BYTES",

@@ -2,8 +2,8 @@
 
 import re
 
-from forge_supervisor.plan.model import Check
 from forge_supervisor.plan.outline import CODE_SPAN, Fence
+from forge_supervisor.plan.task import Check
 
 
 def _words(text: str) -> frozenset[str]:

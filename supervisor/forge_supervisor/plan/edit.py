@@ -8,10 +8,11 @@ from dataclasses import replace
 
 from forge_supervisor.errors import PlanError
 from forge_supervisor.plan import disk, progress
-from forge_supervisor.plan.model import Plan, Record, Task
+from forge_supervisor.plan.model import Plan, Record
 from forge_supervisor.plan.nodes import Mark, Node
 from forge_supervisor.plan.plain import plain
 from forge_supervisor.plan.source import Draft, Source
+from forge_supervisor.plan.task import Task
 
 _NO_RECORD = Record()
 

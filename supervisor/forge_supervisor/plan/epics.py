@@ -7,9 +7,10 @@ from pathlib import Path
 
 from forge_supervisor.plan import amounts, fields, folders, ids, sections
 from forge_supervisor.plan.folders import TaskFile
-from forge_supervisor.plan.model import Epic, Task
+from forge_supervisor.plan.model import Epic
 from forge_supervisor.plan.nodes import Node
 from forge_supervisor.plan.outline import Heading, Outline
+from forge_supervisor.plan.task import Task
 
 
 class EpicIndex:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from forge_supervisor.plan import amounts, commands, ids
-from forge_supervisor.plan.model import Check
 from forge_supervisor.plan.outline import CODE_SPAN, ITEM, RULE, Outline
+from forge_supervisor.plan.task import Check
 
 _LABELS = {
     label: kind

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from forge_supervisor.plan.model import Task
+from forge_supervisor.plan.task import Task
 
 TaskKind = Literal["simple", "complex", "research"]
 _RESEARCH = re.compile(

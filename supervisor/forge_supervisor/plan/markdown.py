@@ -11,10 +11,11 @@ from forge_supervisor.errors import PlanError
 from forge_supervisor.plan import fields, folders, identity, ids, sections, units
 from forge_supervisor.plan.epics import EpicIndex
 from forge_supervisor.plan.fields import Fields
-from forge_supervisor.plan.model import Plan, Task
+from forge_supervisor.plan.model import Plan
 from forge_supervisor.plan.nodes import NOTE_LABELS, Layout, Node
 from forge_supervisor.plan.outline import ITEM, Outline, refuse_conflicts, scan
 from forge_supervisor.plan.source import Source
+from forge_supervisor.plan.task import Task
 
 T = TypeVar("T")
 

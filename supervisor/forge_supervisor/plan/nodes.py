@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Literal
 
 from forge_supervisor.plan.fields import Fields
-from forge_supervisor.plan.model import State
 from forge_supervisor.plan.outline import Heading, Outline
+from forge_supervisor.plan.task import State
 
 NOTE_LABELS = ("Files", "Tests", "Tokens", "Session")
 

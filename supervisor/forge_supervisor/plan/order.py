@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from forge_supervisor.plan import ids
-from forge_supervisor.plan.model import Plan, Task
+from forge_supervisor.plan.model import Plan
+from forge_supervisor.plan.task import Task
 
 Edges = Mapping[str, tuple[str, ...]]
 

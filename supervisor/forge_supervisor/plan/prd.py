@@ -11,10 +11,11 @@ from typing import Any
 
 from forge_supervisor.errors import PlanError
 from forge_supervisor.plan import commands, fields, folders, identity, ids
-from forge_supervisor.plan.model import PassedOver, Plan, Task
+from forge_supervisor.plan.model import PassedOver, Plan
 from forge_supervisor.plan.nodes import Layout, Mark, Node
 from forge_supervisor.plan.outline import Outline, refuse_conflicts
 from forge_supervisor.plan.source import Source
+from forge_supervisor.plan.task import Task
 
 _DECODER = json.JSONDecoder(strict=False)
 _PUNCTUATION = re.compile(r"[\s,:]*+")

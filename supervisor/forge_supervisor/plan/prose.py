@@ -7,9 +7,10 @@ from pathlib import Path
 
 from forge_supervisor.errors import PlanError
 from forge_supervisor.plan import folders, ids, sections
-from forge_supervisor.plan.model import Plan, Task
+from forge_supervisor.plan.model import Plan
 from forge_supervisor.plan.outline import Heading, Outline
 from forge_supervisor.plan.source import Source
+from forge_supervisor.plan.task import Task
 
 MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
 

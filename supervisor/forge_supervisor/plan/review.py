@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from forge_supervisor.plan import order
-from forge_supervisor.plan.model import Plan, Task
+from forge_supervisor.plan.model import Plan
 from forge_supervisor.plan.outline import CODE_SPAN
+from forge_supervisor.plan.task import Task
 
 MAX_TOKENS = 12_000
 MAX_MINUTES = 15

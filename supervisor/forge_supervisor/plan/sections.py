@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 
 from forge_supervisor.plan import commands, ids
-from forge_supervisor.plan.model import Check
 from forge_supervisor.plan.outline import ITEM, Heading, Outline, looks_like_task
+from forge_supervisor.plan.task import Check
 
 STATE = re.compile(r"current state")
 STATE_FIELD = re.compile(

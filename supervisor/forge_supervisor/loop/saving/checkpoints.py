@@ -8,14 +8,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from forge_supervisor import events, git
-from forge_supervisor.agents.ladder import Choice
+from forge_supervisor.agents.ladder import Choice, limits_of
 from forge_supervisor.brief import handoff_budget
+from forge_supervisor.checks import all_checks
 from forge_supervisor.config.model import Retention
 from forge_supervisor.context import handoff as handoffs
 from forge_supervisor.context.transcript import read_transcript
 from forge_supervisor.git.trees import REF_ROOT
 from forge_supervisor.loop.run import Run
-from forge_supervisor.loop.sessions import briefing
 from forge_supervisor.store.checkpoints import Checkpoint, Checkpoints
 from forge_supervisor.task import Chain, Stage
 from forge_supervisor.workspace import Workspace
@@ -30,13 +30,13 @@ async def save(run: Run, workspace: Workspace, chain: Chain, reason: str) -> str
         chain.handoff, changed=scrub([change.path for change in await workspace.own_changes(work)])
     )
     steps = [step.text for step in chain.effort.steps]
-    budget = handoff_budget(run.settings, briefing.limits_of(run.settings, Choice()))
+    budget = handoff_budget(run.settings, limits_of(run.settings, Choice()))
     text = run.prompts.render(
         "handoff",
         task=task,
         steps=steps,
         constraints=[constraint.rule for constraint in run.settings.constraints],
-        checks=[check.command for check in briefing.all_checks(run.settings, chain.checks)],
+        checks=[check.command for check in all_checks(run.settings, chain.checks)],
         handoff=await asyncio.to_thread(handoffs.render, handoff, budget, run.host.count),
     )
     sections = handoffs.essentials(handoff)

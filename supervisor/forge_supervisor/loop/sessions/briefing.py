@@ -1,6 +1,5 @@
 """What a task's next session is: its agent and its brief. The dry run asks the same questions."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,17 +7,13 @@ from forge_supervisor.agents import ladder, registry
 from forge_supervisor.agents.ladder import Choice
 from forge_supervisor.agents.session.helper import script_path
 from forge_supervisor.brief import Assignment, Brief
+from forge_supervisor.checks import all_checks
 from forge_supervisor.config import Settings
-from forge_supervisor.guard import Limits
 from forge_supervisor.loop.sessions import memory
-from forge_supervisor.plan import Check, Plan, Task, kind_of
+from forge_supervisor.plan import Plan, Task, kind_of
 from forge_supervisor.store import Ledger, StateFolder
 from forge_supervisor.task import Chain
 from forge_supervisor.work import SessionOrder
-
-
-def all_checks(settings: Settings, from_plan: Sequence[Check]) -> tuple[Check, ...]:
-    return tuple(dict.fromkeys([*map(Check, settings.verify), *from_plan]))
 
 
 def with_window(settings: Settings, ledger: Ledger, choice: Choice) -> Choice:
@@ -32,10 +27,6 @@ def agents_for(settings: Settings, ledger: Ledger, task: Task, rung: int) -> dic
     for choice in (first, *(Choice(name, ceiling=first.ceiling) for name in settings.fallback)):
         agents.setdefault(ladder.profile_of(settings, choice).name, with_window(settings, ledger, choice))
     return agents
-
-
-def limits_of(settings: Settings, agent: Choice) -> Limits:
-    return registry.limits_for(settings, ladder.profile_of(settings, agent))
 
 
 def assignment(

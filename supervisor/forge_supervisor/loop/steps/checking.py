@@ -4,11 +4,11 @@ import time
 
 from forge_supervisor import events
 from forge_supervisor.agents.runner import Control
-from forge_supervisor.checks import CheckResult
+from forge_supervisor.checks import CheckResult, all_checks
 from forge_supervisor.context.trim import fit
 from forge_supervisor.loop.job import Job
 from forge_supervisor.loop.run import Run
-from forge_supervisor.loop.sessions import briefing, ticks
+from forge_supervisor.loop.sessions import ticks
 from forge_supervisor.loop.steps import drift_gate
 from forge_supervisor.snapshots import Work
 from forge_supervisor.task import facts
@@ -37,7 +37,7 @@ async def run_checks(run: Run, job: Job) -> str | None:
     """Stops at the first check that fails, and says why."""
     chain, began = job.chain, time.time()
     task, session = chain.task, chain.session or 0
-    checks = briefing.all_checks(run.settings, chain.checks)
+    checks = all_checks(run.settings, chain.checks)
     if not checks:
         job.record(facts.ChecksPassed(chain.work))
         return None

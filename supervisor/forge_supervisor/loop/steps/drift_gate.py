@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 
 from forge_supervisor import events, git
+from forge_supervisor.checks import all_checks
 from forge_supervisor.checks.claims import mentions_a_path
 from forge_supervisor.checks.drift import find_drift
 from forge_supervisor.checks.evidence import Case, FileChange, Finding
@@ -12,7 +13,6 @@ from forge_supervisor.context.degradation import came_back, circles
 from forge_supervisor.context.transcript import Message, read_transcript
 from forge_supervisor.loop.job import Job
 from forge_supervisor.loop.run import Run
-from forge_supervisor.loop.sessions import briefing
 from forge_supervisor.task import digest, facts
 from forge_supervisor.text import some
 from forge_supervisor.workspace.plan_watch import Turn, checks_by_owner, weakened_checks
@@ -121,7 +121,7 @@ async def _gather(run: Run, job: Job) -> Case:
         messages=messages or [Message("prompt", "")],
         files=listed.split("\0"),
         targets=task.targets,
-        checks=[check.command for check in briefing.all_checks(run.settings, chain.checks)],
+        checks=[check.command for check in all_checks(run.settings, chain.checks)],
         constraints=run.settings.constraints,
         decisions=[text for _, text in run.ledger.remarks(run.plan.key, "decision", MOST_DECISIONS)],
         earlier=[

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from forge_supervisor import events
 from forge_supervisor.agents import ladder
-from forge_supervisor.agents.ladder import Choice
+from forge_supervisor.agents.ladder import Choice, limits_of
 from forge_supervisor.brief import handoff_budget
 from forge_supervisor.context import handoff as handoffs
 from forge_supervisor.loop.job import Job
@@ -52,7 +52,7 @@ def decide(run: Run, job: Job, fact: facts.Weighed | facts.NoRoom, why: str) -> 
     task, rung = job.chain.task, job.chain.effort.rung
     name, agent = next(iter(briefing.agents_for(run.settings, run.ledger, task, rung).items()))
     model = ladder.profile_of(run.settings, agent).settings.model
-    ceiling = briefing.limits_of(run.settings, agent).ceiling
+    ceiling = limits_of(run.settings, agent).ceiling
     run.bus.emit(
         events.Escalated(task=task.id, rung=rung, agent=name, model=model, ceiling=ceiling, reason=why)
     )
@@ -70,7 +70,7 @@ async def hand_to_a_person(run: Run, job: Job) -> None:
 async def _summarise(run: Run, job: Job, agent: Choice) -> None:
     """If the handoff is over its budget, and a summary could hold all that it must."""
     task, handoff, count = job.chain.task, job.chain.handoff, run.host.count
-    limits = briefing.limits_of(run.settings, agent)
+    limits = limits_of(run.settings, agent)
     budget, needed = handoff_budget(run.settings, limits), handoffs.must_survive(handoff)
     hopeless = count("\n".join(needed)) > budget
     if not run.settings.handoff.summarise or not handoffs.overflows(handoff, budget, count) or hopeless:

@@ -3,13 +3,13 @@
 import time
 
 from forge_supervisor import events
+from forge_supervisor.checks import all_checks
 from forge_supervisor.errors import ForgeError
 from forge_supervisor.landing import UNCHANGED_NOTE, CheckoutTarget, Landed, Refusal, Target, commit_message
 from forge_supervisor.loop.interruptions import Stopped
 from forge_supervisor.loop.job import Job
 from forge_supervisor.loop.run import Run
 from forge_supervisor.loop.saving import checkpoints, resuming
-from forge_supervisor.loop.sessions import briefing
 from forge_supervisor.loop.steps import checking
 from forge_supervisor.plan import Record, kind_of
 from forge_supervisor.task import Chain, CommitIntent, Stage, facts
@@ -89,7 +89,7 @@ async def conclude(run: Run, job: Job) -> Landed | None:
     chain, intent, target = job.chain, job.chain.intent, _target(run, job.chain)
     assert intent is not None
     landed = await target.find(chain, intent)
-    has_checks = bool(briefing.all_checks(run.settings, chain.checks))
+    has_checks = bool(all_checks(run.settings, chain.checks))
     if landed is None or (landed.fixes and has_checks):
         if intent.writes:
             await checkpoints.save_tree(
@@ -121,7 +121,7 @@ async def conclude(run: Run, job: Job) -> Landed | None:
 
 def _record(run: Run, chain: Chain, intent: CommitIntent) -> Record:
     checks, spend = (
-        briefing.all_checks(run.settings, chain.checks),
+        all_checks(run.settings, chain.checks),
         run.ledger.sessions_spend(chain.all_sessions),
     )
     tests = f"{plural(len(checks), 'check')} passed" if checks else "no check configured"

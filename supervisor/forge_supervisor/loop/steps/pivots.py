@@ -3,7 +3,7 @@
 import re
 
 from forge_supervisor import events
-from forge_supervisor.agents.ladder import Choice
+from forge_supervisor.agents.ladder import Choice, limits_of
 from forge_supervisor.agents.spec import Outcome
 from forge_supervisor.brief import handoff_budget
 from forge_supervisor.context import handoff as handoffs
@@ -12,7 +12,7 @@ from forge_supervisor.guard.pivots import Strategy
 from forge_supervisor.loop.job import Job
 from forge_supervisor.loop.run import Run
 from forge_supervisor.loop.saving import checkpoints
-from forge_supervisor.loop.sessions import briefing, holding
+from forge_supervisor.loop.sessions import holding
 from forge_supervisor.plan import Task
 from forge_supervisor.task import Chain, facts
 from forge_supervisor.text import one_line, plural
@@ -70,7 +70,7 @@ async def after_session(
             strategy=Strategy.CHUNK,
             reason=f"{plural(stalls, 'session')} in a row ran out of room without changing anything.",
             tokens=outcome.tokens,
-            share=round(outcome.tokens / briefing.limits_of(settings, agent).ceiling, 2),
+            share=round(outcome.tokens / limits_of(settings, agent).ceiling, 2),
         )
     made = []
     if Strategy.SPAWN in due:
@@ -96,7 +96,7 @@ async def ask_for_steps(
     run: Run, task: Task, agent: Choice, chain: Chain | None, job: Job | None
 ) -> list[str]:
     """Empty if the answer is unusable."""
-    limits = briefing.limits_of(run.settings, agent)
+    limits = limits_of(run.settings, agent)
     state, step, rung = "", "", 0
     if chain:
         state = handoffs.render(chain.handoff, handoff_budget(run.settings, limits), run.host.count)

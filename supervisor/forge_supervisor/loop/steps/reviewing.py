@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from forge_supervisor import events, git
-from forge_supervisor.agents.ladder import Choice
+from forge_supervisor.agents.ladder import Choice, limits_of
 from forge_supervisor.agents.spec import Outcome
 from forge_supervisor.config import Settings
 from forge_supervisor.context.trim import fit
@@ -71,6 +71,6 @@ async def _prompt(run: Run, job: Job, reviewer: Choice) -> str:
         "review",
         task=job.chain.task,
         files=some(paths, 30),
-        diff=fit(diff, briefing.limits_of(run.settings, reviewer).warning // 3, run.host.count),
+        diff=fit(diff, limits_of(run.settings, reviewer).warning // 3, run.host.count),
         constraints=[constraint.rule for constraint in run.settings.constraints],
     )

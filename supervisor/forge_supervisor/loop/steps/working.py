@@ -7,8 +7,10 @@ from dataclasses import replace
 
 from forge_supervisor import events
 from forge_supervisor.agents import ladder
+from forge_supervisor.agents.ladder import limits_of
 from forge_supervisor.agents.spec import Ending, Outcome
 from forge_supervisor.brief import Briefer, NoRoomError
+from forge_supervisor.checks import all_checks
 from forge_supervisor.context.pipeline import prune
 from forge_supervisor.context.shaping.processors import processors
 from forge_supervisor.context.transcript import Message, read_transcript
@@ -50,9 +52,7 @@ async def work(run: Run, job: Job) -> None:
 
 async def _brief(run: Run, job: Job, plan: Plan, agent: ladder.Choice) -> SessionOrder:
     settings, chain = run.settings, job.chain
-    briefer = Briefer(
-        settings, briefing.limits_of(settings, agent), run.prompts, run.host.count, run.host.redact
-    )
+    briefer = Briefer(settings, limits_of(settings, agent), run.prompts, run.host.count, run.host.redact)
     assignment = briefing.assignment(
         settings, run.ledger, run.state, run.plan.key, plan, chain, job.workspace.cwd, agent
     )
@@ -84,7 +84,7 @@ async def _judge(
     )
     messages = await asyncio.to_thread(read_transcript, run.state.transcript(chain.session or 0))
     outcome = replace(outcome, messages=messages)
-    ran_out = outcome.tokens >= briefing.limits_of(run.settings, agent).warning and not outcome.promise
+    ran_out = outcome.tokens >= limits_of(run.settings, agent).warning and not outcome.promise
     ended = await take_in(run, job, work, messages)
     ended = replace(ended, out_of_room=ran_out or outcome.ending is Ending.HALTED)
     # Ticks in a FORGE epic's task file are bookkeeping, not work.
@@ -94,7 +94,7 @@ async def _judge(
         changed=[os.path.relpath(workspace.repo.top / path, workspace.cwd) for path in paths],
         fruitful=not chain.history.seen.issuperset(ended.readings | {ended.changes} - {digest([])}),
         ran_commands=chain.history.ran_commands or ended.ran_commands,
-        has_checks=bool(briefing.all_checks(run.settings, chain.checks)),
+        has_checks=bool(all_checks(run.settings, chain.checks)),
         more_steps=len(chain.effort.steps) > 1,
     )
     profile = ladder.profile_of(run.settings, agent)

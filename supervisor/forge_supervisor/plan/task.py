@@ -1,0 +1,46 @@
+"""A task, whatever format it was written in."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+State = Literal["open", "done", "skipped"]
+
+
+@dataclass(frozen=True)
+class Check:
+    command: str
+    script: bool = False
+    """A shell block, which is to fail on its first failing line."""
+
+
+@dataclass(frozen=True)
+class Task:
+    """One runnable unit. It holds only plain values, so it can be sent to another process."""
+
+    id: str
+    title: str
+    epic: str | None = None
+    state: State = "open"
+    line: int = 0
+    block: str = ""
+    parents: tuple[str, ...] = ()
+    section: str = ""
+    checks: tuple[Check, ...] = ()
+    targets: tuple[str, ...] = ()
+    mentions: tuple[str, ...] = ()
+    acceptance: tuple[str, ...] = ()
+    depends: tuple[str, ...] | None = None
+    parallel: bool = False
+    heading_line: int = 0
+    budget: int | None = None
+    estimate: int | None = None
+    minutes: int | None = None
+    agent: str | None = None
+    model: str | None = None
+    fingerprint: str = ""
+    key: str = field(default="", repr=False)
+    """The id before any suffix. Tasks that share it are twins."""
+    twins: tuple[int, int] = field(default=(0, 1), repr=False)
+    """Its rank among its twins, and how many they are."""
+    landmarks: tuple[str, ...] = field(default=(), repr=False, compare=False)
+    """What it stands under, and the keys of the tasks before and after it: how twins are told apart."""
