@@ -13,6 +13,8 @@ import pytest
 from forge_supervisor.rehearsal import Call, Reply, finish, shell, use
 from tests.support import ONE_TASK, source_text
 
+pytestmark = pytest.mark.slow
+
 CEILING = 15_000
 dice = random.Random(7)
 FILES = {f"code{n}.py": source_text(900, n) for n in range(8)}

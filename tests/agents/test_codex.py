@@ -11,6 +11,8 @@ from tests.agents.stages.codex import program, read, shell
 from tests.agents.staging import staged
 from tests.support import source_text
 
+pytestmark = pytest.mark.slow
+
 FILES = {"code.py": source_text(900)}
 ONCE = {"max_sessions": 1, "attempts": 1}
 SCRIPTING_MODEL = "gpt-6.1-sol"

@@ -9,6 +9,8 @@ from forge_supervisor.rehearsal import Reply
 from tests.agents.staging import AGENTS, bare_session, stage_of, staged
 from tests.support import exact_count, source_text
 
+pytestmark = pytest.mark.slow
+
 THOUGHT = source_text(640)
 THOUGHT_TOKENS = exact_count()(THOUGHT) * 1.3
 THINKING = {

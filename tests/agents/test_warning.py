@@ -5,6 +5,8 @@ import pytest
 from forge_supervisor.rehearsal import Reply, shell, use
 from tests.agents.staging import module_text
 
+pytestmark = pytest.mark.slow
+
 FILES = {
     "code.py": module_text(90),
     "lib/a.py": "a = 1\n",

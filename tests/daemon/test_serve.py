@@ -11,6 +11,8 @@ import pytest
 from forge_supervisor.rehearsal import Refusal, Reply, finish, shell
 from tests.support import ONE_TASK, TWO_TASKS, WORK, Sandbox, alive, eventually
 
+pytestmark = pytest.mark.slow
+
 FINISHED = "- [x] Task 0: Old\n"
 NOTIFY = {"command": 'cat >> "$OUT/notified"'}
 BLOCKED = "echo 'Which port?'; echo '<promise>BLOCKED</promise>'"

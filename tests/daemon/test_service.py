@@ -11,6 +11,8 @@ from forge_supervisor.daemon.units import Service, launchd_plist, systemd_unit
 from forge_supervisor.rehearsal import DUMMY_KEY
 from tests.support import ROOT, WORK, Sandbox, need
 
+pytestmark = pytest.mark.slow
+
 REFERENCE = Service(
     name="forge-supervisor-shop",
     root=Path("/srv/shop"),

@@ -5,6 +5,8 @@ import pytest
 from forge_supervisor.rehearsal import Refusal, Reply, finish, shell
 from tests.support import DONE, WORK, alive
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("agent", "limit"),

@@ -11,6 +11,8 @@ import pytest
 from forge_supervisor.rehearsal import DUMMY_KEY, Refusal, Reply, finish, shell, use
 from tests.support import TWO_TASKS, WORK, eventually
 
+pytestmark = pytest.mark.slow
+
 QUICK = {"attempts": 1, "max_sessions": 1, "backoff": {"first": 0.05, "max": 0.2}}
 
 

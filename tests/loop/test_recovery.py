@@ -12,6 +12,8 @@ import pytest
 from forge_supervisor.rehearsal import shell
 from tests.support import DONE, ONE_TASK, TWO_TASKS, WORK, alive, eventually, kill_with_children
 
+pytestmark = pytest.mark.slow
+
 PLAN = "## Current State\n- Task: 1\n- Session: 0\n\n## Epic 1\n" + TWO_TASKS
 # It does all that it should not: it ticks itself, stages everything and commits.
 UNRULY = rf"""echo "$FORGE_SESSION_ID" >> "task-$FORGE_TASK_ID.txt"; echo "$FORGE_TASK_ID $FORGE_SESSION_ID" >> "$OUT/wrote"
@@ -236,7 +238,6 @@ def assert_parallel_whole(box):
     assert len(box.git("worktree", "list").splitlines()) == 1
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(8))
 def test_crashes_with_four_jobs(box, seed):
     prepare(box, plan=PARALLEL, jobs=4)

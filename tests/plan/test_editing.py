@@ -96,4 +96,4 @@ def test_a_task_that_cannot_hold_subtasks_is_not_split(read, text):
 )
 def test_only_the_tasks_own_odd_marks_are_put_back(read, before, marked, after):
     plan = read(before.encode())
-    assert restore_odd_marks(marked.encode(), plan, plan.tasks[0]).decode() == (after or marked)
+    assert restore_odd_marks(marked.encode(), plan, plan.tasks[:1])[0].decode() == (after or marked)

@@ -7,6 +7,8 @@ import pytest
 from forge_supervisor.rehearsal import Reply, finish, shell
 from tests.support import TWO_TASKS, WORK, need, source_text
 
+pytestmark = pytest.mark.slow
+
 NASTY = '<img src=x onerror="document.title=1"><script>document.title=1</script>'
 PLAN = f"## Epic 4: Shop\n- [ ] Task 4.1: Sell {NASTY}\n- [ ] Task 4.2: Refund\n- [ ] Task 4.3: Later\n"
 
