@@ -303,6 +303,14 @@ class DriftSignal(Event, level="warning"):
     evidence: str
 
 
+class Flagged(Event, level="warning"):
+    """Something of the user's was put back or set aside, or something of a task's was left out of its commit."""
+
+    plan: str
+    type: str
+    message: str
+
+
 class Reviewed(Event):
     approved: bool
     objections: list[str]

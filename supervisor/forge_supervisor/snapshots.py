@@ -28,6 +28,10 @@ class Baseline:
     """The paths that hold uncommitted work, each with its committed state."""
     staged: dict[str, list[Entry]] = field(default_factory=dict)
     """The paths that the user had staged, each with its committed and its staged state."""
+    ignored: tuple[str, ...] = ()
+    """The files and folders that git ignored. They are never committed."""
+    hidden: dict[str, list[str]] = field(default_factory=dict)
+    """The paths that had `skip-worktree` or `assume-unchanged` set."""
 
     @property
     def clean(self) -> bool:
@@ -42,3 +46,5 @@ class Work:
     tree: str
     incidental: dict[str, Entry] = field(default_factory=dict)
     """What the checks changed, which is no evidence of work."""
+    forced: tuple[str, ...] = ()
+    """New files that git ignores, and that the agent added all the same."""

@@ -83,7 +83,8 @@ class Constraint(Section):
 
 class CommitSettings(Section):
     enabled: bool = True
-    message: Text = "{{ label }}"
+    message: Text = "{{ subject }}"
+    allow: Texts = ()
 
 
 class Budgets(Section):

@@ -93,6 +93,7 @@ class Lifetime:
             run.bus.emit(events.ConfigRefused(message=f"{error} The old settings stay."))
             raise ConfigError(str(error), "The old settings stay.") from None
         run.settings, run.prompts = settings, prompts
+        run.repo.allowed = settings.commit.allow
         run.host.redact.learn(*secrets_of(settings))
         run.host.reaper.grace = settings.timeouts.stop * KILL_AFTER
         for callback in self.on_reload:

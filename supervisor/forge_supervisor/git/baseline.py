@@ -1,23 +1,33 @@
 """Telling a task's changes from the user's, in a work tree that holds both."""
 
+import asyncio
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
+from forge_supervisor.errors import GitError
+from forge_supervisor.git.hidden import list_files
 from forge_supervisor.git.merge import CONFLICT, Merged, merge_entry
 from forge_supervisor.git.repo import Head, Repo
-from forge_supervisor.git.trees import diff, is_clean, overlay, snapshot, staged
+from forge_supervisor.git.survey import ignored_files, survey
+from forge_supervisor.git.trees import diff, overlay, snapshot, staged
 from forge_supervisor.snapshots import Baseline, Change, Entry
+from forge_supervisor.text import some
 
 
 async def take_baseline(repo: Repo, head: Head, byproducts: Mapping[str, Entry]) -> Baseline:
     """`byproducts` is what checks left behind, which is nobody's work."""
-    if head.commit and await is_clean(repo) and await repo.head() == head:
-        return Baseline(head.branch, head.commit, head.commit)
+    found, listing = await asyncio.gather(survey(repo), list_files(repo))
+    if found.unmerged:
+        cause = f"The index has unresolved conflicts in {some(found.unmerged)}."
+        raise GitError(cause, "Resolve them and `git add` the files, then run again.")
+    ignored = await asyncio.to_thread(ignored_files, repo, found)
+    if head.commit and found.clean and not listing.hidden and await repo.head() == head:
+        return Baseline(head.branch, head.commit, head.commit, ignored=ignored)
     tree = await snapshot(repo)
     committed = await repo.tree_of(head.commit)
     dirty = {c.path: c.old for c in await diff(repo, committed, tree) if byproducts.get(c.path, "") != c.new}
     in_index = {change.path: [change.old, change.new] for change in await staged(repo, committed)}
-    return Baseline(head.branch, head.commit, tree, dirty, in_index)
+    return Baseline(head.branch, head.commit, tree, dirty, in_index, ignored, listing.hidden)
 
 
 async def refresh_baseline(repo: Repo, old: Baseline, left_at: str, now: Baseline) -> Baseline:
@@ -37,6 +47,7 @@ async def refresh_baseline(repo: Repo, old: Baseline, left_at: str, now: Baselin
     still_shared = touched - settled
     return replace(
         old,
+        hidden=now.hidden,
         tree=await overlay(repo, old.tree, entries),
         dirty={path: entry for path, entry in now.dirty.items() if path not in touched}
         | {path: entry for path, entry in old.dirty.items() if path in still_shared},

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 
+from forge_supervisor.git.hidden import set_flag
 from forge_supervisor.git.merge import CONFLICT, merge_entry
 from forge_supervisor.git.repo import Head, Repo
 from forge_supervisor.git.trees import diff, scratch_index, set_entries, staged
@@ -67,7 +68,7 @@ async def commit(
     The user's hooks run, unless this is to `redo` a commit that they have seen, whose message it then takes.
     """
     with scratch_index(repo) as index:
-        await repo.git("read-tree", "--reset", await repo.tree_of(parent), index=index)
+        await repo.git("read-tree", "--reset", "-i", await repo.tree_of(parent), index=index)
         await set_entries(repo, entries, index)
         for path in whole:
             # This fails for a path that git ignores, which then stays out of the commit.
@@ -98,7 +99,7 @@ async def amend(
 ) -> bool:
     """Lay `entries` over the last commit, if it may be rewritten. No hook runs."""
     with scratch_index(repo) as index:
-        await repo.git("read-tree", "--reset", "HEAD", index=index)
+        await repo.git("read-tree", "--reset", "-i", "HEAD", index=index)
         await set_entries(repo, entries, index)
         if not await may_rewrite(repo, made):
             return False
@@ -132,6 +133,9 @@ async def settle_index(repo: Repo, baseline: Baseline, head: str | None) -> None
     if baseline.clean:
         await repo.git("read-tree", "--reset", tree)
         return
+    if unmerged := await repo.raw("diff-files", "-z", "--name-only", "--diff-filter=U"):
+        options = ("--quiet", "--pathspec-from-file=-", "--pathspec-file-nul")
+        await repo.raw("--literal-pathspecs", "reset", *options, feed=unmerged)
     wanted = {change.path: change.old for change in await staged(repo, tree)}
     if baseline.staged:
         since = {c.path: c.new for c in await diff(repo, await repo.tree_of(baseline.commit), tree)}
@@ -140,3 +144,5 @@ async def settle_index(repo: Repo, baseline: Baseline, head: str | None) -> None
             if entry != CONFLICT:
                 wanted[path] = entry
     await set_entries(repo, wanted, None)
+    for flag, paths in baseline.hidden.items():
+        await set_flag(repo, flag, [path for path in paths if wanted.get(path, "") is not None])

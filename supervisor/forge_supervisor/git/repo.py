@@ -6,7 +6,7 @@ import io
 import os
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -59,6 +59,8 @@ class Repo:
         self.common_dir = common_dir
         self.reaper = reaper
         self.env = env
+        self.allowed: Sequence[str] = ()
+        """Globs of files that may be committed, though they look like secrets or bulk."""
         self._program = str(Path(shutil.which("git", path=env.get("PATH")) or "git").absolute())
         self.last_diff: tuple[str, str, bytes] | None = None
 

@@ -9,6 +9,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from forge_supervisor.errors import GitError
+from forge_supervisor.git.bulk import bulk_among
+from forge_supervisor.git.hidden import list_files, set_flag
 from forge_supervisor.git.repo import Repo
 from forge_supervisor.snapshots import Change, Entry
 from forge_supervisor.text import one_line
@@ -17,7 +19,6 @@ REF_ROOT = "refs/forge"
 TEXT_BYTES, ALL_TEXTS_BYTES = 1 << 20, 32 << 20
 _OBJECT_IDS = re.compile("[0-9a-f]+")
 _LITTER = tuple(f":(exclude,glob)**/{name}" for name in ("__pycache__/**", ".DS_Store", ".*.forge-tmp"))
-_UNTRACKED_LITTER = re.compile(rb"\?\? (.*/)?(__pycache__/.*|\.DS_Store)", re.DOTALL)
 _OUR_IDENTITY = {
     f"GIT_{role}_{part}": value
     for role in ("AUTHOR", "COMMITTER")
@@ -52,7 +53,11 @@ def scratch_index(repo: Repo, *, seeded: bool = True) -> Iterator[Path]:
 
 
 async def _stage_everything(repo: Repo, index: Path) -> None:
-    arguments = ("-c", "core.safecrlf=false", "add", "--all", "--ignore-errors", "--", ".", *_LITTER)
+    listing = await list_files(repo, index, untracked=True)
+    for flag, paths in listing.hidden.items():
+        await set_flag(repo, f"no-{flag}", paths, index)
+    bulk = [f":(exclude,literal){path}" for path in await bulk_among(repo, listing.untracked)]
+    arguments = ("-c", "core.safecrlf=false", "add", "--all", "--ignore-errors", "--", ".", *_LITTER, *bulk)
     done = await repo.attempt(*arguments, index=index, env={"LC_ALL": "C"})
     # Status 1 is a path that git cannot hold, such as a nested repository with no commit.
     if done.status not in (0, 1) or b"No space left" in done.stderr or b"insert into database" in done.stderr:
@@ -60,18 +65,14 @@ async def _stage_everything(repo: Repo, index: Path) -> None:
         raise GitError(f"The work tree cannot be saved: {said}", "Mend that, then run again.")
 
 
-async def snapshot(repo: Repo) -> str:
-    """The work tree, less what git ignores, as a tree object."""
+async def snapshot(repo: Repo, also: Sequence[str] = ()) -> str:
+    """The work tree as a tree object, less bulk and less what git ignores, but with the files `also`."""
     with scratch_index(repo) as index:
         await _stage_everything(repo, index)
+        if also:
+            paths = os.fsencode("\0".join(also))
+            await repo.attempt("update-index", "--add", "--remove", "-z", "--stdin", index=index, feed=paths)
         return await repo.git("write-tree", index=index)
-
-
-async def is_clean(repo: Repo) -> bool:
-    """Whether the index and a snapshot would both equal HEAD. One command, where finding out how takes four."""
-    options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
-    done = await repo.attempt("--no-optional-locks", "status", *options)
-    return not done.status and all(map(_UNTRACKED_LITTER.fullmatch, done.stdout.split(b"\0")[:-1]))
 
 
 def _changes(raw: bytes) -> list[Change]:

@@ -15,7 +15,11 @@ def open_worktree(main: Repo, path: Path) -> Repo | None:
         git_dir = path / (path / ".git").read_text().removeprefix("gitdir:").strip()
     except OSError:
         return None
-    return Repo(path, git_dir.resolve(), main.common_dir, main.reaper, main.env) if git_dir.is_dir() else None
+    if not git_dir.is_dir():
+        return None
+    repo = Repo(path, git_dir.resolve(), main.common_dir, main.reaper, main.env)
+    repo.allowed = main.allowed
+    return repo
 
 
 async def add_worktree(main: Repo, path: Path, commit: str) -> Repo:

@@ -1,8 +1,8 @@
 """Putting a checked tree on a target, with its tick. It never starts an agent."""
 
 from forge_supervisor.landing.checkout import CheckoutTarget
-from forge_supervisor.landing.message import COMMIT_TEMPLATE, UNCHANGED_NOTE, commit_message
-from forge_supervisor.landing.target import Fixes, Landed, Refusal, Target
+from forge_supervisor.landing.message import COMMIT_TEMPLATE, UNCHANGED_NOTE, commit_message, recent_subjects
+from forge_supervisor.landing.target import Fixes, Landed, Target
 
 __all__ = [
     "COMMIT_TEMPLATE",
@@ -10,7 +10,7 @@ __all__ = [
     "CheckoutTarget",
     "Fixes",
     "Landed",
-    "Refusal",
     "Target",
     "commit_message",
+    "recent_subjects",
 ]

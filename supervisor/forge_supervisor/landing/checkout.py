@@ -1,5 +1,6 @@
 """The user's checkout as a target: their files, their branch and their hooks."""
 
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -7,10 +8,10 @@ from pathlib import Path
 from forge_supervisor import git
 from forge_supervisor.checks import CheckResult
 from forge_supervisor.config import Settings
-from forge_supervisor.errors import Blocked, GitError
+from forge_supervisor.errors import Blocked, ConfigError, GitError
 from forge_supervisor.git import Head, Repo
 from forge_supervisor.landing.message import trailer
-from forge_supervisor.landing.target import Fixes, Landed, Refusal
+from forge_supervisor.landing.target import Fixes, Landed
 from forge_supervisor.landing.ticking import Tick
 from forge_supervisor.plan import Record
 from forge_supervisor.snapshots import Baseline, Change
@@ -19,6 +20,7 @@ from forge_supervisor.task import Chain, CheckedTree, CommitIntent
 from forge_supervisor.text import one_line, printable, some
 from forge_supervisor.workspace import Checkout
 from forge_supervisor.workspace.branches import branch_name
+from forge_supervisor.workspace.safety.uncommitted import hold
 
 
 @dataclass(frozen=True)
@@ -53,14 +55,18 @@ class CheckoutTarget:
             raise Blocked(f"The repository is in the middle of {operation}. Finish or abort it.")
         merged = await git.separate(self._repo, baseline, changes, head.commit)
         if merged.conflicts:
+            ref = await hold(self.checkout, baseline, f"rescued/{baseline.tree[:12]}")
             raise Blocked(
                 f"It changed or deleted lines that you had not committed, in {some(merged.conflicts)}. Commit "
-                f"what you want to keep. `git show {baseline.tree[:12]}:FILE` prints a file as you had it."
+                f"what you want to keep. `git show {ref}:FILE` prints a file as you had it."
             )
         intent = CommitIntent(checked, files, True, head.commit, merged.entries, baseline)
         if in_place:
             return intent
-        onto = await self.checkout.baseline()
+        try:
+            onto = await self.checkout.baseline()
+        except GitError as error:
+            raise Blocked(str(error)) from None
         writes = await self._writes(changes, baseline, onto)
         # The work was checked on its baseline's commit. If the head has just moved on, the commit is refused.
         return replace(intent, parent=baseline.commit, onto=onto, writes=writes)
@@ -80,11 +86,14 @@ class CheckoutTarget:
             )
         return tuple(writes)
 
-    async def land(self, chain: Chain, intent: CommitIntent, record: Record, message: str) -> Refusal | None:
+    async def land(
+        self, chain: Chain, intent: CommitIntent, record: Record, message: str
+    ) -> CheckResult | None:
         await git.write_out(self._repo, {change.path: change.new for change in intent.writes})
         await self._tick(chain).make(record, bookkeeping=self.settings.bookkeeping)
         if not intent.commits:
             return None
+        began = time.time()
         refusal = await git.commit(
             self._repo,
             intent.parent,
@@ -101,11 +110,13 @@ class CheckoutTarget:
         if "failed to write commit object" in said:
             # Signing is broken, which no session can mend.
             raise GitError(f"git cannot commit: {one_line(said)}", "Mend that, then run again.")
-        result = CheckResult("git commit", refusal.status, said, refusal.timed_out)
-        return Refusal(result, await self._uncommitted_fixes(intent))
+        # Git writes the message out only once the hook that looks at the files has passed.
+        if not refusal.timed_out and self._repo.written_since(self._repo.git_dir / "COMMIT_EDITMSG", began):
+            cause = f"A hook refused the commit message `{message.splitlines()[0]}`: {one_line(said, 400)}"
+            raise ConfigError(cause, "Set `commit.message` in .forge/config.yaml to a form that it accepts.")
+        return CheckResult("git commit", refusal.status, said, refusal.timed_out)
 
-    async def _uncommitted_fixes(self, intent: CommitIntent) -> Fixes | None:
-        """What a hook has done to the task's files in the work tree."""
+    async def uncommitted_fixes(self, intent: CommitIntent) -> Fixes | None:
         repo, base = self._repo, intent.checked.work.tree
         if intent.writes:
             base = await git.overlay(repo, intent.onto.tree, {c.path: c.new for c in intent.writes})
@@ -131,6 +142,7 @@ class CheckoutTarget:
         shared = {
             path: was for path, was in theirs.dirty.items() if path not in self.checkout.plan.tracked_paths
         }
+        shared |= dict.fromkeys(await self.checkout.secrets(work))
         if not shared:
             return Landed(commit)
         changes = [change for change in await self.checkout.changes_to_commit(work) if change.path in shared]
@@ -175,6 +187,8 @@ class CheckoutTarget:
             # A hook that rewrites a file without staging it leaves changes that are not the user's.
             unstaged = await git.diff(self._repo, "HEAD", await git.snapshot(self._repo))
             left |= {change.path: change.new for change in unstaged if change.path in intent.files}
+        if not intent.commits:
+            self.checkout.note_made_by_task(await self.checkout.own_changes(intent.checked.work))
         self.checkout.keep_byproducts(left, intent.onto)
         self._tick(chain).forget()
 

@@ -23,12 +23,6 @@ class Fixes:
 
 
 @dataclass(frozen=True)
-class Refusal:
-    result: CheckResult
-    fixes: Fixes | None = None
-
-
-@dataclass(frozen=True)
 class Landed:
     commit: str | None
     """None where tasks are not committed."""
@@ -45,8 +39,13 @@ class Target(Protocol):
     ) -> CommitIntent:
         """Changes nothing. Raises Blocked if the work cannot go there."""
 
-    async def land(self, chain: Chain, intent: CommitIntent, record: Record, message: str) -> Refusal | None:
-        """Tick, then commit."""
+    async def land(
+        self, chain: Chain, intent: CommitIntent, record: Record, message: str
+    ) -> CheckResult | None:
+        """Tick, then commit. Returns the hooks' refusal, if they refuse the files."""
+
+    async def uncommitted_fixes(self, intent: CommitIntent) -> Fixes | None:
+        """What a hook that refused has done to the task's files."""
 
     async def find(self, chain: Chain, intent: CommitIntent) -> Landed | None: ...
 

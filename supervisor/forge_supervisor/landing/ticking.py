@@ -46,9 +46,10 @@ class Tick:
             return
         # A merge takes back the notes and totals too, and keeps what a person has edited since.
         current = await self.file.read()
-        merge = await repo.attempt("merge-file", "--stdout", str(self.file.path), str(ticked), str(unticked))
-        if merge.status == 0:
-            await self.file.edit(lambda now: merge.stdout if now.raw == current.raw else now.raw)
+        if undone := await self.file.without_change(
+            repo, current.raw, unticked.read_bytes(), ticked.read_bytes()
+        ):
+            await self.file.edit(lambda now: undone if now.raw == current.raw else now.raw)
         await self.file.reopen(await asyncio.to_thread(self.file.parse, unticked.read_bytes()), self.task)
         self.forget()
 

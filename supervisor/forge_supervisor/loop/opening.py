@@ -23,6 +23,7 @@ from forge_supervisor.project import Project, own_environment
 from forge_supervisor.store import Ledger
 from forge_supervisor.text import Redactor
 from forge_supervisor.workspace import PlanFile, Pool
+from forge_supervisor.workspace.safety import Safeguard
 
 KILL_AFTER = 0.7
 """Of `timeouts.stop`. The rest is for saving the checkpoint."""
@@ -63,6 +64,7 @@ async def open_run(request: Request, settings: Settings, log_style: str | None) 
         bus.listen(log)
         bus.listen(ledger.record)
         repo = Repo(project.top, project.git_dir, project.common_dir, reaper, environment)
+        repo.allowed = settings.commit.allow
         plan = PlanFile(locate_plan(project, settings, ledger), project, ledger, optional=settings.optional)
         run = Run(
             project=project,
@@ -76,6 +78,7 @@ async def open_run(request: Request, settings: Settings, log_style: str | None) 
             plan=plan,
             pool=Pool(project, repo, plan),
             gate=Gate(ledger, bus.emit),
+            safeguard=Safeguard(state, bus.emit),
         )
         bus.listen(run.live.hear)
         yield run

@@ -53,10 +53,7 @@ async def _take_in_cut_session(run: Run, job: Job, since: float) -> None:
     work = chain.work
     # If its worktree is gone, the task goes on from the tree that was last recorded.
     if job.workspace.place.worktree == chain.place.worktree:
-        left = await job.workspace.take_in(work, since, folder, crashed=True)
-        work = left.work
-        if left.warning:
-            run.bus.caution(left.warning, chain.task.id)
+        work = await job.workspace.take_in(work, since, folder, crashed=True)
     if not chain.history.sees_tools:
         PlanWatch(run.plan, folder).take_session_as_one_turn()
     job.record(
@@ -67,6 +64,7 @@ async def _take_in_cut_session(run: Run, job: Job, since: float) -> None:
 async def after_crash(run: Run) -> None:
     """Once, on taking the lock and before any child is started."""
     # Reading refuses what a newer release wrote, and that must happen before anything is changed.
+    run.safeguard.left_by_a_crash()
     for row in run.ledger.unfinished():
         if row.chain and row.chain.session:
             await asyncio.to_thread(read_transcript, run.state.transcript(row.chain.session))
@@ -81,6 +79,7 @@ async def after_crash(run: Run) -> None:
             # They may have gone on writing long after their keeper's last pulse.
             (run.state.session(number) / PULSE).unlink(missing_ok=True)
     await asyncio.to_thread(_clear_scratch, run)
+    await run.safeguard.after_crash(run.checkout, run.pool.find)
 
 
 async def recover(run: Run) -> None:

@@ -17,6 +17,7 @@ from forge_supervisor.store import Ledger, StateFolder
 from forge_supervisor.task import Place, Rules
 from forge_supervisor.work import LocalWorker, Worker
 from forge_supervisor.workspace import Checkout, PlanFile, Pool, Workspace
+from forge_supervisor.workspace.safety import Safeguard
 
 
 @dataclass
@@ -33,6 +34,7 @@ class Run:
     plan: PlanFile
     pool: Pool
     gate: Gate
+    safeguard: Safeguard
     live: LiveSessions = field(default_factory=LiveSessions)
     jobs: list[Job] = field(default_factory=list)
     landing: Lock = field(default_factory=Lock)
@@ -55,7 +57,7 @@ class Run:
         return Budgets(self.settings, self.ledger, self.plan.key, self.bus)
 
     def worker(self, workspace: Workspace) -> Worker:
-        return LocalWorker(workspace, self.host, self.state, self.settings)
+        return LocalWorker(workspace, self.host, self.state, self.settings, self.safeguard)
 
     def stop(self) -> None:
         self.gate.stop()

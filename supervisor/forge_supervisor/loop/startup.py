@@ -19,12 +19,16 @@ from forge_supervisor.snapshots import Work
 from forge_supervisor.text import one_line
 from forge_supervisor.work import task_environment
 from forge_supervisor.workspace import Workspace
-from forge_supervisor.workspace.branches import require_calm
+from forge_supervisor.workspace.safety import Foreign
+
+BEFORE_ANY_TASK = "start-up"
+"""Stands for a task in a flag that belongs to none."""
 
 
 async def before_first_task(run: Run, plan: Plan, tasks: Sequence[Task]) -> None:
     settings = run.settings
-    require_calm(run.repo)
+    # It refuses a checkout in the middle of a merge, or with unresolved conflicts.
+    await run.checkout.baseline()
     processors(settings.pruning.disable)
     plans.check_writable(plan.path)
     agents = await _find_agents(run, tasks)
@@ -99,21 +103,23 @@ async def _find_agents(run: Run, tasks: Sequence[Task]) -> list[Profile]:
 async def _try_checks(run: Run, workspace: Workspace, checks: Sequence[Check]) -> None:
     """A check that cannot run would fail every task all night, so it stops the run now."""
     before = await workspace.baseline()
+    work = Work(before, before.tree)
     try:
-        for check in checks:
-            result = await _run(run, workspace, check, task_environment(run.host, "", None))
-            command, last = one_line(result.command), one_line(result.output[-300:], 300)
-            if result.missing:
-                cause = f"The check `{command}` cannot run: a command is missing or not executable ({last})."
-                raise ConfigError(cause, "Install it, or mend the check in `verify`, --verify or the plan.")
-            if not result.passed:
-                run.bus.caution(
-                    f"The check `{command}` already fails before any task ({result.verdict}). {last}"
-                )
+        async with run.safeguard.around(workspace, work, Foreign("check", BEFORE_ANY_TASK, 0)):
+            for check in checks:
+                _judge_first_run(run, await _run(run, workspace, check, task_environment(run.host, "", None)))
     finally:
         if not workspace.isolated:
-            after = await workspace.after_checks(Work(before, before.tree))
-            run.checkout.keep_byproducts(after.incidental, before)
+            run.checkout.keep_byproducts((await workspace.after_checks(work)).incidental, before)
+
+
+def _judge_first_run(run: Run, result: CheckResult) -> None:
+    command, last = one_line(result.command), one_line(result.output[-300:], 300)
+    if result.missing:
+        cause = f"The check `{command}` cannot run: a command is missing or not executable ({last})."
+        raise ConfigError(cause, "Install it, or mend the check in `verify`, --verify or the plan.")
+    if not result.passed:
+        run.bus.caution(f"The check `{command}` already fails before any task ({result.verdict}). {last}")
 
 
 def _announce(run: Run, plan: Plan, agents: list[Profile]) -> None:

@@ -231,6 +231,12 @@ class Ledger:
             case events.Alert(alert="SessionTokenBreach"):
                 for plan, task in self.db.run("SELECT plan, task FROM sessions WHERE id = ?", event.session):
                     self.add_signal(plan, task, event.session, "breach", "flag", event.message)
+            case events.Flagged():
+                flag = {"type": event.type, "evidence": event.message}
+                if flag not in self.flags(event.plan).get(event.task or "", ()):
+                    self.add_signal(
+                        event.plan, event.task or "", event.session, event.type, "flag", event.message
+                    )
             case events.ResultTrimmed() | events.TranscriptPruned():
                 stage = "live" if isinstance(event, events.ResultTrimmed) else "handoff"
                 values = (event.session, stage, event.processor, event.saved, event.what)

@@ -52,6 +52,10 @@ class StateFolder:
     def session(self, number: int) -> Path:
         return self.sessions / str(number)
 
+    def kept(self, session: int) -> Path:
+        """For what was set aside during a session or its checks. It is never pruned."""
+        return self.path / "kept" / str(session)
+
     def transcript(self, number: int) -> Path:
         return self.session(number) / "transcript.jsonl"
 

@@ -8,13 +8,15 @@ from typing import Any
 from forge_supervisor import events, git
 from forge_supervisor.agents import ladder, registry
 from forge_supervisor.agents.runner import Control, Host, run_session
-from forge_supervisor.agents.spec import SessionSpec
+from forge_supervisor.agents.spec import Outcome, SessionSpec
 from forge_supervisor.checks import CheckResult, run_check
 from forge_supervisor.config import Settings
+from forge_supervisor.process import PULSE
 from forge_supervisor.store import StateFolder, storing
 from forge_supervisor.text import clip, one_line
 from forge_supervisor.work.orders import SESSIONS, SessionOrder, WorkOrder, WorkReport
 from forge_supervisor.workspace import Workspace
+from forge_supervisor.workspace.safety import Foreign, Safeguard
 
 FAILURE_CHARACTERS = 200_000
 
@@ -43,29 +45,37 @@ class LocalWorker:
     host: Host
     state: StateFolder
     settings: Settings
+    safeguard: Safeguard
 
     async def do(self, order: WorkOrder, emit: events.Emit, control: Control) -> WorkReport:
+        workspace, began, folder = self.workspace, time.time(), self.state.session(order.session)
+        if order.work is None:
+            return WorkReport(None, await self._hold_session(order, emit, control))
         if order.for_agent is None:
-            return await self._run_checks(order, emit)
-        workspace, began = self.workspace, time.time()
+            async with self.safeguard.around(
+                workspace, order.work, Foreign("check", order.task, order.session)
+            ):
+                results = await self._run_checks(order, emit)
+            return WorkReport(await workspace.after_checks(order.work), checks=results)
+        agent = Foreign("agent", order.task, order.session, order.asked, str(folder / PULSE))
+        async with self.safeguard.around(workspace, order.work, agent) as obstacles:
+            outcome = await self._hold_session(order, emit, control)
+        work = await workspace.take_in(order.work, began, folder)
+        return WorkReport(work, outcome, obstacle=" ".join(obstacles))
+
+    async def _hold_session(self, order: WorkOrder, emit: events.Emit, control: Control) -> Outcome:
+        assert order.for_agent is not None
         spec = session_spec(
-            order.task, order.session, order.for_agent, self.settings, self.state, workspace.cwd
+            order.task, order.session, order.for_agent, self.settings, self.state, self.workspace.cwd
         )
         host = replace(
             self.host, environment={**self.host.environment, "GIT_REFLOG_ACTION": git.AGENT_ACTION}
         )
         with storing("a transcript", spec.folder):
             spec.folder.mkdir(mode=0o700, exist_ok=True)
-            outcome = replace(await run_session(spec, host, emit, control), messages=[])
-        if order.work is None:
-            return WorkReport(None, outcome)
-        await workspace.clear_stale_locks(order.work, began)
-        left = await workspace.take_in(order.work, began, spec.folder)
-        if left.warning:
-            emit(events.Caution(task=order.task, message=left.warning))
-        return WorkReport(left.work, outcome, obstacle=left.obstacle)
+            return replace(await run_session(spec, host, emit, control), messages=[])
 
-    async def _run_checks(self, order: WorkOrder, emit: events.Emit) -> WorkReport:
+    async def _run_checks(self, order: WorkOrder, emit: events.Emit) -> tuple[CheckResult, ...]:
         workspace, timeout = self.workspace, self.settings.timeouts.check
         env = task_environment(self.host, order.task, order.session)
         results: list[CheckResult] = []
@@ -76,4 +86,4 @@ class LocalWorker:
                 break
             results.append(replace(result, output=""))
             emit(events.CheckPassed(task=order.task, session=order.session, command=one_line(result.command)))
-        return WorkReport(order.work and await workspace.after_checks(order.work), checks=tuple(results))
+        return tuple(results)

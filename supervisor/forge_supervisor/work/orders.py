@@ -47,6 +47,8 @@ class WorkOrder:
     """The files to start from. None if they are of no account, as for a question."""
     for_agent: SessionOrder | None = None
     checks: tuple[Check, ...] = ()
+    asked: str = ""
+    """The task's text."""
 
 
 @dataclass(frozen=True)

@@ -7,21 +7,13 @@ from typing import ClassVar
 
 from forge_supervisor import git
 from forge_supervisor.git import Repo
+from forge_supervisor.globs import matches
 from forge_supervisor.snapshots import Baseline, Change, Entry, Work
 from forge_supervisor.task import Chain, Place
 from forge_supervisor.task.facts import FilesMoved
 from forge_supervisor.text import some
 from forge_supervisor.workspace.plan_file import PlanFile
-
-
-@dataclass(frozen=True)
-class Left:
-    """What a session left."""
-
-    work: Work
-    warning: str = ""
-    obstacle: str = ""
-    """Why that work cannot land."""
+from forge_supervisor.workspace.secrets import is_secret
 
 
 @dataclass
@@ -43,7 +35,7 @@ class Workspace(ABC):
         """Take up a task that was left, whatever has happened since."""
 
     @abstractmethod
-    async def take_in(self, work: Work, since: float, session: Path, *, crashed: bool = False) -> Left:
+    async def take_in(self, work: Work, since: float, session: Path, *, crashed: bool = False) -> Work:
         """Look at the files after a session that began at `since`, and whose folder is `session`."""
 
     @abstractmethod
@@ -52,6 +44,14 @@ class Workspace(ABC):
     def byproducts(self) -> dict[str, Entry]:
         """What earlier checks have left here, which is nobody's work."""
         return {}
+
+    async def mends_branch(self, baseline: Baseline, ref: str) -> bool:
+        """Whether `take_in` puts this branch back where an agent has moved it."""
+        return False
+
+    async def look(self, work: Work) -> Work:
+        """The work with its files as they are now."""
+        return replace(work, tree=await git.snapshot(self.repo, work.forced))
 
     async def all_changes(self, work: Work) -> list[Change]:
         changes = await git.diff(self.repo, work.baseline.tree, work.tree)
@@ -63,21 +63,34 @@ class Workspace(ABC):
 
     async def changes_to_commit(self, work: Work) -> list[Change]:
         """The agent's changes, and those of the checks to committed files, such as a lock file."""
-        uncommitted = work.baseline.dirty.keys() | self.byproducts().keys()
+        uncommitted, secret = work.baseline.dirty.keys() | self.byproducts().keys(), await self.secrets(work)
         return [
             change
             for change in await self.all_changes(work)
+            if change.path not in secret
             if not _is_incidental(change, work) or (change.old is not None and change.path not in uncommitted)
         ]
 
+    async def secrets(self, work: Work) -> list[str]:
+        """The secrets files that the task has written, and that the project does not commit."""
+        paths = [change.path for change in await self.own_changes(work) if change.new]
+        paths = [
+            path for path in paths if is_secret(self.repo.top, path) and not matches(path, self.repo.allowed)
+        ]
+        if not paths or not work.baseline.commit:
+            return paths
+        listing = ("--literal-pathspecs", "ls-tree", "-z", "--name-only", work.baseline.commit, "--")
+        committed = (await self.repo.git(*listing, *paths)).split("\0")
+        return [path for path in paths if path not in committed]
+
     async def after_checks(self, work: Work) -> Work:
         """Note what checks or hooks have changed since the files were last looked at."""
-        tree = await git.snapshot(self.repo)
-        if tree == work.tree:
+        now = await self.look(work)
+        if now.tree == work.tree:
             return work
         known = {change.path for change in await self.own_changes(work)} | set(self.plan.tracked_paths)
-        left = {c.path: c.new for c in await git.diff(self.repo, work.tree, tree) if c.path not in known}
-        return Work(work.baseline, tree, work.incidental | left)
+        left = {c.path: c.new for c in await git.diff(self.repo, work.tree, now.tree) if c.path not in known}
+        return replace(now, incidental=work.incidental | left)
 
     async def adopt(self, work: Work, base: str, fixes: list[Change]) -> FilesMoved:
         """Make part of the work what a hook changed in the tree `base`."""
@@ -86,14 +99,13 @@ class Workspace(ABC):
         fixed = {fix.path for fix in fixes}
         incidental = {path: entry for path, entry in work.incidental.items() if path not in fixed}
         tree = await git.overlay(self.repo, work.tree, merged.entries)
-        return await self._move(work.tree, Work(work.baseline, tree, incidental))
+        return await self._move(work.tree, replace(work, tree=tree, incidental=incidental))
 
     async def _transplant(self, work: Work, onto: Baseline) -> FilesMoved:
         """Lay the task's changes over another baseline, which the files here now are."""
         merged = await git.replay(self.repo, await self.own_changes(work), work.baseline.tree, onto.tree)
-        moved = await self._move(
-            onto.tree, Work(onto, await git.overlay(self.repo, onto.tree, merged.entries))
-        )
+        tree = await git.overlay(self.repo, onto.tree, merged.entries)
+        moved = await self._move(onto.tree, Work(onto, tree, forced=work.forced))
         if not merged.conflicts:
             return moved
         conflict = (

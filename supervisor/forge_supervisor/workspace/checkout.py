@@ -9,9 +9,8 @@ from forge_supervisor.snapshots import Baseline, Change, Entry, Work
 from forge_supervisor.store import Ledger
 from forge_supervisor.task import Chain
 from forge_supervisor.task.facts import FilesMoved
-from forge_supervisor.text import some
 from forge_supervisor.workspace import ownership
-from forge_supervisor.workspace.base import Left, Workspace
+from forge_supervisor.workspace.base import Workspace
 from forge_supervisor.workspace.branches import on_own_branch, require_calm
 
 MOST_BYPRODUCTS = 2000
@@ -37,8 +36,10 @@ class Checkout(Workspace):
         work = await on_own_branch(self.repo, chain.work, chain.task.id)
         if chain.place.shelved:
             return await self._transplant(work, now)
+        if work.forced:
+            now = replace(now, tree=(await self.look(work)).tree)
         baseline = await git.refresh_baseline(self.repo, work.baseline, work.tree, now)
-        return FilesMoved(Work(baseline, now.tree, work.incidental), self.place)
+        return FilesMoved(replace(work, baseline=baseline, tree=now.tree), self.place)
 
     async def shelve(self, work: Work) -> FilesMoved:
         """Take the task's changes out of the work tree. The caller has saved them."""
@@ -57,17 +58,19 @@ class Checkout(Workspace):
         # A conflict is most likely a file that a kill left half written. The caller has saved it.
         await git.write_out(self.repo, {change.path: change.new for change in changes} | merged.entries)
 
-    async def take_in(self, work: Work, since: float, session: Path, *, crashed: bool = False) -> Left:
-        tree = await git.snapshot(self.repo)
+    async def take_in(self, work: Work, since: float, session: Path, *, crashed: bool = False) -> Work:
+        now = await self.look(work)
         if crashed:
-            tree = await ownership.without_later_edits(self.repo, work.tree, tree, session)
-        await self._undo_agents_git(work.baseline, since)
-        work = await ownership.after_ignore_rules(self.repo, replace(work, tree=tree), since)
-        if (self.repo.top / ".gitmodules").exists() and (found := await ownership.nested_work(self.repo)):
-            return Left(
-                work, f"The submodule {some(found)} has changes, which are not committed with the task."
+            now = replace(
+                now, tree=await ownership.without_later_edits(self.repo, work.tree, now.tree, session)
             )
-        return Left(work)
+        now = await ownership.sort_out(self.repo, now, since)
+        await self._undo_agents_git(work.baseline, since)
+        return now
+
+    async def mends_branch(self, baseline: Baseline, ref: str) -> bool:
+        on_it = ref == f"refs/heads/{baseline.branch}" and (await self.repo.head()).branch == baseline.branch
+        return on_it and self.commits and not self.repo.operation()
 
     async def _undo_agents_git(self, baseline: Baseline, since: float) -> None:
         """Unmake the agent's commits and its staging, keeping its files. The task's one commit comes later."""
@@ -90,3 +93,10 @@ class Checkout(Workspace):
         if fresh := {path: entry for path, entry in left.items() if entry and path not in baseline.dirty}:
             known = self.byproducts() | fresh
             self.ledger.set_fact("byproducts", dict(list(known.items())[-MOST_BYPRODUCTS:]))
+
+    def made_by_tasks(self) -> dict[str, Entry]:
+        """Where tasks are not committed, the files as the last of them left each."""
+        return dict(self.ledger.fact("made_by_tasks", {}))
+
+    def note_made_by_task(self, changes: Sequence[Change]) -> None:
+        self.ledger.set_fact("made_by_tasks", self.made_by_tasks() | {c.path: c.new for c in changes})

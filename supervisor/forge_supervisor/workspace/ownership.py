@@ -1,4 +1,4 @@
-"""Changes in a work tree that look like a task's and are not, or that no snapshot can hold."""
+"""Changes in a work tree that look like a task's and are not."""
 
 import os
 from dataclasses import replace
@@ -6,6 +6,8 @@ from pathlib import Path
 
 from forge_supervisor import git
 from forge_supervisor.git import Repo
+from forge_supervisor.git.bulk import bulk_among, is_within
+from forge_supervisor.git.trees import set_entries
 from forge_supervisor.process import PULSE
 from forge_supervisor.snapshots import Entry, Work
 
@@ -17,20 +19,35 @@ def _status(path: Path) -> os.stat_result | None:
         return None
 
 
-async def after_ignore_rules(repo: Repo, work: Work, since: float) -> Work:
-    """An edit to .gitignore makes the user's files appear in snapshots, or vanish from them, untouched."""
-    baseline = work.baseline
-    changes = await git.diff(repo, baseline.tree, work.tree)
-    if not any(change.path.endswith(".gitignore") for change in changes):
-        return work
-    moved = {change.old for change in changes if change.new is None}
+async def sort_out(repo: Repo, work: Work, since: float) -> Work:
+    """After a session, and while the index is still as the agent left it."""
+    changes = await git.diff(repo, work.baseline.tree, work.tree)
+    new = [change.path for change in changes if change.old is None]
+    if new and repo.written_since(repo.git_dir / "index", since):
+        work = await _after_staging(repo, work, new)
+    return await _after_ignore_rules(repo, work)
+
+
+async def _after_staging(repo: Repo, work: Work, new: list[str]) -> Work:
+    """Staging gets bulk past the rules of a snapshot, and ignored files past git's. Only the second is meant."""
+    bulk = await bulk_among(repo, new)
+    unwanted: dict[str, Entry] = {path: None for path in new if is_within(path, bulk)}
+    await set_entries(repo, unwanted, None)
+    ignored = await repo.git("ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
+    forced = {*work.forced, *ignored.split("\0")}.intersection(new) - unwanted.keys()
+    return replace(work, tree=await git.overlay(repo, work.tree, unwanted), forced=tuple(sorted(forced)))
+
+
+async def _after_ignore_rules(repo: Repo, work: Work) -> Work:
+    """A change of what git ignores makes the user's files appear in snapshots, or vanish from them."""
+    baseline, ignored = work.baseline, set(work.baseline.ignored)
     theirs: dict[str, Entry] = {}
-    for change in changes:
-        if status := _status(repo.top / change.path):
-            uncovered = change.old is None and change.new not in moved and status.st_ctime < since
-            covered = change.new is None and baseline.dirty.get(change.path, "") is None
-            if uncovered or covered:
-                theirs[change.path] = change.new
+    for change in await git.diff(repo, baseline.tree, work.tree):
+        uncovered = is_within(change.path, ignored)
+        was_untracked = baseline.dirty.get(change.path, "") is None
+        covered = change.new is None and was_untracked and (repo.top / change.path).is_file()
+        if uncovered or covered:
+            theirs[change.path] = change.new
     dirty = {path: entry for path, entry in baseline.dirty.items() if path not in theirs}
     dirty |= {path: None for path, entry in theirs.items() if entry}
     tree = await git.overlay(repo, baseline.tree, theirs)
@@ -48,16 +65,3 @@ async def without_later_edits(repo: Repo, before: str, now: str, session: Path) 
         if status and status.st_mtime > ended.st_mtime:
             later[change.path] = change.old
     return await git.overlay(repo, now, later)
-
-
-async def nested_work(repo: Repo, *, untracked: bool = False) -> list[str]:
-    """The submodules that hold changes, which are in no snapshot. `untracked` adds nested repositories."""
-    options = ("--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
-    found = []
-    for record in (await repo.git("--no-optional-locks", "status", *options)).split("\0"):
-        fields = record.split(" ", 8)
-        if fields[0] == "1" and fields[2].startswith("S") and not fields[2].endswith(".."):
-            found.append(fields[8])
-        elif untracked and fields[0] == "?" and record.endswith("/"):
-            found.append(record[2:-1])
-    return found

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from forge_supervisor import plan as plans
 from forge_supervisor.errors import PlanError
 from forge_supervisor.files import write_atomic
 from forge_supervisor.git import Repo
+from forge_supervisor.git.trees import scratch_folder
 from forge_supervisor.plan import Plan, Task
 from forge_supervisor.project import Project
 from forge_supervisor.store import Ledger, StateFolder, storing
@@ -137,6 +139,18 @@ class PlanFile:
             data, restored = await asyncio.to_thread(plans.restore_odd_marks, raw, before, tasks)
             if restored:
                 await asyncio.to_thread(plans.save, self.path, data, expected=raw)
+
+    async def without_change(self, repo: Repo, now: bytes, before: bytes, after: bytes) -> bytes | None:
+        """`now` with the change from `before` to `after` undone, and other edits kept. None if they conflict."""
+        with tempfile.TemporaryDirectory(dir=scratch_folder(repo)) as folder:
+            sides = {
+                f"{folder}/{name}": data
+                for name, data in (("now", now), ("after", after), ("before", before))
+            }
+            for path, data in sides.items():
+                Path(path).write_bytes(data)
+            merge = await repo.attempt("merge-file", "--stdout", *sides)
+        return None if merge.status else merge.stdout
 
     async def reopen(self, before: Plan, task: Task) -> None:
         """Give a task the marks that it had in `before`."""

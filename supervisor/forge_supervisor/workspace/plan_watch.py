@@ -73,6 +73,13 @@ class PlanWatch:
         """The plan as the session found it."""
         return self._plan.parse(self._at_start.read_bytes()) if self._at_start.exists() else None
 
+    def last_readable(self) -> bytes | None:
+        """The plan at the start of the last turn that found it whole."""
+        for path in (self._open, *reversed(self._ended())):
+            with contextlib.suppress(PlanError, OSError):
+                return self._plan.parse(path.read_bytes()).raw
+        return None
+
     def turns(self, now: Plan) -> list[Turn]:
         """Those that changed the plan. One that left it unreadable lasts until it can be read again."""
         turns: list[Turn] = []

@@ -13,18 +13,16 @@ from pathlib import Path
 from forge_supervisor import git
 from forge_supervisor.errors import GitError
 from forge_supervisor.git import Head, Repo, worktrees
+from forge_supervisor.git.survey import ignored_files, survey
 from forge_supervisor.git.trees import REF_ROOT
 from forge_supervisor.project import Project
 from forge_supervisor.snapshots import Baseline, Entry, Work
 from forge_supervisor.task import Chain, Place
 from forge_supervisor.task.facts import FilesMoved
-from forge_supervisor.text import some
 from forge_supervisor.workspace import ownership
-from forge_supervisor.workspace.base import Left, Workspace
+from forge_supervisor.workspace.base import Workspace
 from forge_supervisor.workspace.branches import on_own_branch
 from forge_supervisor.workspace.plan_file import PlanFile
-
-GITLINK = "160000"
 
 
 @dataclass
@@ -43,7 +41,10 @@ class Worktree(Workspace):
         await worktrees.reset_worktree(self.repo, head.commit or "")
         await git.write_out(self.repo, self.prepared)
         await asyncio.to_thread(self._copy_in)
-        return Baseline(head.branch, head.commit, await git.snapshot(self.repo))
+        tree, found = await asyncio.gather(git.snapshot(self.repo), survey(self.repo))
+        return Baseline(
+            head.branch, head.commit, tree, ignored=await asyncio.to_thread(ignored_files, self.repo, found)
+        )
 
     def _copy_in(self) -> None:
         root = self.project.root
@@ -69,26 +70,9 @@ class Worktree(Workspace):
         await git.write_out(self.repo, {c.path: c.new for c in await git.diff(self.repo, now, work.tree)})
         return FilesMoved(work, self.place)
 
-    async def take_in(self, work: Work, since: float, session: Path, *, crashed: bool = False) -> Left:
+    async def take_in(self, work: Work, since: float, session: Path, *, crashed: bool = False) -> Work:
         """Only its files are ever taken from a worktree."""
-        work = replace(work, tree=await git.snapshot(self.repo))
-        work = await ownership.after_ignore_rules(self.repo, work, since)
-        changes = await self.all_changes(work)
-        nested = await ownership.nested_work(self.repo, untracked=True)
-        nested += [change.path for change in changes if (change.new or "").startswith(GITLINK)]
-        nested = [path for path in dict.fromkeys(nested) if path not in self.prepared]
-        if not nested:
-            return Left(work)
-        kept = self.project.state / "kept" / session.name
-        for path in nested:
-            (kept / path).parent.mkdir(parents=True, exist_ok=True)
-            await asyncio.to_thread(shutil.move, self.repo.top / path, kept / path)
-        tree = await git.overlay(self.repo, work.tree, {c.path: c.old for c in changes if c.path in nested})
-        news = (
-            f"It worked inside another repository ({some(nested)}), which cannot land from a worktree. "
-            f"Those files are in {kept}."
-        )
-        return Left(replace(work, tree=tree), warning=news, obstacle=news)
+        return await ownership.sort_out(self.repo, await self.look(work), since)
 
     async def clear_stale_locks(self, work: Work, since: float) -> list[Path]:
         return await self.repo.clear_stale_locks(since, None, shared=False)

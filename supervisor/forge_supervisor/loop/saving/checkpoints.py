@@ -70,7 +70,7 @@ async def save(run: Run, workspace: Workspace, chain: Chain, reason: str) -> str
 
 async def save_in_flight(run: Run, workspace: Workspace, chain: Chain, reason: str) -> str:
     """A checkpoint of how things stand this moment."""
-    work, handoff = replace(chain.work, tree=await git.snapshot(workspace.repo)), chain.handoff
+    work, handoff = await workspace.look(chain.work), chain.handoff
     if chain.stage is Stage.WORKING:
         messages = await asyncio.to_thread(read_transcript, run.state.transcript(chain.session or 0))
         handoff = handoff.after_session(messages, messages)

@@ -54,7 +54,7 @@ async def open_session(run: Run, task: Task, order: SessionOrder) -> WorkOrder:
     watch.begin_session(plan)
     if not sees_tools(run.settings, order):
         watch.begin_turn()
-    return WorkOrder(task.id, number, for_agent=order)
+    return WorkOrder(task.id, number, for_agent=order, asked=f"{task.block}\n{task.section}")
 
 
 async def hold(
@@ -121,6 +121,7 @@ async def ask(run: Run, task: Task, question: SessionOrder, job: Job | None = No
         run.budgets.require_caps()
         began, order = time.time(), await open_session(run, task, question)
         if job:
+            order = replace(order, work=job.chain.work)
             job.record(facts.Consulted(order.session, began))
         outcome, _ = await hold(run, workspace, order)
         # An arbitrary program cannot be denied its tools.

@@ -1,17 +1,22 @@
-"""Taking back the ticks that an agent made."""
+"""Taking back what an agent may not do to the plan: ticking tasks, and removing them."""
 
 import asyncio
 import shlex
 
 from forge_supervisor import events
+from forge_supervisor.errors import PlanError
 from forge_supervisor.loop.run import Run
-from forge_supervisor.plan import Task
+from forge_supervisor.plan import Plan, Task
 from forge_supervisor.task import Stage
 from forge_supervisor.workspace import plan_watch
+from forge_supervisor.workspace.plan_rescue import PlanRescue
 from forge_supervisor.workspace.plan_watch import PlanWatch, Turn
+from forge_supervisor.workspace.safety import Finding
 
 
-async def take_back(run: Run, task: Task, session: int, since: float) -> list[Turn]:
+async def take_back(
+    run: Run, task: Task, session: int, since: float, *, surely_agent: bool = False
+) -> list[Turn]:
     """After a session of `task`, or its checks, that began at `since`. Returns the turns that changed the plan."""
     file, watch = run.plan, PlanWatch(run.plan, run.state.session(session))
     at_start = await asyncio.to_thread(watch.at_start)
@@ -20,8 +25,11 @@ async def take_back(run: Run, task: Task, session: int, since: float) -> list[Tu
             events.Notice(task=task.id, message=f"The plan has moved to {run.project.show(file.path)}.")
         )
     undone = await watch.restore_odd_marks()
+    rescue = PlanRescue(file, run.repo, run.state.kept(session), surely_agent, shared=run.settings.isolated)
+    turns, findings = await _put_back_tasks(rescue, watch, at_start)
+    for finding in findings:
+        run.bus.emit(finding.event(file.key, task.id, session))
     found = await file.read()
-    turns = await asyncio.to_thread(watch.turns, found)
     earned = run.ledger.finished_since(file.key, since)
     earned |= {job.chain.task.id for job in run.jobs if job.chain.stage is Stage.COMMITTING}
     for turn in reversed(turns):
@@ -39,3 +47,22 @@ async def take_back(run: Run, task: Task, session: int, since: float) -> list[Tu
         run.bus.emit(events.TickUndone(task=task.id, session=session, ticked=name, message=message))
     watch.forget()
     return turns
+
+
+async def _put_back_tasks(
+    rescue: PlanRescue, watch: PlanWatch, at_start: Plan | None
+) -> tuple[list[Turn], list[Finding]]:
+    findings = []
+    try:
+        now = await rescue.file.read()
+    except PlanError:
+        last = watch.last_readable()
+        if last is None or not (finding := await rescue.unreadable_plan(last)):
+            raise
+        findings.append(finding)
+        now = await rescue.file.read()
+    turns = await asyncio.to_thread(watch.turns, now)
+    for turn in reversed(turns):
+        if finding := await rescue.lost_tasks(turn, (at_start or turns[0].before).raw):
+            findings.append(finding)
+    return turns, findings

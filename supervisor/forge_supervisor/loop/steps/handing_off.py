@@ -17,6 +17,7 @@ from forge_supervisor.store.checkpoints import Checkpoints
 from forge_supervisor.task import Stage, facts
 from forge_supervisor.text import one_line
 from forge_supervisor.work import SessionOrder, task_environment
+from forge_supervisor.workspace.safety import Foreign
 
 
 async def hand_off(run: Run, job: Job) -> None:
@@ -97,9 +98,12 @@ async def _run_users_command(run: Run, job: Job, when: str, command: str | None)
     if when == "after":
         env["FORGE_CHECKPOINT"] = str(Checkpoints(run.state).path(chain.checkpoint or ""))
     argv, timeout = ["/bin/sh", "-c", command], run.settings.timeouts.check
-    done = await run.gate.unless_stopped(
-        run.host.reaper.run(argv, cwd=workspace.cwd, env=env, timeout=timeout, keep=500, merge=True)
-    )
+    async with run.safeguard.around(
+        workspace, chain.work, Foreign("check", chain.task.id, chain.session or 0)
+    ):
+        done = await run.gate.unless_stopped(
+            run.host.reaper.run(argv, cwd=workspace.cwd, env=env, timeout=timeout, keep=500, merge=True)
+        )
     job.record(facts.FilesMoved(await workspace.after_checks(chain.work), chain.place))
     if done.status:
         message = (

@@ -3,18 +3,29 @@
 import time
 
 from forge_supervisor import events
-from forge_supervisor.checks import all_checks
+from forge_supervisor.checks import CheckResult, all_checks
 from forge_supervisor.errors import ForgeError
-from forge_supervisor.landing import UNCHANGED_NOTE, CheckoutTarget, Landed, Refusal, Target, commit_message
+from forge_supervisor.landing import (
+    UNCHANGED_NOTE,
+    CheckoutTarget,
+    Fixes,
+    Landed,
+    Target,
+    commit_message,
+    recent_subjects,
+)
 from forge_supervisor.loop.interruptions import Stopped
 from forge_supervisor.loop.job import Job
 from forge_supervisor.loop.run import Run
 from forge_supervisor.loop.saving import checkpoints, resuming
 from forge_supervisor.loop.steps import checking
 from forge_supervisor.plan import Record, kind_of
+from forge_supervisor.snapshots import Work
 from forge_supervisor.task import Chain, CommitIntent, Stage, facts
-from forge_supervisor.text import plural
+from forge_supervisor.text import plural, some
 from forge_supervisor.work import task_environment
+from forge_supervisor.workspace.safety import Finding, Foreign
+from forge_supervisor.workspace.safety.ignored import keep_copies
 
 MOST_FIXES = 3
 """How often a hook may mend the files and refuse them, before that counts as a refusal."""
@@ -56,31 +67,51 @@ async def _commit(run: Run, job: Job) -> None:
     changes = await workspace.changes_to_commit(checked.work)
     intent = await target.plan_landing(checked, changes, in_place=not workspace.isolated)
     record = _record(run, job.chain, intent)
-    message = run.host.redact(commit_message(run.prompts, job.chain.task, record))
+    message = commit_message(run.prompts, job.chain.task, record, await recent_subjects(run.repo))
+    await _flag_secrets(run, job)
     job.record(facts.CommitBegun(intent, time.time()))
+    users = Work(intent.onto, intent.onto.tree if workspace.isolated else checked.work.tree)
     try:
-        refusal = await run.gate.unless_stopped(target.land(job.chain, intent, record, message))
+        async with run.safeguard.around(
+            run.checkout, users, Foreign("hook", job.chain.task.id, job.chain.session or 0)
+        ):
+            refusal = await run.gate.unless_stopped(
+                target.land(job.chain, intent, record, run.host.redact(message))
+            )
     except (Stopped, ForgeError):
         # No other job may land on a plan that holds a tick with no commit.
         await conclude(run, job)
         raise
+    fixes = await target.uncommitted_fixes(intent) if refusal else None
     landed = await conclude(run, job)
     if job.chain.stage is Stage.DONE:
         return
     if landed and landed.fixes:
         await resuming.adopt(job, landed.fixes, hooked_commit=landed.commit)
     elif refusal:
-        await _take_refusal(run, job, refusal)
+        await _take_refusal(run, job, refusal, fixes)
     else:
         job.record(facts.Failed("Its tick or its commit was gone as soon as it had been made."))
 
 
-async def _take_refusal(run: Run, job: Job, refusal: Refusal) -> None:
-    if refusal.fixes and not refusal.result.timed_out and job.chain.vetting.rechecks < MOST_FIXES:
-        await resuming.adopt(job, refusal.fixes)
+async def _flag_secrets(run: Run, job: Job) -> None:
+    chain, workspace = job.chain, job.workspace
+    if not run.settings.commit.enabled or not (paths := await workspace.secrets(chain.work)):
+        return
+    message = f"Secrets files are not committed: {some(paths)}. Have git ignore them, or list them in `commit.allow`."
+    if workspace.isolated:
+        kept = run.state.kept(chain.session or 0)
+        keep_copies(workspace.repo.top, paths, kept)
+        message += f" The files are in {kept}."
+    run.bus.emit(Finding("left_out", message).event(run.plan.key, chain.task.id, chain.session))
+
+
+async def _take_refusal(run: Run, job: Job, refusal: CheckResult, fixes: Fixes | None) -> None:
+    if fixes and not refusal.timed_out and job.chain.vetting.rechecks < MOST_FIXES:
+        await resuming.adopt(job, fixes)
         return
     work = await job.workspace.after_checks(job.chain.work)
-    failed, why = checking.report_failure(run, job, work, refusal.result)
+    failed, why = checking.report_failure(run, job, work, refusal)
     job.record(facts.Failed(why), failed)
 
 

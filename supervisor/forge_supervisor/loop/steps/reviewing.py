@@ -4,7 +4,7 @@ import re
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from forge_supervisor import events, git
+from forge_supervisor import events
 from forge_supervisor.agents.ladder import Choice, limits_of
 from forge_supervisor.agents.spec import Outcome
 from forge_supervisor.config import Settings
@@ -28,9 +28,7 @@ async def review(run: Run, job: Job) -> None:
     order = replace(order, prompt=await _prompt(run, job, order.agent), rung=job.chain.effort.rung)
     objections = await objections_from(lambda: holding.ask(run, task, order, job))
     # An arbitrary program cannot be kept from writing.
-    moved = facts.FilesMoved(
-        replace(job.chain.work, tree=await git.snapshot(job.workspace.repo)), job.chain.place
-    )
+    moved = facts.FilesMoved(await job.workspace.look(job.chain.work), job.chain.place)
     if objections is None:
         raise Blocked(
             f"Its checks pass, but {TRIES} review sessions gave no verdict. See `logs`, or turn review off."

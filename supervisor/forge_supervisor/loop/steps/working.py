@@ -78,10 +78,11 @@ async def _judge(
     run: Run, job: Job, plan: Plan, agent: ladder.Choice, outcome: Outcome, report: WorkReport
 ) -> None:
     chain, workspace, work = job.chain, job.workspace, report.work or job.chain.work
-    turns = await ticks.take_back(run, chain.task, chain.session or 0, chain.busy_since or 0)
-    drift_gate.note_edited_checks(
-        run, job, turns, surely_agent=chain.history.sees_tools and not workspace.isolated
+    surely = chain.history.sees_tools and not workspace.isolated
+    turns = await ticks.take_back(
+        run, chain.task, chain.session or 0, chain.busy_since or 0, surely_agent=surely
     )
+    drift_gate.note_edited_checks(run, job, turns, surely_agent=surely)
     messages = await asyncio.to_thread(read_transcript, run.state.transcript(chain.session or 0))
     outcome = replace(outcome, messages=messages)
     ran_out = outcome.tokens >= limits_of(run.settings, agent).warning and not outcome.promise
