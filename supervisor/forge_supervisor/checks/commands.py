@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from forge_supervisor.checks.pipelines import with_true_status
 from forge_supervisor.config import Settings
 from forge_supervisor.git import Repo
 from forge_supervisor.git.trees import scratch_folder, scratch_index
@@ -60,14 +61,16 @@ def all_checks(settings: Settings, from_plan: Sequence[Check]) -> tuple[Check, .
 async def run_check(
     check: Check, repo: Repo, cwd: Path, env: Mapping[str, str], timeout: float, redact: Redactor
 ) -> CheckResult:
-    shell = shutil.which("bash", path=env.get("PATH")) or "/bin/sh"
-    argv = [shell, "-c", check.command]
+    shell, command = "/bin/sh", check.command
+    if bash := shutil.which("bash", path=env.get("PATH")):
+        shell, command = bash, with_true_status(command)
+    argv = [shell, "-c", command]
     with (
         scratch_index(repo, seeded=check.script) as index,
         tempfile.NamedTemporaryFile(dir=scratch_folder(repo)) as file,
     ):
         if check.script:
-            file.write(check.command.encode())
+            file.write(command.encode())
             file.flush()
             argv = [shell, "-c", _LINE_BY_LINE, shell, file.name]
             # Such blocks often end in `git add`. Other commands keep a clean environment, since a test
