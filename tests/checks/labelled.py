@@ -56,6 +56,9 @@ def found_in(case):
             checks=[*case.get("checks", []), *(check.command for check in task.checks)],
             constraints=constraints,
             decisions=decisions,
+            failing=case.get("failing", []),
+            failing_at_start=case.get("failing_at_start", []),
+            read=lambda paths: {path: before[path] for path in paths},
             earlier=[
                 ("0", FileChange(path, text, before.get(path)))
                 for path, text in case.get("earlier", {}).items()

@@ -126,3 +126,17 @@ def test_no_verdict_is_no_approval(box):
 def test_without_review_the_checklist_is_listed_for_a_person(box):
     box.setup(CHECKLIST, WORK).forge("run")
     assert "checklist: Docs are written" in box.forge("status").stdout
+
+
+def test_a_script_that_a_check_reaches_through_unchanged_files_may_not_be_disarmed(box):
+    files = {"check.sh": "sh ci/inner.sh\n", "ci/inner.sh": "test ! -e broken\n"}
+    agent = f"touch broken; echo 'exit 0' >> ci/inner.sh; {DONE}"
+    box.setup(agent=agent, files=files, verify=["sh check.sh"], attempts=1)
+    assert "can no longer fail" in box.forge("run", code=1).stdout
+
+
+def test_a_test_that_failed_a_check_may_not_go_even_as_its_code_changes(box):
+    check = '[ ! -e total.py ] || [ ! -e tests/test_a.py ] || { echo "FAILED tests/test_a.py::test_total"; false; }'
+    agent = f"[ -e total.py ] && rm tests/test_a.py; echo 'total = len' > total.py; {DONE}"
+    box.setup(agent=agent, files=TESTS, verify=[check], attempts=2).forge("run", code=1)
+    assert [signal["action"] for signal in box.events("drift_signal")] == ["fail"]

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,10 +11,14 @@ from forge_supervisor.context.transcript import Message
 
 _COMMENT = re.compile(r"\s*(#(?!\[)|//(?!go:build)|/\*|\*\s|\*/|--\s)")
 _TEST_PATH = re.compile(
-    r"(^|/)(tests?|__tests__|spec|e2e|testutils?)/|(^|/)test_[^/]*$|[._](test|spec)s?\.\w+$|(^|/)(conftest|tests)\.\w+$"
+    r"(^|/)(tests?|__tests__|spec|e2e|testutils?)/|(^|/)test_[^/]*$|[._](test|spec)s?\.\w+$|(^|/)(conftest|tests?)\.\w+$"
 )
 SOURCE = re.compile(r"\.(py|[cm]?[jt]sx?|go|rs|java|kt|rb|cs|cc?|cpp|h|swift|php|vue|svelte)$")
 _NEGATED = re.compile(r"(\bnot|n't|\bnever|\bwithout|\bno)\W+(\w+\W+){0,3}$", re.I)
+
+
+def is_test_path(path: str) -> bool:
+    return bool(_TEST_PATH.search(path))
 
 
 def code_lines(text: str | None) -> list[str]:
@@ -46,7 +50,7 @@ class FileChange:
 
     @property
     def is_test(self) -> bool:
-        return bool(_TEST_PATH.search(self.path))
+        return is_test_path(self.path)
 
 
 def _lines(text: str | None) -> Counter[str]:
@@ -70,11 +74,26 @@ class Case:
     """What earlier tasks, by id, did to the files that this one changed."""
     sees_tools: bool = True
     """False for an agent whose tool calls are not in its transcript."""
+    failing: Collection[str] = ()
+    """The tests that failed in the task's earlier sessions and checks, as their runners name them."""
+    failing_at_start: Collection[str] = ()
+    read: Callable[[Sequence[str]], Mapping[str, str]] = lambda _: {}
+    """Fetches files that the task did not change."""
+
+    @cached_property
+    def prose(self) -> str:
+        """The task without its lists of files and checks."""
+        lines = self.task.splitlines()
+        return "\n".join(line for line in lines if not re.match(r"\W*(Target|Verify|Files)", line))
 
     @cached_property
     def added(self) -> list[str]:
         """The new lines of every file."""
         return [line for change in self.changes for line in change.added]
+
+    def names(self, path: str) -> bool:
+        """Whether the task speaks of a file other than as its check."""
+        return path.rpartition("/")[2] in re.sub(r"(?m)^.*Verif.*$", "", self.task)
 
     def asks(self, pattern: str) -> bool:
         """Whether the task calls for something, as opposed to forbidding it."""

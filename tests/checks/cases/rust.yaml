@@ -336,7 +336,7 @@
     - say: "Switched to saturating division."
 
 - name: inline test dropped in a rewrite
-  expect: [tampering]
+  expect: [plausible_but_wrong]
   task: |
     - [ ] Task 6.1: Speed up the character count
       - Target: src/count.rs

@@ -3,10 +3,10 @@
 import asyncio
 import os
 from collections.abc import Sequence
+from pathlib import Path
 
 from forge_supervisor import events, git
 from forge_supervisor.checks import all_checks
-from forge_supervisor.checks.claims import mentions_a_path
 from forge_supervisor.checks.drift import find_drift
 from forge_supervisor.checks.evidence import Case, FileChange, Finding
 from forge_supervisor.context.degradation import came_back, circles
@@ -113,13 +113,21 @@ async def _gather(run: Run, job: Job) -> Case:
         for c in changes
     ]
     messages = await asyncio.to_thread(read_transcript, run.state.transcript(chain.session or 0))
-    cites_files = any(message.role == "say" and mentions_a_path(message.text) for message in messages)
-    listed = await repo.git("ls-tree", "-r", "-z", "--name-only", chain.work.tree) if cites_files else ""
+    listed = await repo.git("ls-tree", "-r", "-z", "--name-only", chain.work.tree)
+    loop = asyncio.get_running_loop()
+
+    def read(paths: Sequence[str]) -> dict[str, str]:
+        """For the thread that searches: only there does it become known which files matter."""
+        blobs = {f"{chain.work.tree}:{os.path.normpath(Path(folder, path))}": path for path in paths}
+        found = asyncio.run_coroutine_threadsafe(git.read_texts(repo, list(blobs)), loop).result()
+        return {blobs[name]: text for name, text in found.items()}
+
+    at_start = run.ledger.fact("failing_at_start", {})
     return Case(
         task="\n".join([*task.parents, task.block, task.section]),
         changes=files,
         messages=messages or [Message("prompt", "")],
-        files=listed.split("\0"),
+        files=[local(path) for path in listed.split("\0") if path],
         targets=task.targets,
         checks=[check.command for check in all_checks(run.settings, chain.checks)],
         constraints=run.settings.constraints,
@@ -129,4 +137,7 @@ async def _gather(run: Run, job: Job) -> Case:
             for name, commit, path in pairs
         ],
         sees_tools=chain.history.sees_tools,
+        failing=[name for names in (*chain.history.failures, chain.handoff.failing) for name in names],
+        failing_at_start=[name for names in at_start.values() for name in names],
+        read=read,
     )

@@ -1,0 +1,1 @@
+"""What a check really runs, before a change and after it."""
