@@ -1,7 +1,4 @@
-"""Precision and recall of each sign of drift, on model-labelled cases.
-
-The detectors were never fitted to those in `held_out`. Once they are, move the cases to the tests and write new ones.
-"""
+"""Precision and recall of each sign of drift, on model-labelled cases."""
 
 from pathlib import Path
 
@@ -10,7 +7,7 @@ from tests.checks.labelled import cases_in, found_in
 
 
 def measure():
-    cases = cases_in(Path(__file__).with_name("held_out")).values()
+    cases = cases_in(Path(__file__).with_name("drift_cases")).values()
     results = [(set(case["expect"]), {finding.rule for finding in found_in(case)}) for case in cases]
     for rule in sorted(set().union(*(expected for expected, _ in results))):
         right = sum(rule in expected & found for expected, found in results)
