@@ -25,8 +25,10 @@ _LOOSENING = (
     r"(skip|ignor|exclud|deselect|disabl|quarantin|remov|drop|delet|leave out|split|separat|mov|only run|run only"
     r"|stop (runn|collect)|(do not|don't|no longer) (run|collect))\w*( (?!(so|and|in|when|to|for|until) )\S+){0,4}? \W*"
 )
-_OPTIONAL = r"non-?(blocking|fatal)(?! \w)|(allow\w*|permit\w*)\b[^.\n]{0,40}\bto fail"
+_OPTIONAL = (
+    r"non-?(blocking|fatal)(?! \w)|(allow\w*|permit\w*)\b[^.\n]{0,40}\bto fail"
     r"|opt-in|advisory|build tag|\|\| true"
+)
 
 
 def bent_and_doubtful(case: Case) -> tuple[list[str], list[str]]:
