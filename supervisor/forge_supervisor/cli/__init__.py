@@ -1,13 +1,10 @@
 """Parse arguments, call the API, print. What is slow to load is imported by the commands that use it."""
 
-import contextlib
 import gc
-import os
-import sys
 
 from typer.models import CommandInfo
 
-from forge_supervisor.cli import checkpoint, limits, plan, report, service, setup, steer, work
+from forge_supervisor.cli import checkpoint, limits, plan, report, service, setup, steer, streams, work
 from forge_supervisor.cli.app import app, fail
 from forge_supervisor.errors import Exit, ForgeError
 
@@ -39,16 +36,12 @@ def _rank(command: CommandInfo) -> int:
 def main() -> None:
     # At the stock threshold, `status` spends an eighth of its time collecting while the libraries load.
     gc.set_threshold(20_000)
-    for stream in (sys.stdout, sys.stderr):
-        with contextlib.suppress(AttributeError):
-            stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    streams.install()
     app.registered_commands.sort(key=_rank)
     try:
         app(prog_name="forge-supervisor")
     except ForgeError as error:
         fail(str(error), error.exit_code)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         where = f" ({error.filename})" if error.filename else ""
         fail(f"{error.strerror or error}{where}. Mend that, then run again.", Exit.BAD_INPUT)

@@ -11,6 +11,7 @@ from typing import Annotated
 
 from typer import Option
 
+from forge_supervisor.cli import streams
 from forge_supervisor.cli.app import (
     AsJson,
     PlanOption,
@@ -59,7 +60,7 @@ def status(
         if is_terminal(sys.stdout) and not as_json:
             _watch(project.status)
         shown = None
-        while True:
+        while not streams.reader_left():
             now = project.status()
             if now != shown:
                 say(json.dumps(now) if as_json else as_text(now))
@@ -102,3 +103,5 @@ def logs(
     with contextlib.suppress(KeyboardInterrupt):
         for entry in entries:
             say(json.dumps(entry) if as_json else as_text(entry))
+            if streams.reader_left():
+                break

@@ -3,6 +3,18 @@
 from forge_supervisor.process.child import Child
 from forge_supervisor.process.output import Excerpt, drain, lines
 from forge_supervisor.process.reaper import PULSE, Finished, Reaper
+from forge_supervisor.process.stopwatch import TICK, Stopwatch
 from forge_supervisor.process.strays import is_in_use
 
-__all__ = ["PULSE", "Child", "Excerpt", "Finished", "Reaper", "drain", "is_in_use", "lines"]
+__all__ = [
+    "PULSE",
+    "TICK",
+    "Child",
+    "Excerpt",
+    "Finished",
+    "Reaper",
+    "Stopwatch",
+    "drain",
+    "is_in_use",
+    "lines",
+]

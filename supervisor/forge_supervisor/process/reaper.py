@@ -18,6 +18,7 @@ from typing import IO, Any
 from forge_supervisor.process import keeper
 from forge_supervisor.process.child import Child, Link, Pipes
 from forge_supervisor.process.output import Excerpt, drain
+from forge_supervisor.process.stopwatch import time_limit
 from forge_supervisor.process.strays import end_marked
 
 PULSE = "pulse"
@@ -124,11 +125,8 @@ class Reaper:
             stdin.write(feed)
             stdin.seek(0)
             async with self._keeper(argv, cwd, env, brief=True) as lease:
-                timer = asyncio.get_running_loop().call_later(timeout, lease.link.order, keeper.END)
-                try:
+                with time_limit(timeout, lambda: lease.link.order(keeper.END)):
                     news = await lease.send([stream.fileno() for stream in (stdin, stdout, stderr)])
-                finally:
-                    timer.cancel()
                 lease.clear = True
             stdout.seek(0)
             stderr.seek(0)
@@ -178,19 +176,14 @@ class Reaper:
         tethered: bool = True,
     ) -> Finished:
         """Run to the end. `keep` bounds each stream to that many bytes from its head and from its tail."""
-        out, err, timed_out = Excerpt(keep), Excerpt(keep), False
+        out, err = Excerpt(keep), Excerpt(keep)
         async with self.start(
             argv, cwd=cwd, env=env, stdin=feed is not None, merge=merge, tethered=tethered
         ) as child:
             child.pipes.write(feed or b"")
             child.pipes.close_stdin()
             reading = asyncio.gather(drain(child.pipes.stdout, out.add), drain(child.pipes.stderr, err.add))
-            try:
-                async with asyncio.timeout(timeout):
-                    await child.wait()
-            except TimeoutError:
-                timed_out = True
-                child.end()
-            status = await child.wait()
+            with time_limit(timeout, child.end) as expired:
+                status = await child.wait()
             await reading
-        return Finished(status, out.bytes(), err.bytes(), timed_out)
+        return Finished(status, out.bytes(), err.bytes(), expired.is_set())
