@@ -17,6 +17,7 @@ NAMES = (
     "idle",
     "drift",
     "soak",
+    "git_soak",
 )
 
 print(

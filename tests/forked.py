@@ -25,12 +25,14 @@ def _become(argv, cwd, env, folder):
     runpy.run_path(argv[0], run_name="__main__")
 
 
-def run_forked(argv, cwd, env, timeout):
-    """`argv` starts with the path of a Python script."""
+def run_forked(argv, cwd, env, timeout, meanwhile=None):
+    """`argv` starts with the path of a Python script. `meanwhile` is given the running process."""
     with tempfile.TemporaryDirectory() as folder:
         process = _FORKS.Process(target=_become, args=(argv, cwd, env, folder))
         process.start()
         try:
+            if meanwhile:
+                meanwhile(process)
             process.join(timeout)
             assert process.exitcode is not None, "it did not end"
         finally:

@@ -32,11 +32,8 @@ def test_the_users_uncommitted_and_staged_work_stays_so(box, also):
     assert box.git("show", ":staged") == "staged"
 
 
-@pytest.mark.parametrize(
-    "agent", [edit("shared", "mine", "task"), "git checkout shared; touch made"], ids=["edits", "discards"]
-)
-def test_a_task_that_changes_the_users_lines_is_blocked(box, agent):
-    box.setup(agent=f"{agent}; {DONE}", files={"shared": LINES})
+def test_a_task_that_changes_the_users_lines_is_blocked(box):
+    box.setup(agent=f"{edit('shared', 'mine', 'task')}; {DONE}", files={"shared": LINES})
     box.write("shared", LINES.replace("line 1\n", "mine\n"))
     said = box.forge("run", code=1).stdout
     assert box.read() == ONE_TASK

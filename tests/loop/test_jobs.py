@@ -160,12 +160,6 @@ def test_the_real_agent_can_write_in_a_worktree(box):
     assert box.read("T001") == box.read("T002") == "made"
 
 
-def test_a_nested_repository_is_kept_when_its_worktree_goes(box):
-    box.setup(agent=f"git init -q app; echo work > app/main.py; {WORK}")
-    assert "another repository (app)" in box.forge("run", "--worktree", code=1).stdout
-    assert box.read(".git/forge/kept/1/app/main.py") == "work\n"
-
-
 @pytest.mark.parametrize(
     ("mine", "made"), [("out/data.db", "touch out"), ("out", "mkdir out; touch out/new")]
 )

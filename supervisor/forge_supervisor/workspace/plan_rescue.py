@@ -77,5 +77,7 @@ class PlanRescue:
         if not gone:
             return None
         copy = self._keep("before", turn.before.raw)
-        message = f"Open tasks went from the plan during a session: {some(gone)}. If that was not you, they are in {copy}."
+        message = (
+            f"Open tasks went from the plan during a session: {some(gone)}. If that was not you, see {copy}."
+        )
         return Finding("tasks_removed", message)

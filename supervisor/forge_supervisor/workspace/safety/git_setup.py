@@ -64,7 +64,7 @@ async def put_back(repo: Repo, after: Aftermath) -> list[Finding]:
     changed = [*(key.split(" ", 1)[1] for key in keys), *(f"the {name} hook" for name in hooks)]
     if not changed:
         return []
-    message = f"Your git set-up changed while a task ran, and is put back: {some(changed)}. To change it, `pause` first."
+    message = f"Your git set-up changed during a task, and is put back: {some(changed)}. To change it, `pause` first."
     return [Finding("restored", message)]
 
 

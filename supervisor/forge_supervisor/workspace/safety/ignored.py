@@ -87,10 +87,12 @@ def put_back(top: Path, folder: Path, after: Aftermath) -> list[Finding]:
             kept.append(name)
     findings = []
     if restored:
-        message = f"{after.who} deleted or overwrote {some(restored)}, which git does not track. Yours is back in place."
+        message = f"{after.who} deleted or overwrote {some(restored)}, which no commit holds. Yours is back in place."
         findings.append(Finding("restored", message))
     if kept:
-        message = f"{after.who} deleted or overwrote {some(kept)}, which git does not track. Yours is in {after.kept}."
+        message = (
+            f"{after.who} deleted or overwrote {some(kept)}, which no commit holds. Yours is in {after.kept}."
+        )
         findings.append(Finding("overwritten", message))
     return findings
 
@@ -120,7 +122,8 @@ async def note_unseen_work(workspace: Workspace, after: Aftermath, found: Survey
         named = dict.fromkeys(
             line.partition("\t")[0] for line in rules.stdout.decode(errors="replace").splitlines()
         )
-        message = f"Git ignores {some(written)}, which the agent wrote, so a clone will lack that. The rule: {some(list(named))}"
+        message = f"Git ignores {some(written)}, which the agent wrote, so a clone will lack that."
+        message += f" The rule: {some(list(named))}"
         findings.append(Finding("ignored_work", message))
     if bulk := [
         name for name in await bulk_among(repo, found.untracked + found.changed) if name not in record.bulk

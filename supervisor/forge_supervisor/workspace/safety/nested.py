@@ -14,6 +14,7 @@ from forge_supervisor.text import some
 from forge_supervisor.workspace.base import Workspace
 from forge_supervisor.workspace.safety.record import Aftermath, Finding
 
+GITLINK = "160000"
 PUBLISHED = "published"
 """The state of a repository that holds nothing that its remotes lack."""
 
@@ -26,9 +27,10 @@ async def submodules(repo: Repo) -> list[str]:
 
 
 async def states(repo: Repo, found: Survey) -> dict[str, str]:
+    fetched = [path for path in found.nested if (repo.top / path / ".git").exists()]
     # Git overlooks what is written into a submodule that was never fetched.
     unfetched = [path for path in await submodules(repo) if not (repo.top / path / ".git").exists()]
-    return {path: await _state(repo, path) for path in (*found.nested, *unfetched)}
+    return {path: await _state(repo, path) for path in (*fetched, *unfetched)}
 
 
 async def _state(repo: Repo, path: str) -> str:
@@ -74,7 +76,7 @@ async def settle(workspace: Workspace, after: Aftermath, found: Survey) -> list[
 
 async def _is_new(repo: Repo, after: Aftermath, path: str) -> bool:
     was_there = await repo.git("--literal-pathspecs", "ls-tree", after.record.tree, "--", path)
-    return (repo.top / path / ".git").is_dir() and not was_there.startswith("160000")
+    return (repo.top / path / ".git").is_dir() and not was_there.startswith(GITLINK)
 
 
 async def _move_out(repo: Repo, after: Aftermath, paths: list[str]) -> None:

@@ -8,9 +8,10 @@ from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
 from pathlib import Path
 
-from forge_supervisor import events
+from forge_supervisor import events, git
+from forge_supervisor.git import Repo
 from forge_supervisor.git.bulk import bulk_among
-from forge_supervisor.git.survey import survey
+from forge_supervisor.git.survey import Survey, survey
 from forge_supervisor.snapshots import Work
 from forge_supervisor.store import StateFolder, storing
 from forge_supervisor.workspace.base import Workspace
@@ -116,6 +117,7 @@ class Safeguard:
                 record, await asyncio.to_thread(ignored.put_back, repo.top, folder / "files", after)
             )
         if record.foreign.kind == "agent":
+            await _add_committed(repo, record, found)
             findings += self._report(record, await nested.settle(workspace, after, found))
             findings += self._report(record, await ignored.note_unseen_work(workspace, after, found))
         (folder / "record.json").unlink(missing_ok=True)
@@ -126,3 +128,16 @@ class Safeguard:
         for finding in findings:
             self._emit(finding.event(record.plan, record.foreign.task, record.foreign.session))
         return findings
+
+
+async def _add_committed(repo: Repo, record: Record, found: Survey) -> None:
+    """What an agent has committed shows in no status, and is its work all the same."""
+    head = await repo.head()
+    if head.commit in (None, record.baseline.commit):
+        return
+    for change in await git.diff(repo, await repo.tree_of(record.baseline.commit), "HEAD"):
+        is_repository = (change.new or "").startswith(nested.GITLINK)
+        if is_repository and change.path not in found.nested:
+            found.nested.append(change.path)
+        elif change.old is None:
+            found.changed.append(change.path)

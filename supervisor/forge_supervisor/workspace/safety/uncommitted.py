@@ -69,13 +69,14 @@ async def put_back(checkout: Checkout, after: Aftermath) -> list[Finding]:
         message = (
             f"{after.who} discarded your uncommitted work in {some(list(restored))}. It is back in place."
         )
+        message += f" {ref} holds your files as they were."
         if overwritten:
             tree = await git.snapshot(repo)
             message += (
                 f" What stood there is in {await git.keep(repo, f'rescued/{tree[:12]}', tree, None, None)}."
             )
         await git.write_out(repo, restored)
-        findings.append(Finding("restored", f"{message} {ref} holds your files as they were."))
+        findings.append(Finding("restored", message))
     if lost:
         message = (
             f"{after.who} changed or deleted lines that you had not committed, in {some(lost)}. "
