@@ -41,6 +41,8 @@ class Assignment:
     """Where the session works. The code is read from here."""
     helper: Path
     checks: Sequence[Check] = ()
+    may_fail: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """By check, the tests that it may leave failing."""
     memory: Memory = field(default_factory=Memory)
     handoff: Handoff | None = None
     step: str = ""

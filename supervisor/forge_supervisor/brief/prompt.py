@@ -30,6 +30,7 @@ LEAST_HANDOFF = 250
 """A task that fills the later share by itself must still hear what its last session did."""
 FRAME_TOKENS = 40
 MOST_SPEC_FILES = 8
+MOST_OLD_FAILURES = 20
 
 
 class NoRoomError(ConfigError):
@@ -131,6 +132,7 @@ class Briefer:
             "decisions": [],
             "patterns": [],
             "checks": checks + ["the Verification block above" for _ in quoted],
+            "may_fail": _listed([name for names in assignment.may_fail.values() for name in names]),
             "handoff": "",
             "plan": str(plan.path.relative_to(plan.root) if inside else plan.path),
             "target": f"{min(task.budget or limits.target, limits.warning):,}",
@@ -167,6 +169,13 @@ class Briefer:
             return sections, files
         # A file written back as it was shown would lose its secret.
         return sections, WorkingSet(text, tuple(replace(each, whole=False) for each in files.shown))
+
+
+def _listed(tests: list[str]) -> list[str]:
+    shown = [f"`{name[:160]}`" for name in tests[:MOST_OLD_FAILURES]]
+    if len(tests) > len(shown):
+        shown.append(f"and {len(tests) - len(shown)} more")
+    return shown
 
 
 def _background(texts: Mapping[Part, str], spec_files: list[str]) -> dict[str, Any]:

@@ -49,6 +49,9 @@ class LoopOptions:
         float | None, Option(metavar="USD", help="Stop when this plan has cost that much.")
     ] = None
     keep_going: Annotated[bool, Option("--keep-going", help="Shelve a blocked task and go on.")] = False
+    allow_failing: Annotated[
+        bool, Option("--allow-failing", help="Let tests that failed before the run go on failing.")
+    ] = False
     jobs: Annotated[
         int | None, Option(metavar="N", help="Run up to N independent tasks at once, in worktrees.")
     ] = None

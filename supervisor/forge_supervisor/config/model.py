@@ -199,6 +199,7 @@ class Settings(Section):
     sandbox: bool = False
     drop_env: Texts = ()
     verify: Texts = ()
+    allow_failing: bool = False
     session: SessionSettings = SessionSettings.model_construct()
     brief: BriefSettings = BriefSettings.model_construct()
     pruning: Pruning = Pruning.model_construct()

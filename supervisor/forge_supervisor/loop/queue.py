@@ -29,6 +29,9 @@ def line_up(
     states: dict[str, TaskState] = {task.id: task.state for task in plan.tasks}
     for t in filter(None, map(plan.get, {*by_id, *running})):
         states[t.id] = "open" if t.id in running else standing(t.state, t.title, t.fingerprint, by_id[t.id])
+    for step in plan.tasks:
+        if step.runs_with:
+            states[step.id] = "skipped" if states[step.runs_with] == "skipped" else "open"
     selected, queue = plan.select(epic), Queue()
     queue.counts |= Counter([states[task.id] for task in selected])
     left = {task.id: task for task in selected if states[task.id] in ("open", "blocked")}
@@ -40,7 +43,7 @@ def line_up(
     for name, task in left.items():
         if states[name] == "blocked":
             stopped = not keep_going
-        elif name in running:
+        elif name in running or task.runs_with:
             continue
         elif stopped or name in waits or not claimed.isdisjoint(files := {*task.targets, *task.mentions}):
             queue.waiting.append(task)
@@ -65,6 +68,7 @@ def _waits(plan: Plan, states: Mapping[str, str], pending: set[str]) -> set[str]
     """The tasks with a pending one before them, directly or through tasks that are not pending."""
     if not plan.states_order:
         # Plain file order, which needs no graph.
+        pending = pending - {task.id for task in plan.tasks if task.runs_with}
         return set(itertools.islice(itertools.dropwhile(lambda name: name not in pending, states), 1, None))
     edges = plans.prerequisites(plan)
     waits: set[str] = set()

@@ -3,7 +3,7 @@
 import asyncio
 import math
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from forge_supervisor import events
@@ -18,8 +18,9 @@ from forge_supervisor.loop.run import Run
 from forge_supervisor.loop.saving import checkpoints, resuming
 from forge_supervisor.plan import Plan, Task
 from forge_supervisor.store import BY_HAND, TaskRow
-from forge_supervisor.task import Stage
+from forge_supervisor.task import OldFailure, Stage
 from forge_supervisor.text import plural, some
+from forge_supervisor.work import old_failures
 
 PRUNE_EVERY = 100
 
@@ -53,6 +54,7 @@ class Scheduler:
         self.done = 0
         self._running: dict[str, asyncio.Task[None]] = {}
         self._blocked_in_a_row = 0
+        self._met_old_failure = False
         self._vanished: list[str] = []
         self._verified = False
         self._counts: dict[str, int] = {}
@@ -107,7 +109,7 @@ class Scheduler:
 
     def _line_up(self, plan: Plan) -> Queue:
         run = self.run
-        rows = run.ledger.unfinished(run.plan.key)
+        rows = [self._reopened(plan, row) for row in run.ledger.unfinished(run.plan.key)]
         for row in rows:
             # While a job runs, a tick may be its agent's, and about to be taken back.
             if not self._running and (task := plan.get(row.id)) and task.state == "done":
@@ -122,11 +124,35 @@ class Scheduler:
             run.budgets.report_epic(plan, queue.ready[0].epic if queue.ready else run.epic)
         return queue
 
+    def _reopened(self, plan: Plan, row: TaskRow) -> TaskRow:
+        """A task is taken up again where what stood in its way is gone."""
+        run, chain, task = self.run, row.chain, plan.get(row.id)
+        if chain is None or task is None or row.state == "skipped" or self._running:
+            return row
+        unit = plan.get(task.runs_with or "")
+        if unit and run.ledger.task(row.plan, unit.id) is None:
+            # It was begun alone, before a step followed it. Its work is now the unit's.
+            reopened = replace(row, id=unit.id, title=unit.title, state="open", reason="")
+        elif (
+            row.state == "blocked"
+            and run.settings.allow_failing
+            and chain.effort.old_failure is OldFailure.TESTS
+        ):
+            reopened = replace(row, state="open", reason="")
+        else:
+            return row
+        with run.ledger.db.transaction():
+            if reopened.id != row.id:
+                run.ledger.forget_task(row.plan, row.id)
+            run.ledger.put_task(reopened)
+        return reopened
+
     def _places(self) -> int:
         settings = self.run.settings
         # A reload may have raised `jobs` while a task is at work in the user's own checkout.
         in_place = any(not job.workspace.isolated for job in self.run.jobs)
-        if self._blocked_in_a_row >= settings.breaker or in_place or (self._running and not self._verified):
+        tripped = self._met_old_failure or self._blocked_in_a_row >= settings.breaker
+        if tripped or in_place or (self._running and not self._verified):
             return 0
         return int(
             max(0, min(settings.jobs, (settings.max_tasks or math.inf) - self.done) - len(self._running))
@@ -155,6 +181,12 @@ class Scheduler:
 
     def _result(self, queue: Queue) -> Result:
         run = self.run
+        about_blocked = [line for row in queue.blocked for line in _about_blocked(row)]
+        met_old_failure, self._met_old_failure = self._met_old_failure, False
+        if queue.ready and met_old_failure:
+            message = "Stopped: a check that was failing before the run would block every task."
+            run.bus.emit(events.BreakerTripped(message=message))
+            return Result(Exit.TASKS_LEFT, Cause.BREAKER, "\n".join([message, *about_blocked]))
         if queue.ready and self._blocked_in_a_row >= run.settings.breaker:
             failed, self._blocked_in_a_row = plural(self._blocked_in_a_row, "task"), 0
             message = f"The breaker tripped: {failed} in a row failed. Look for a shared cause."
@@ -163,8 +195,7 @@ class Scheduler:
         if self.done >= (run.settings.max_tasks or math.inf) and (queue.ready or not queue.blocked):
             return Result(Exit.OK, Cause.MAX_TASKS, f"Stopped after {plural(self.done, 'task')}, as asked.")
         if queue.blocked:
-            lines = [line for row in queue.blocked for line in _about_blocked(row)]
-            return Result(Exit.TASKS_LEFT, Cause.BLOCKED, "\n".join(lines))
+            return Result(Exit.TASKS_LEFT, Cause.BLOCKED, "\n".join(about_blocked))
         if queue.waiting:
             names = some([task.id for task in queue.waiting])
             message = f"These wait for a task in another epic, or for each other: {names}. See `forge-supervisor lint`."
@@ -188,7 +219,9 @@ class Scheduler:
                 return
         if job.chain.stage is Stage.BLOCKED:
             self._blocked_in_a_row += 1
+            self._met_old_failure |= job.chain.effort.old_failure is not None
             return
+        old_failures.keep_only(run.ledger, job.chain.vetting.left_failing)
         self._blocked_in_a_row = 0
         self.done += 1
         if self.done % PRUNE_EVERY == 0:

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import AsyncIterator, Sequence
+from pathlib import Path
 
 from forge_supervisor import events
 from forge_supervisor import plan as plans
@@ -15,9 +16,9 @@ from forge_supervisor.loop.run import Run
 from forge_supervisor.loop.saving import checkpoints
 from forge_supervisor.loop.sessions import briefing
 from forge_supervisor.plan import Check, Plan, Record, Task
-from forge_supervisor.snapshots import Work
+from forge_supervisor.snapshots import Baseline, Work
 from forge_supervisor.text import one_line
-from forge_supervisor.work import task_environment
+from forge_supervisor.work import baseline_copy, failing_tests, old_failures, task_environment
 from forge_supervisor.workspace import Workspace
 from forge_supervisor.workspace.safety import Foreign
 
@@ -43,7 +44,9 @@ async def before_first_task(run: Run, plan: Plan, tasks: Sequence[Task]) -> None
     if checks := all_checks(settings, plan.checks):
         async with workspace_for_a_task(run) as workspace:
             await _try_checks(run, workspace, checks)
-    elif not all(task.checks for task in tasks):
+    else:
+        old_failures.note(run.ledger, [], kept=())
+    if not checks and not all(task.checks or task.joined_checks for task in tasks):
         run.bus.caution(
             "No check is configured, so a task without its own is ticked on the agent's promise and a changed "
             "file alone. Set `verify` in .forge/config.yaml, or pass --verify."
@@ -69,10 +72,12 @@ async def workspace_for_a_task(run: Run) -> AsyncIterator[Workspace]:
         yield worktree
 
 
-async def _run(run: Run, workspace: Workspace, check: Check, env: dict[str, str]) -> CheckResult:
+async def _run(
+    run: Run, workspace: Workspace, check: Check, env: dict[str, str], cwd: Path | None = None
+) -> CheckResult:
     timeout = run.settings.timeouts.check
     return await run.gate.unless_stopped(
-        run_check(check, workspace.repo, workspace.cwd, env, timeout, run.host.redact)
+        run_check(check, workspace.repo, cwd or workspace.cwd, env, timeout, run.host.redact)
     )
 
 
@@ -103,14 +108,39 @@ async def _find_agents(run: Run, tasks: Sequence[Task]) -> list[Profile]:
 async def _try_checks(run: Run, workspace: Workspace, checks: Sequence[Check]) -> None:
     """A check that cannot run would fail every task all night, so it stops the run now."""
     before = await workspace.baseline()
-    work = Work(before, before.tree)
+    work, env = Work(before, before.tree), task_environment(run.host, "", None)
+    untouched = _before_half_done_work(run, workspace)
+    results, kept = [], []
     try:
         async with run.safeguard.around(workspace, work, Foreign("check", BEFORE_ANY_TASK, 0)):
             for check in checks:
-                _judge_first_run(run, await _run(run, workspace, check, task_environment(run.host, "", None)))
+                result = await _run(run, workspace, check, env)
+                _judge_first_run(run, result)
+                # What a half-done task has broken did not fail before the run.
+                if untouched and old_failures.was_tried(run.ledger, result.command):
+                    kept.append(result.command)
+                elif untouched and not result.passed:
+                    async with baseline_copy(workspace, untouched) as cwd:
+                        results.append(await _run(run, workspace, check, env, cwd))
+                else:
+                    results.append(result)
+        old_failures.note(run.ledger, results, kept)
     finally:
         if not workspace.isolated:
             run.checkout.keep_byproducts((await workspace.after_checks(work)).incidental, before)
+
+
+def _before_half_done_work(run: Run, workspace: Workspace) -> Baseline | None:
+    """If the files here hold the work of an unfinished task, what they were before it."""
+    if workspace.isolated:
+        return None
+    for row in run.ledger.unfinished():
+        chain = row.chain
+        if chain is None or chain.place.shelved or chain.place.checkout != workspace.place.checkout:
+            continue
+        if chain.history.sessions and chain.work.tree != chain.work.baseline.tree:
+            return chain.work.baseline
+    return None
 
 
 def _judge_first_run(run: Run, result: CheckResult) -> None:
@@ -119,7 +149,10 @@ def _judge_first_run(run: Run, result: CheckResult) -> None:
         cause = f"The check `{command}` cannot run: a command is missing or not executable ({last})."
         raise ConfigError(cause, "Install it, or mend the check in `verify`, --verify or the plan.")
     if not result.passed:
-        run.bus.caution(f"The check `{command}` already fails before any task ({result.verdict}). {last}")
+        message = f"The check `{command}` already fails before any task ({result.verdict}). {last}"
+        if run.settings.allow_failing and failing_tests(result) is None:
+            message += " Its output does not tell which tests failed, so --allow-failing cannot excuse it."
+        run.bus.caution(message)
 
 
 def _announce(run: Run, plan: Plan, agents: list[Profile]) -> None:

@@ -3,7 +3,7 @@
 from forge_supervisor.plan.disk import candidates, check_writable, load, locate, parse, read_bytes, save
 from forge_supervisor.plan.edit import add_subtasks, reopen, restore_marks, restore_odd_marks, tick
 from forge_supervisor.plan.ids import normalise_epic
-from forge_supervisor.plan.kinds import kind_of
+from forge_supervisor.plan.kinds import kind_of, only_asks_for_a_check
 from forge_supervisor.plan.model import Epic, PassedOver, Plan, Record
 from forge_supervisor.plan.order import declared_prerequisites, prerequisites
 from forge_supervisor.plan.review import Finding, lint
@@ -28,6 +28,7 @@ __all__ = [
     "load",
     "locate",
     "normalise_epic",
+    "only_asks_for_a_check",
     "parse",
     "prerequisites",
     "read_bytes",

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from forge_supervisor.errors import PlanError
 from forge_supervisor.files import write_atomic
-from forge_supervisor.plan import markdown, prd
+from forge_supervisor.plan import markdown, prd, red_steps
 from forge_supervisor.plan.folders import listing
 from forge_supervisor.plan.model import Plan
 from forge_supervisor.plan.outline import looks_like_task
@@ -93,8 +93,8 @@ def parse(raw: bytes, path: Path, root: Path, *, optional: bool = False) -> Plan
     if not first:
         raise PlanError(f"The plan {path} is empty.", "Add a task, such as `- [ ] Add a login page`.")
     if path.suffix.lower() == ".json" or first == "{" or first.startswith('{"'):
-        return prd.read(raw, source, root)
-    return markdown.read(raw, source, root, optional=optional)
+        return red_steps.join(prd.read(raw, source, root))
+    return red_steps.join(markdown.read(raw, source, root, optional=optional))
 
 
 def load(path: Path, root: Path, *, optional: bool = False) -> Plan:

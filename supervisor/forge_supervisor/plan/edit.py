@@ -39,6 +39,10 @@ def tick(plan: Plan, task: Task, record: Record = _NO_RECORD) -> bytes:
     task = _current(plan, task)
     if task.state == "done":
         return plan.raw
+    if task.joined:
+        data = tick(plan, next(filter(None, map(plan.get, task.joined))))
+        after = disk.parse(data, plan.path, plan.root, optional=plan.layout.optional)
+        return tick(replace(after, tracks_state=plan.tracks_state), task, record)
     node = outermost = plan.layout.nodes[task.id]
     marks = [step.mark for step in node.steps if step.state == "open"]
     if node.mark.text or not node.steps:
@@ -83,10 +87,22 @@ def _as_before(now: Sequence[Node], then: Sequence[Node]) -> Iterator[tuple[Mark
             yield node.mark, " " if node.kind == "box" else ""
 
 
+def _with_joined_steps(plan: Plan, before: Plan, ids: Iterable[str]) -> list[str]:
+    """A joined step's mark goes back with that of its unit, and stays where the unit's tick does."""
+    tasks = list(filter(None, map(before.get, ids)))
+    names = dict.fromkeys(name for task in tasks for name in (*task.joined, task.id))
+    for task in tasks:
+        unit = before.get(task.runs_with or "")
+        now = unit and plan.find(unit)
+        if now and now.state == "done" and task.runs_with not in names:
+            names.pop(task.id, None)
+    return list(names)
+
+
 def restore_marks(plan: Plan, before: Plan, ids: Iterable[str]) -> bytes:
     """Put back the marks that `before` had for these tasks (ids as in `before`), keeping every other edit."""
     changes: dict[Mark, str] = {}
-    for task_id in ids:
+    for task_id in _with_joined_steps(plan, before, ids):
         old = before.get(task_id)
         new = old and (plan.find(old) or _annotated(plan, before, old))
         if old is None or new is None:

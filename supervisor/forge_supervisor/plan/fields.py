@@ -37,6 +37,7 @@ _EXTENSIONS = frozenset(
     zig""".split()  # noqa: SIM905
 )
 _NOT_FILES = frozenset({"node.js", "next.js", "vue.js", "react.js", "express.js", "three.js", "chart.js"})
+_OUTCOME = re.compile(r"(?i)\W*+((?:should |must )?(?:return|print|output|show|give)s? .*)")
 _NOTHING = re.compile(r"(?i)\W*+(?:none|nothing|n/a|no\b|$)")
 
 
@@ -53,6 +54,8 @@ class Fields:
     model: str | None = None
     not_commands: list[str] = field(default_factory=list)
     """`Verify:` lines that read as prose."""
+    outcomes: list[str] = field(default_factory=list)
+    """What `Verify:` lines say after their command, such as "returns 0". Nothing tests it."""
 
 
 @functools.lru_cache(maxsize=256)
@@ -126,6 +129,8 @@ def _take(fields: Fields, kind: str, value: str) -> None:
             # A Verification field is mostly prose about the outcome, so there a command must be in backticks.
             found = commands.from_line(value) if kind == "verify" or value.startswith("`") else []
             fields.checks += found
+            if found and "`" in value and (outcome := _OUTCOME.match(value.rpartition("`")[2])):
+                fields.outcomes.append(outcome[1])
             if not found:
                 fields.acceptance.append(value)
                 fields.not_commands += [value] if kind == "verify" else []

@@ -78,7 +78,19 @@ def prerequisites(plan: Plan) -> Edges:
             loose[task.epic].pop(earlier, None)
         waiting[task.id] = loose[task.epic][task.id] = None
         previous = task
-    return _without_forced_cycles(plan, edges)
+    return _by_unit(plan, _without_forced_cycles(plan, edges))
+
+
+def _by_unit(plan: Plan, edges: Edges) -> Edges:
+    """A unit waits for all that any of its steps does, and its joined steps are done only when it is."""
+    changed: dict[str, tuple[str, ...]] = {}
+    for task in plan.tasks:
+        if task.joined:
+            steps = (*task.joined, task.id)
+            outside = (name for step in steps for name in edges[step] if name not in steps)
+            changed[task.id] = tuple(dict.fromkeys(outside))
+            changed |= dict.fromkeys(task.joined, (task.id,))
+    return {**edges, **changed}
 
 
 def _without_forced_cycles(plan: Plan, edges: dict[str, tuple[str, ...]]) -> Edges:
@@ -87,7 +99,7 @@ def _without_forced_cycles(plan: Plan, edges: dict[str, tuple[str, ...]]) -> Edg
     if not found:
         return edges
     position = {task.id: index for index, task in enumerate(plan.tasks)}
-    declared = declared_prerequisites(plan)
+    declared = _declared(plan)
     knots: dict[str, list[str]] = {}
     for cycle in found:
         cycle.sort(key=position.__getitem__)
@@ -108,6 +120,10 @@ def _without_forced_cycles(plan: Plan, edges: dict[str, tuple[str, ...]]) -> Edg
 
 
 def declared_prerequisites(plan: Plan) -> Edges:
+    return _by_unit(plan, _declared(plan))
+
+
+def _declared(plan: Plan) -> Edges:
     references = References(plan)
     gates = {epic: tuple(references.of_epic(epic) or ()) for epic in (None, *plan.epics)}
     edges = {}

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from forge_supervisor.plan import order
+from forge_supervisor.plan import doubtful_checks, order
 from forge_supervisor.plan.model import Plan
 from forge_supervisor.plan.outline import CODE_SPAN
-from forge_supervisor.plan.task import Task
+from forge_supervisor.plan.task import Check, Task
 
 MAX_TOKENS = 12_000
 MAX_MINUTES = 15
@@ -38,7 +38,7 @@ def _size(task: Task, count_tokens: Callable[[str], int]) -> Iterator[tuple[str,
         yield "too_many_tokens", f"it is estimated at {task.estimate:,} tokens, over {MAX_TOKENS:,}"
     if (task.minutes or 0) > MAX_MINUTES:
         yield "too_long", f"it is estimated at {task.minutes} minutes, over {MAX_MINUTES}"
-    if len(files := task.targets or task.mentions) > MAX_FILES:
+    if len(files := task.targets or task.mentions) > MAX_FILES * (1 + len(task.joined)):
         yield "too_many_files", f"it names {len(files)} files, over {MAX_FILES}"
     if further := _FURTHER_CONCERN.findall(CODE_SPAN.sub("code", task.title[:2000])):
         yield "several_concerns", f"its title asks for {len(further) + 1} things"
@@ -48,9 +48,28 @@ def _verification(plan: Plan, task: Task, *, has_project_checks: bool) -> Iterat
     for text in plan.layout.nodes[task.id].fields.not_commands:
         message = f'"Verify: {text}" reads as prose and will not be run. Put a command in backticks.'
         yield Finding("not_a_command", message, task.line, task.id)
-    if not (task.checks or plan.checks or has_project_checks):
+    for text in plan.layout.nodes[task.id].fields.outcomes:
+        message = (
+            f'"{text}" after its check is not tested: only exit status 0 passes. Make the command test it.'
+        )
+        yield Finding("trailing_prose", message, task.line, task.id)
+    if not (task.checks or task.joined_checks or task.runs_with or plan.checks or has_project_checks):
         message = "There is nothing to verify it by. Add a `Verify:` line, or set `verify` for the project."
         yield Finding("unverifiable", message, task.line, task.id)
+
+
+def _doubts(plan: Plan, check: Check, task: Task | None) -> Iterator[Finding]:
+    line, owner = (task.line, task.id) if task else (1, None)
+    if not check.script and (prose := doubtful_checks.trailing_prose(check.command)):
+        message = f'"{prose}" would be run as part of `{check.command}`. Put only the command in backticks.'
+        yield Finding("trailing_prose", message, line, owner)
+    program = doubtful_checks.missing_program(check.command, plan.root)
+    if program and not (task and program.removeprefix("./") in (*task.targets, *task.mentions)):
+        message = (
+            f"The check `{check.command}` cannot run now (exit 126 or 127): {program} is missing or not "
+            "executable. Unless a task provides it, install it or mend the check."
+        )
+        yield Finding("cannot_run", message, line, owner)
 
 
 def _dependencies(plan: Plan, tasks: tuple[Task, ...]) -> Iterator[Finding]:
@@ -85,6 +104,7 @@ def lint(
     """Findings in line order. Sizes and checks are judged for open tasks only."""
     tasks = plan.select(selector)
     findings = list(_dependencies(plan, tasks))
+    findings += [finding for check in plan.checks for finding in _doubts(plan, check, None)]
     chosen = None if selector is None else plan.epic_id(selector)
     for entry in plan.passed_over:
         if chosen is None or entry.epic in (chosen, None):
@@ -99,7 +119,13 @@ def lint(
             findings.append(Finding("duplicate_id", message, task.line, task.id))
         if node.disagreement:
             findings.append(Finding("title_mismatch", f"The {node.disagreement}.", task.line, task.id))
+        if task.runs_with:
+            message = (
+                f"Task {task.id} leaves a test failing, so it runs with task {task.runs_with}, as one unit."
+            )
+            findings.append(Finding("joined", message, task.line, task.id, "note"))
         if task.state == "open":
+            findings += [finding for check in task.checks for finding in _doubts(plan, check, task)]
             for kind, why in _size(task, count_tokens):
                 findings.append(Finding(kind, f"Too big: {why}. Split it.", task.line, task.id))
             findings += _verification(plan, task, has_project_checks=has_project_checks)

@@ -38,6 +38,11 @@ class Task:
     agent: str | None = None
     model: str | None = None
     fingerprint: str = ""
+    runs_with: str | None = None
+    """For a step that leaves a test failing: the later task whose sessions do it, and whose tick ticks it."""
+    joined: tuple[str, ...] = ()
+    """The steps that run with this one. Its text holds theirs."""
+    joined_checks: tuple[Check, ...] = ()
     key: str = field(default="", repr=False)
     """The id before any suffix. Tasks that share it are twins."""
     twins: tuple[int, int] = field(default=(0, 1), repr=False)

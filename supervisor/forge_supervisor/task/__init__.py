@@ -1,6 +1,15 @@
 """A task's life: a frozen state, the facts that change it, and one table of transitions. No I/O, no clock."""
 
-from forge_supervisor.task.chain import Chain, CheckedTree, CommitIntent, Place, Rules, Stage, digest
+from forge_supervisor.task.chain import (
+    Chain,
+    CheckedTree,
+    CommitIntent,
+    OldFailure,
+    Place,
+    Rules,
+    Stage,
+    digest,
+)
 from forge_supervisor.task.table import IllegalFactError, advance
 
 __all__ = [
@@ -8,6 +17,7 @@ __all__ = [
     "CheckedTree",
     "CommitIntent",
     "IllegalFactError",
+    "OldFailure",
     "Place",
     "Rules",
     "Stage",

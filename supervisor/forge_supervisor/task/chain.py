@@ -29,6 +29,14 @@ class Stage(StrEnum):
     DONE = "done"
 
 
+class OldFailure(StrEnum):
+    """How a check of the project's fails just as it did before the run."""
+
+    TESTS = "tests"
+    WHOLE_CHECK = "whole check"
+    """Its output does not tell tests apart."""
+
+
 @dataclass(frozen=True)
 class Rules:
     """How much a task may try."""
@@ -59,6 +67,8 @@ class Effort:
     depth: int = 0
     edited_checks: dict[str, list[str]] = field(default_factory=dict)
     """The checks that the agent edited in the plan, as they were."""
+    old_failure: OldFailure | None = None
+    """Set if that is why the last session's work failed."""
 
     @property
     def step(self) -> Step:
@@ -96,6 +106,8 @@ class Vetting:
     """The subjects of the commits that it has been moved onto."""
     hooked_commit: str | None = None
     """A commit whose files the user's hooks changed and then accepted. They need not see those again."""
+    left_failing: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """By check, the tests that failed on that tree and were allowed to."""
 
 
 @dataclass(frozen=True)
@@ -157,6 +169,10 @@ class Chain:
     @property
     def session(self) -> int | None:
         return max(self.history.sessions, default=None)
+
+    @property
+    def checks_with_joined(self) -> tuple[Check, ...]:
+        return (*self.checks, *self.task.joined_checks)
 
     @property
     def all_sessions(self) -> list[int]:

@@ -6,7 +6,7 @@ from typing import dataclass_transform
 from forge_supervisor.context.handoff import Handoff
 from forge_supervisor.plan import Check, Task
 from forge_supervisor.snapshots import Work
-from forge_supervisor.task.chain import CommitIntent, Place, Rules
+from forge_supervisor.task.chain import CommitIntent, OldFailure, Place, Rules
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
@@ -58,6 +58,7 @@ class Failed(Fact):
     """It costs an attempt."""
 
     why: str
+    old_failure: OldFailure | None = None
 
 
 class Stuck(Fact):
@@ -106,6 +107,7 @@ class ChecksBegun(Fact):
 class ChecksPassed(Fact):
     work: Work
     commands: tuple[str, ...] = ()
+    left_failing: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 class CheckFailed(Fact):

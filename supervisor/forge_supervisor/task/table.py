@@ -50,7 +50,8 @@ def _climb_or_block(chain: Chain, why: str, rules: Rules) -> Chain:
 def _begin_session(chain: Chain, fact: facts.SessionBegun) -> Chain:
     sessions = (*chain.history.sessions, fact.session)
     history = replace(chain.history, sessions=sessions, sees_tools=fact.sees_tools)
-    return replace(chain, stage=Stage.WORKING, history=history, busy_since=fact.at)
+    effort = replace(chain.effort, old_failure=None)
+    return replace(chain, stage=Stage.WORKING, history=history, effort=effort, busy_since=fact.at)
 
 
 def _take_in_session(chain: Chain, fact: facts.SessionEnded) -> Chain:
@@ -84,6 +85,7 @@ def _fail_vetting(chain: Chain, fact: facts.Failed) -> Chain:
         # Other work got there first, which is no failure of this task's.
         why = f"The work passed its checks alone, but not merged with: {some(list(newer))}. {fact.why}"
         return _hand_off(chain, why)
+    chain = replace(chain, effort=replace(chain.effort, old_failure=fact.old_failure))
     return _hand_off(chain, fact.why, attempts=1)
 
 
@@ -114,7 +116,7 @@ def _settle(chain: Chain, fact: facts.Settled) -> Chain:
 
 def _pass_checks(chain: Chain, fact: facts.ChecksPassed) -> Chain:
     handoff = chain.handoff.with_checks_passed(fact.commands) if fact.commands else chain.handoff
-    vetting = replace(chain.vetting, passed=fact.work.tree)
+    vetting = replace(chain.vetting, passed=fact.work.tree, left_failing=fact.left_failing)
     return replace(chain, work=fact.work, handoff=handoff, vetting=vetting)
 
 

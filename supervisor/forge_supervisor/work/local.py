@@ -12,13 +12,14 @@ from forge_supervisor.agents.spec import Outcome, SessionSpec
 from forge_supervisor.checks import CheckResult, run_check
 from forge_supervisor.config import Settings
 from forge_supervisor.process import PULSE
+from forge_supervisor.snapshots import Work
 from forge_supervisor.store import StateFolder, storing
-from forge_supervisor.text import clip, one_line
+from forge_supervisor.text import one_line, plural
+from forge_supervisor.work.baseline_copy import baseline_copy
+from forge_supervisor.work.failing_tests import failing_tests
 from forge_supervisor.work.orders import SESSIONS, SessionOrder, WorkOrder, WorkReport
 from forge_supervisor.workspace import Workspace
 from forge_supervisor.workspace.safety import Foreign, Safeguard
-
-FAILURE_CHARACTERS = 200_000
 
 
 def task_environment(host: Host, task: str, session: int | None) -> dict[str, str]:
@@ -55,8 +56,8 @@ class LocalWorker:
             async with self.safeguard.around(
                 workspace, order.work, Foreign("check", order.task, order.session)
             ):
-                results = await self._run_checks(order, emit)
-            return WorkReport(await workspace.after_checks(order.work), checks=results)
+                report = await self._run_checks(order, order.work, emit)
+            return replace(report, work=await workspace.after_checks(order.work))
         agent = Foreign("agent", order.task, order.session, order.asked, str(folder / PULSE))
         async with self.safeguard.around(workspace, order.work, agent) as obstacles:
             outcome = await self._hold_session(order, emit, control)
@@ -75,15 +76,39 @@ class LocalWorker:
             spec.folder.mkdir(mode=0o700, exist_ok=True)
             return replace(await run_session(spec, host, emit, control), messages=[])
 
-    async def _run_checks(self, order: WorkOrder, emit: events.Emit) -> tuple[CheckResult, ...]:
-        workspace, timeout = self.workspace, self.settings.timeouts.check
+    async def _run_checks(self, order: WorkOrder, work: Work, emit: events.Emit) -> WorkReport:
+        if not order.on_baseline:
+            return await self._run_checks_in(self.workspace.cwd, order, emit)
+        async with baseline_copy(self.workspace, work.baseline) as cwd:
+            return await self._run_checks_in(cwd, order, emit)
+
+    async def _run_checks_in(self, cwd: Path, order: WorkOrder, emit: events.Emit) -> WorkReport:
+        repo, timeout = self.workspace.repo, self.settings.timeouts.check
         env = task_environment(self.host, order.task, order.session)
         results: list[CheckResult] = []
+        left_failing = {}
         for check in order.checks:
-            result = await run_check(check, workspace.repo, workspace.cwd, env, timeout, self.host.redact)
-            if not result.passed:
-                results.append(replace(result, output=clip(result.output, FAILURE_CHARACTERS)))
+            result = await run_check(check, repo, cwd, env, timeout, self.host.redact)
+            command = one_line(result.command)
+            if result.passed:
+                emit(events.CheckPassed(task=order.task, session=order.session, command=command))
+            elif tests := _excused(result, order):
+                left_failing[result.command] = tests
+                message = (
+                    f"`{command}` fails only on {plural(len(tests), 'test')} that failed before the run."
+                )
+                emit(events.Notice(task=order.task, session=order.session, message=message))
+            else:
+                results.append(result)
                 break
             results.append(replace(result, output=""))
-            emit(events.CheckPassed(task=order.task, session=order.session, command=one_line(result.command)))
-        return tuple(results)
+        return WorkReport(None, checks=tuple(results), left_failing=left_failing)
+
+
+def _excused(result: CheckResult, order: WorkOrder) -> tuple[str, ...]:
+    """Its failing tests, if every one of them may fail."""
+    allowed = order.may_fail.get(result.command)
+    if not allowed:
+        return ()
+    tests = failing_tests(result) or ()
+    return tests if set(tests) <= set(allowed) else ()

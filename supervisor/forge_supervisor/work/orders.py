@@ -4,7 +4,7 @@ A worker brings its own settings, login and environment. Files travel as git tre
 under its session's number.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from forge_supervisor import events
@@ -49,6 +49,10 @@ class WorkOrder:
     checks: tuple[Check, ...] = ()
     asked: str = ""
     """The task's text."""
+    may_fail: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """By check, the tests whose failure does not fail it."""
+    on_baseline: bool = False
+    """Run the checks on a copy of the files as they were before the work."""
 
 
 @dataclass(frozen=True)
@@ -57,9 +61,15 @@ class WorkReport:
     outcome: Outcome | None = None
     """Without its messages, which are in the transcript."""
     checks: tuple[CheckResult, ...] = ()
-    """Up to the first that failed."""
+    """Up to the first that failed on more than it may."""
     obstacle: str = ""
     """Why the work cannot land."""
+    left_failing: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """By check, the tests that failed and may."""
+
+    @property
+    def failure(self) -> CheckResult | None:
+        return next((c for c in self.checks if not c.passed and c.command not in self.left_failing), None)
 
 
 class Worker(Protocol):

@@ -13,7 +13,7 @@ from forge_supervisor.loop.sessions import memory
 from forge_supervisor.plan import Plan, Task, kind_of
 from forge_supervisor.store import Ledger, StateFolder
 from forge_supervisor.task import Chain
-from forge_supervisor.work import SessionOrder
+from forge_supervisor.work import SessionOrder, old_failures
 
 
 def with_window(settings: Settings, ledger: Ledger, choice: Choice) -> Choice:
@@ -45,7 +45,8 @@ def assignment(
         task=chain.task,
         cwd=cwd,
         helper=script_path(state.sessions),
-        checks=all_checks(settings, chain.checks),
+        checks=all_checks(settings, chain.checks_with_joined),
+        may_fail=old_failures.allowed(settings, ledger, chain.task),
         memory=memory.recall(ledger, state, key, plan, chain.task),
         handoff=chain.handoff if chain.history.sessions else None,
         step=chain.effort.step.text,

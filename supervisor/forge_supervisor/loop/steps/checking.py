@@ -12,60 +12,92 @@ from forge_supervisor.loop.sessions import ticks
 from forge_supervisor.loop.steps import drift_gate
 from forge_supervisor.snapshots import Work
 from forge_supervisor.task import facts
-from forge_supervisor.text import one_line
-from forge_supervisor.work import WorkOrder
+from forge_supervisor.text import clip, one_line
+from forge_supervisor.work import WorkOrder, old_failures
 from forge_supervisor.workspace.plan_watch import PlanWatch
 
 LOGGED_TOKENS = 300
+FAILURE_CHARACTERS = 200_000
 
 
 async def check(run: Run, job: Job) -> None:
     workspace, before = job.workspace, job.chain
     failure = await run_checks(run, job)
+    if failure:
+        job.record(await _verdict_on(run, job, failure))
+        return
     work = job.chain.work
     changed = await workspace.changes_to_commit(work) != await workspace.changes_to_commit(before.work)
     # The checks have not seen what they changed, as a formatter does. But some change a file every time.
-    if changed and not failure and not before.vetting.rechecks:
+    if changed and not before.vetting.rechecks:
         job.record(facts.ChangedByChecks())
-    elif failure := failure or await drift_gate.search(run, job):
-        job.record(facts.Failed(failure))
+    elif drift := await drift_gate.search(run, job):
+        job.record(facts.Failed(drift))
     else:
         job.record(facts.Cleared(needs_review=run.settings.review.enabled))
 
 
-async def run_checks(run: Run, job: Job) -> str | None:
-    """Stops at the first check that fails, and says why."""
+async def run_checks(run: Run, job: Job) -> CheckResult | None:
+    """Stops at the first check that fails, and returns it."""
     chain, began = job.chain, time.time()
     task, session = chain.task, chain.session or 0
-    checks = all_checks(run.settings, chain.checks)
+    checks = all_checks(run.settings, chain.checks_with_joined)
     if not checks:
         job.record(facts.ChecksPassed(chain.work))
         return None
     job.record(facts.ChecksBegun(began))
     # The checks run the agent's code.
     PlanWatch(run.plan, run.state.session(session)).begin_turn()
-    order = WorkOrder(task.id, session, chain.work, checks=checks)
+    may_fail = old_failures.allowed(run.settings, run.ledger, task)
+    order = WorkOrder(task.id, session, chain.work, checks=checks, may_fail=may_fail)
     report = await run.gate.unless_stopped(run.worker(job.workspace).do(order, run.bus.emit, Control()))
     drift_gate.note_edited_checks(
         run, job, await ticks.take_back(run, task, session, began), surely_agent=False
     )
     work = report.work or chain.work
-    if not report.checks[-1].passed:
-        failed, why = report_failure(run, job, work, report.checks[-1])
-        job.record(failed)
-        return why
-    job.record(facts.ChecksPassed(work, tuple(check.command for check in checks)))
+    if failure := report.failure:
+        job.record(report_failure(run, job, work, failure)[0])
+        return failure
+    job.record(facts.ChecksPassed(work, tuple(check.command for check in checks), report.left_failing))
     return None
+
+
+async def _verdict_on(run: Run, job: Job, failure: CheckResult) -> facts.Failed | facts.Stuck:
+    if failure.missing and await _could_never_run(run, job, failure):
+        return facts.Stuck(
+            f"The task's check `{one_line(failure.command)}` cannot run, before the session or after it "
+            f"({failure.verdict}): {one_line(failure.output[-300:], 300)} "
+            "Install the command, or mend the check in the plan."
+        )
+    if old := old_failures.recognise(run.settings, run.ledger, failure):
+        return facts.Failed(f"{_sentence(failure)} {old_failures.ADVICE[old]}", old)
+    return facts.Failed(_sentence(failure))
+
+
+async def _could_never_run(run: Run, job: Job, failure: CheckResult) -> bool:
+    """It is asked only now, and of a copy, so that no other task pays for a second run of its check."""
+    chain, task = job.chain, job.chain.task
+    own = [c for c in (*task.checks, *task.joined_checks) if run.host.redact(c.command) == failure.command]
+    # The copy shares the ignored files, so it cannot show one that the session removed.
+    ignored = [name.rstrip("/") for name in chain.work.baseline.ignored]
+    removed = [name for name in ignored if not (job.workspace.repo.top / name).exists()]
+    if not own or any(name.rpartition("/")[2] in failure.output for name in removed):
+        return False
+    order = WorkOrder(task.id, chain.session or 0, chain.work, checks=(own[0],), on_baseline=True)
+    report = await run.gate.unless_stopped(run.worker(job.workspace).do(order, lambda _: None, Control()))
+    return report.checks[0].missing
+
+
+def _sentence(failure: CheckResult) -> str:
+    return f"The check `{one_line(failure.command)}` failed ({failure.verdict})."
 
 
 def report_failure(run: Run, job: Job, work: Work, failure: CheckResult) -> tuple[facts.CheckFailed, str]:
     """Log a failed check. Returns it as a fact, and in a sentence."""
-    command, output = one_line(failure.command), run.host.redact(failure.output)
+    command, output = one_line(failure.command), clip(run.host.redact(failure.output), FAILURE_CHARACTERS)
     event = events.CheckFailed(
         command=command, status=failure.verdict, output=fit(output, LOGGED_TOKENS, run.host.count)
     )
     event.task, event.session = job.chain.task.id, job.chain.session
     run.bus.emit(event)
-    return facts.CheckFailed(
-        work, failure.command, output
-    ), f"The check `{command}` failed ({failure.verdict})."
+    return facts.CheckFailed(work, failure.command, output), _sentence(failure)

@@ -12,6 +12,10 @@ from forge_supervisor.text import one_line, some
 BLAMELESS = (Ending.PROVIDER, Ending.INTERRUPTED, Ending.NO_ROOM)
 """Endings that count against neither `attempts` nor `max_sessions`."""
 INTERRUPTED = facts.Interrupted("The last session was interrupted, through no fault of its work.")
+NOTHING_TO_RUN = facts.Stuck(
+    "The task only asks for a check to be run, and no check is configured, so nothing can show that it is done. "
+    "Give it a `Verify:` line, set `verify` or pass --verify, or tick it with `forge-supervisor done`."
+)
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,8 @@ class Evidence:
     has_checks: bool
     more_steps: bool = False
     """The task was split, and this step is not its last. Such a step need change nothing."""
+    only_a_check: bool = False
+    """The task asks for nothing but a check to be run."""
 
 
 def every_tool_denied(agent: str, outcome: Outcome) -> AgentUnusableError | None:
@@ -47,6 +53,8 @@ def judge(outcome: Outcome, evidence: Evidence) -> facts.Fact:
         return facts.Stuck(one_line(prose(outcome.last_message)[-600:], 600) or "The agent gave no reason.")
     if done:
         return facts.Promised()
+    if outcome.promise == "complete" and evidence.only_a_check and not evidence.has_checks:
+        return NOTHING_TO_RUN
     if outcome.promise == "complete":
         lack = "ran no command" if evidence.has_checks else "there is no check to show that none was needed"
         return facts.Failed(f"The agent promised completion, but changed no file and {lack}.")

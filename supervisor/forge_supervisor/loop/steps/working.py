@@ -18,7 +18,7 @@ from forge_supervisor.loop.job import Job
 from forge_supervisor.loop.run import Run
 from forge_supervisor.loop.sessions import briefing, holding, ticks
 from forge_supervisor.loop.steps import checking, drift_gate, handing_off, pivots, verdicts
-from forge_supervisor.plan import Plan
+from forge_supervisor.plan import Plan, only_asks_for_a_check
 from forge_supervisor.snapshots import Work
 from forge_supervisor.task import Stage, digest, facts
 from forge_supervisor.work import SessionOrder, WorkReport
@@ -95,8 +95,9 @@ async def _judge(
         changed=[os.path.relpath(workspace.repo.top / path, workspace.cwd) for path in paths],
         fruitful=not chain.history.seen.issuperset(ended.readings | {ended.changes} - {digest([])}),
         ran_commands=chain.history.ran_commands or ended.ran_commands,
-        has_checks=bool(all_checks(run.settings, chain.checks)),
+        has_checks=bool(all_checks(run.settings, chain.checks_with_joined)),
         more_steps=len(chain.effort.steps) > 1,
+        only_a_check=only_asks_for_a_check(chain.task),
     )
     profile = ladder.profile_of(run.settings, agent)
     if fault := holding.fatal_fault(profile, outcome) or verdicts.every_tool_denied(profile.name, outcome):
