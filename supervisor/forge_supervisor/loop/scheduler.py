@@ -221,7 +221,7 @@ class Scheduler:
             self._blocked_in_a_row += 1
             self._met_old_failure |= job.chain.effort.old_failure is not None
             return
-        old_failures.keep_only(run.ledger, job.chain.vetting.left_failing)
+        old_failures.keep_only(run.ledger, dict(job.chain.vetting.left_failing))
         self._blocked_in_a_row = 0
         self.done += 1
         if self.done % PRUNE_EVERY == 0:

@@ -106,8 +106,8 @@ class Vetting:
     """The subjects of the commits that it has been moved onto."""
     hooked_commit: str | None = None
     """A commit whose files the user's hooks changed and then accepted. They need not see those again."""
-    left_failing: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    """By check, the tests that failed on that tree and were allowed to."""
+    left_failing: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    """Checks, each with the tests that failed on that tree and were allowed to."""
 
 
 @dataclass(frozen=True)

@@ -116,7 +116,7 @@ def _settle(chain: Chain, fact: facts.Settled) -> Chain:
 
 def _pass_checks(chain: Chain, fact: facts.ChecksPassed) -> Chain:
     handoff = chain.handoff.with_checks_passed(fact.commands) if fact.commands else chain.handoff
-    vetting = replace(chain.vetting, passed=fact.work.tree, left_failing=fact.left_failing)
+    vetting = replace(chain.vetting, passed=fact.work.tree, left_failing=tuple(fact.left_failing.items()))
     return replace(chain, work=fact.work, handoff=handoff, vetting=vetting)
 
 
