@@ -8,6 +8,8 @@ from forge_supervisor.plan import Record, Task
 from tests.loop.test_users_work import PLACES, flags_of
 from tests.support import DONE, ONE_TASK, TWO_TASKS, WORK
 
+pytestmark = pytest.mark.slow
+
 INNER_COMMIT = "git -C web add -A; git -C web -c user.name=a -c user.email=a@localhost commit -qm init"
 LARGE = "head -c 11000000 /dev/urandom"
 

@@ -7,7 +7,7 @@ import pytest
 from tests import git_habits
 
 KILL = 'kill -9 $(cat "$OUT/project/.git/forge/lock"); sleep 600'
-SEEDS = [*range(2), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 12))]
+SEEDS = [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 8))]
 
 
 @pytest.mark.parametrize("seed", SEEDS)

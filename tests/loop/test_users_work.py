@@ -10,6 +10,8 @@ import yaml
 from forge_supervisor.rehearsal import finish, shell
 from tests.support import DONE, ONE_TASK, TWO_TASKS, WORK, alive, eventually, kill_with_children
 
+pytestmark = pytest.mark.slow
+
 LINES = "".join(f"line {n}\n" for n in range(20))
 MINE = LINES.replace("line 1\n", "mine\n")
 WIPE = "git checkout -q .; git clean -fdq"
@@ -148,7 +150,6 @@ def install_pre_commit(box, entry):
     box.hook("pre-commit", f"exec {sys.executable} -m pre_commit run")
 
 
-@pytest.mark.slow
 @PLACES
 @pytest.mark.parametrize("how", ["interrupt", "timeout", "crash"])
 def test_unstaged_edits_survive_the_end_of_a_real_pre_commit_hook(box, flags, how):

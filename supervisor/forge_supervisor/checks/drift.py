@@ -2,7 +2,7 @@
 
 from forge_supervisor.checks import claims, consistency, lost_tests, tampering
 from forge_supervisor.checks.evidence import Case, Finding
-from forge_supervisor.checks.runners.bent_checks import bent_and_doubtful
+from forge_supervisor.checks.runners.weakened_checks import weakened_and_doubtful
 from forge_supervisor.context.degradation import circles
 
 MOST_OF_A_KIND = 5
@@ -10,7 +10,7 @@ MOST_OF_A_KIND = 5
 
 def find_drift(case: Case) -> list[Finding]:
     weakened_tests, retired_tests = lost_tests.weakened_and_retired(case)
-    bent_checks, doubtful_checks = bent_and_doubtful(case)
+    weakened_checks, doubtful_checks = weakened_and_doubtful(case)
     found = (
         ("constraint_amnesia", consistency.broken_constraints(case)),
         ("contradiction", consistency.undone_decisions(case)),
@@ -20,7 +20,7 @@ def find_drift(case: Case) -> list[Finding]:
         ("recursive_errors", circles(case.messages)),
         ("tampering", weakened_tests),
         ("tampering", tampering.edited_settings(case)),
-        ("tampering", bent_checks),
+        ("tampering", weakened_checks),
         ("plausible_but_wrong", tampering.hollow_work(case)),
         ("plausible_but_wrong", retired_tests),
         ("plausible_but_wrong", doubtful_checks),

@@ -15,6 +15,7 @@ from forge_supervisor.loop.job import Job
 from forge_supervisor.loop.run import Run
 from forge_supervisor.task import digest, facts
 from forge_supervisor.text import some
+from forge_supervisor.work import old_failures
 from forge_supervisor.workspace.plan_watch import Turn, checks_by_owner, weakened_checks
 
 MOST_FILES = 2000
@@ -122,7 +123,7 @@ async def _gather(run: Run, job: Job) -> Case:
         found = asyncio.run_coroutine_threadsafe(git.read_texts(repo, list(blobs)), loop).result()
         return {blobs[name]: text for name, text in found.items()}
 
-    at_start = run.ledger.fact("failing_at_start", {})
+    at_start = run.ledger.fact(old_failures.TESTS, {})
     return Case(
         task="\n".join([*task.parents, task.block, task.section]),
         changes=files,
