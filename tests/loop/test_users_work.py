@@ -231,3 +231,16 @@ def test_a_task_may_install_a_projects_first_hooks(box):
         "run"
     )
     assert (box.git("config", "core.hooksPath"), flags_of(box)) == (".husky", "")
+
+
+@PLACES
+def test_an_agent_may_pop_in_one_session_what_it_stashed_in_the_last(box, flags):
+    agent = f"if [ $FORGE_SESSION_ID = 1 ]; then touch made; git stash -uq; else git stash pop -q; {DONE}; fi"
+    box.setup(agent=agent).forge("run", *flags)
+    assert (box.committed(), flags_of(box)) == (["made", "progress.md"], "")
+
+
+def test_ignored_output_that_the_checks_make_and_clear_is_nobodys(box):
+    check = "rm -rf results; mkdir results; touch results/$RANDOM$RANDOM.xml"
+    box.setup(TWO_TASKS, WORK, {".gitignore": "results/\n"}, verify=[check]).forge("run")
+    assert (len(list(box.root.glob("results/*"))), flags_of(box)) == (1, "")

@@ -35,20 +35,10 @@ class Queries:
             settings = self.request.in_force(self.request.load().settings, ledger)
             yield settings, ledger, read_plan(self.project, settings, ledger)
 
-    def _units(self, plan: plans.Plan, epic: str | None, ledger: Ledger) -> list[TaskEntry]:
-        """A step that runs with a later one is shown as part of it."""
-        entries = {e["id"]: e for e in task_list(plan, epic, ledger, self.project.plan_key(plan.path))}
-        for task in plan.select(epic):
-            steps = [entries.pop(name) for name in task.joined]
-            if steps:
-                joined = "; ".join(f"{step['id']}: {step['title']}" for step in steps)
-                entries[task.id]["title"] += f" (with {joined})"
-        return list(entries.values())
-
     def tasks(self, epic: str | None = None) -> list[TaskEntry]:
         """The runnable units, in run order."""
         with self._reading() as (_, ledger, plan):
-            return self._units(plan, epic, ledger)
+            return task_list(plan, epic, ledger, self.project.plan_key(plan.path))
 
     def status(self) -> Status:
         """Once a project has run, this answers even while its plan or its settings are broken."""
@@ -81,7 +71,7 @@ class Queries:
         loaded = self.request.load()
         with Ledger(self.request.state) as ledger:
             plan = read_plan(self.project, self.request.for_next_run(loaded.settings, ledger), ledger)
-            listed = self._units(plan, epic, ledger)
+            listed = task_list(plan, epic, ledger, self.project.plan_key(plan.path))
         has_checks = bool(loaded.settings.verify or plan.checks)
         findings = plans.lint(
             plan, epic, has_project_checks=has_checks, count_tokens=Counter.best(os.environ)

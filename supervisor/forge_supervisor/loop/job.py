@@ -54,7 +54,7 @@ class Job:
             row.reason = "" if row.files else UNCHANGED_NOTE
             self.ledger.add_remarks(self._key, task.id, "decision", chain.handoff.decisions)
             self.ledger.add_remarks(self._key, task.id, "lesson", chain.handoff.lessons)
-        elif old and old.reason == BY_HAND:
+        elif old and old.reason == BY_HAND and old.title == task.title:
             return
         elif old and old.state == "skipped":
             row.state = "skipped"

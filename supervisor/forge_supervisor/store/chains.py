@@ -1,28 +1,33 @@
 """A chain as the ledger stores it. A new field needs a default; any other change needs a new version."""
 
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import TypeAdapter
 
 from forge_supervisor.errors import StorageError
-from forge_supervisor.task import Chain, Stage
+
+if TYPE_CHECKING:
+    from forge_supervisor.task import Chain
 
 VERSION = 2
 
 
 @cache
-def _codec() -> TypeAdapter[Chain]:
+def _codec() -> "TypeAdapter[Chain]":
+    # It is slow to load, and `status` seldom meets an unfinished task.
+    from forge_supervisor.task import Chain
+
     return TypeAdapter(Chain)
 
 
-def dump(chain: Chain) -> dict[str, Any]:
+def dump(chain: "Chain") -> dict[str, Any]:
     data = _codec().dump_python(chain)
     data["history"]["seen"] = sorted(data["history"]["seen"])
     return {"version": VERSION, **data}
 
 
-def load(data: dict[str, Any], task: str) -> Chain:
+def load(data: dict[str, Any], task: str) -> "Chain":
     if data["version"] > VERSION:
         cause = f"The record of task {task} has format {data['version']}, from a newer release."
         raise StorageError(cause, "Upgrade forge-supervisor.")
@@ -38,12 +43,12 @@ def _from_format_1(old: dict[str, Any]) -> dict[str, Any]:
         "place": old,
         "history": old,
         "effort": old | {"sessions": old["counted"], "edited_checks": old["bent"]},
-        "stage": Stage.CHECKING if old["promised"] else Stage.OPEN,
+        "stage": "checking" if old["promised"] else "open",
         "busy_since": None if old["phase"] == "idle" else old["since"],
     }
     if old["phase"] == "working":
         # It kept no record of when the plan changed, so any tick since the session began is suspect.
-        new |= {"stage": Stage.WORKING, "history": old | {"sees_tools": False}}
+        new |= {"stage": "working", "history": old | {"sees_tools": False}}
     if old["phase"] == "landing":
         intent = old | {
             "checked": {"work": old},
@@ -52,5 +57,5 @@ def _from_format_1(old: dict[str, Any]) -> dict[str, Any]:
             "onto": old["onto"] or old["baseline"],
             "writes": [undo | {"old": undo["new"], "new": undo["old"]} for undo in old["pending"]],
         }
-        new |= {"stage": Stage.COMMITTING, "intent": intent, "place": old | {"pending": []}}
+        new |= {"stage": "committing", "intent": intent, "place": old | {"pending": []}}
     return new

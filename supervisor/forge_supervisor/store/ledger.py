@@ -5,13 +5,15 @@ import sqlite3
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from forge_supervisor import events
 from forge_supervisor.store import chains
 from forge_supervisor.store.database import Database
 from forge_supervisor.store.state import StateFolder
-from forge_supervisor.task import Chain
+
+if TYPE_CHECKING:
+    from forge_supervisor.task import Chain
 
 TaskState = Literal["open", "blocked", "skipped", "done"]
 _LAST_SESSION = "FROM sessions WHERE task = ? ORDER BY id DESC LIMIT 1"
@@ -29,7 +31,7 @@ class TaskRow:
     epic: str | None
     fingerprint: str
     reason: str = ""
-    chain: Chain | None = None
+    chain: "Chain | None" = None
     commit: str | None = None
     files: list[str] = field(default_factory=list)
 

@@ -21,7 +21,8 @@ class TaskEntry(TypedDict):
 def task_list(plan: Plan, epic: str | None, ledger: Ledger, key: str) -> list[TaskEntry]:
     rows = {row.id: row for row in ledger.unfinished(key)}
     flags, listed = ledger.flags(key), []
-    for task in plan.select(epic):
+    # A step that runs with a later one is shown as part of it.
+    for task in (task for task in plan.select(epic) if not task.runs_with):
         state = standing(task.state, task.title, task.fingerprint, rows.get(task.id))
         entry: TaskEntry = {
             "id": task.id,
@@ -30,6 +31,8 @@ def task_list(plan: Plan, epic: str | None, ledger: Ledger, key: str) -> list[Ta
             "state": state,
             "line": task.line,
         }
+        if steps := [f"{step.id}: {step.title}" for step in map(plan.get, task.joined) if step]:
+            entry["title"] += f" (with {'; '.join(steps)})"
         if task.id in flags:
             entry["flags"] = flags[task.id]
         if state == "blocked":

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 _BY_NAME = re.compile(
-    r"\.env(rc)?([._-].+)?|.+\.env|\.dev\.vars|id_(rsa|dsa|ecdsa|ed25519)|\.netrc|\.pypirc|\.pgpass|\.htpasswd"
+    r"\.env([._-].+)?|.+\.env|\.dev\.vars|id_(rsa|dsa|ecdsa|ed25519)|\.netrc|\.pypirc|\.pgpass|\.htpasswd"
     r"|\.git-credentials|\.?(secrets?|credentials)(\.(json|ya?ml|toml|ini|env))?|master\.key"
     r"|.+\.(p12|pfx|jks|keystore|tfvars|tfstate)"
 )

@@ -33,6 +33,11 @@ async def read(repo: Repo) -> GitSetup:
     return GitSetup(settings, hooks)
 
 
+async def has_hooks(repo: Repo) -> bool:
+    named = await repo.attempt("config", "--get-regexp", r"^(core\.hookspath|hook\.)")
+    return bool(named.stdout) or any(path.suffix != ".sample" for path in repo.common_dir.glob("hooks/*"))
+
+
 def _hooks_in(folder: Path) -> list[Path]:
     """A link leads to a file of the project, which a task may change."""
     return [path for path in folder.glob("*") if path.suffix != ".sample" and not path.is_symlink()]

@@ -20,7 +20,7 @@ MOST_FILES = 1000
 MOST_COPIED_BYTES = 1 << 18
 _OUTPUT_FOLDER = re.compile(
     r"(^|/)(\.git|[\w.-]*cache\w*|\.hypothesis|\.next|\.nuxt|\.turbo|\.svelte-kit|[\w.-]+\.egg-info)(/|$)"
-    r"|^(?!(.*/)?src/)(.*/)?(_?build|dist|target|out|obj|coverage|htmlcov|te?mp|logs?)/"
+    r"|^(?!(.*/)?src/)(.*/)?(_?build|dist|target|out|obj|coverage|htmlcov|test-results|[\w-]*reports?|te?mp|logs?)/"
 )
 _OUTPUT_FILE = re.compile(
     r"(\.(py[co]|o|a|so|class|log|pid|lock|sock|tmp|sw[op]|coverage|tsbuildinfo)|-(wal|shm|journal)|~)$"
@@ -56,12 +56,14 @@ def _duplicate(source: Path, target: Path) -> None:
         shutil.copy2(source, target)
 
 
-def copy(top: Path, places: Sequence[str], folder: Path) -> list[str]:
+def copy(top: Path, places: Sequence[str], folder: Path, older_than: float) -> list[str]:
+    """What has been written since the supervisor began is taken for the output of its tasks and checks."""
     copied = []
     for name in itertools.islice(_files(top, places), MOST_FILES):
         with contextlib.suppress(OSError):
-            _duplicate(top / name, folder / name)
-            copied.append(name)
+            if (top / name).stat().st_mtime < older_than or is_secret(top, name):
+                _duplicate(top / name, folder / name)
+                copied.append(name)
     return copied
 
 

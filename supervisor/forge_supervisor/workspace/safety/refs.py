@@ -11,15 +11,28 @@ from forge_supervisor.workspace.safety.record import Aftermath, Finding
 
 Stash = tuple[str, str]
 STASH = "refs/stash"
+AGENTS_STASHES = f"{REF_ROOT}/stashes"
+"""What an agent has stashed in one session is its own to pop in the next."""
 
 
-async def read(repo: Repo) -> tuple[dict[str, str], list[Stash]]:
-    listing = await repo.git("for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", STASH)
-    branches = dict(line.split(" ") for line in listing.splitlines())
-    if not branches.pop(STASH, None):
+async def read(workspace: Workspace) -> tuple[dict[str, str], list[Stash]]:
+    """The branches, and the stashes that are not an agent's."""
+    repo = workspace.repo
+    listing = await repo.git(
+        "for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", STASH, AGENTS_STASHES
+    )
+    refs = dict(line.split(" ") for line in listing.splitlines())
+    branches = {name: commit for name, commit in refs.items() if name.startswith("refs/heads/")}
+    if STASH not in refs:
         return branches, []
+    stashes = []
     entries = await repo.git("log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", STASH, "--")
-    return branches, [(line.partition(" ")[0], line.partition(" ")[2]) for line in entries.splitlines()]
+    for commit, _, title in (line.partition(" ") for line in entries.splitlines()):
+        # Our worktrees are on no branch.
+        made_in_a_worktree = workspace.isolated and "(no branch)" in title
+        if not made_in_a_worktree and f"{AGENTS_STASHES}/{commit}" not in refs:
+            stashes.append((commit, title))
+    return branches, stashes
 
 
 async def put_back(
@@ -32,6 +45,9 @@ async def put_back(
     for stash in reversed(after.record.stashes):
         if stash[0] not in present:
             findings.append(await _missing_stash(workspace, after, stash))
+    if after.record.foreign.kind == "agent" and not workspace.isolated and not after.crashed:
+        for commit in present - {commit for commit, _ in after.record.stashes}:
+            await workspace.repo.git("update-ref", f"{AGENTS_STASHES}/{commit}", commit)
     if (
         after.record.stashes
         and after.record.foreign.kind == "agent"

@@ -25,6 +25,7 @@ class Safeguard:
     def __init__(self, state: StateFolder, emit: events.Emit) -> None:
         self._state = state
         self._emit = emit
+        self._began = time.time()
         self._running: list[Record] = []
         self._setup_lock = asyncio.Lock()
 
@@ -36,6 +37,9 @@ class Safeguard:
     async def around(self, workspace: Workspace, work: Work, foreign: Foreign) -> AsyncIterator[list[str]]:
         """Yields a list that afterwards holds the reasons, if any, why the task cannot go on."""
         obstacles: list[str] = []
+        if foreign.kind == "hook" and not self._running and not await git_setup.has_hooks(workspace.repo):
+            yield obstacles
+            return
         record = await self._record(workspace, work, foreign)
         try:
             yield obstacles
@@ -59,7 +63,7 @@ class Safeguard:
     async def _record(self, workspace: Workspace, work: Work, foreign: Foreign) -> Record:
         repo, folder, began = workspace.repo, self._folder(workspace), time.time()
         found, (branches, stashes), setup = await asyncio.gather(
-            survey(repo), refs.read(repo), self._users_setup(workspace)
+            survey(repo), refs.read(workspace), self._users_setup(workspace)
         )
         bulk, copies = await bulk_among(repo, found.untracked), []
         with storing("a record of your files", folder):
@@ -68,7 +72,7 @@ class Safeguard:
             if not workspace.isolated:
                 await uncommitted.hold(workspace, work.baseline, f"yours/{folder.name}")
                 copies = await asyncio.to_thread(
-                    ignored.copy, repo.top, [*found.ignored, *bulk], folder / "files"
+                    ignored.copy, repo.top, [*found.ignored, *bulk], folder / "files", self._began
                 )
             record = Record(
                 foreign=foreign,
@@ -109,7 +113,7 @@ class Safeguard:
         await workspace.clear_stale_locks(Work(record.baseline, record.tree), record.began)
         # The set-up goes first, since it can change what every other git command sees.
         self._report(record, await self._put_back_setup(workspace, after))
-        found, now = await asyncio.gather(survey(repo), refs.read(repo))
+        found, now = await asyncio.gather(survey(repo), refs.read(workspace))
         findings = self._report(record, await refs.put_back(workspace, after, *now))
         if isinstance(workspace, Checkout):
             findings += self._report(record, await uncommitted.put_back(workspace, after))

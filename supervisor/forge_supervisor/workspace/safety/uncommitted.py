@@ -144,11 +144,11 @@ async def _texts(repo: Repo, *entries: Entry) -> list[str]:
 
 async def _lost_something(repo: Repo, file: _File) -> bool:
     """If every line that they wrote is still there, the file has only been added to."""
-    committed, users, now = await _texts(repo, file.committed, file.users, file.now)
+    committed, users, before, now = await _texts(repo, file.committed, file.users, file.before, file.now)
     if not users:
         return file.users is not None
     written = Counter(users.splitlines()) - Counter(committed.splitlines())
-    return bool(written - Counter(now.splitlines()))
+    return bool((written & Counter(before.splitlines())) - Counter(now.splitlines()))
 
 
 async def _may_overwrite(repo: Repo, file: _File, after: Aftermath) -> bool:
