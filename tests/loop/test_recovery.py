@@ -20,7 +20,7 @@ UNRULY = rf"""echo "$FORGE_SESSION_ID" >> "task-$FORGE_TASK_ID.txt"; echo "$FORG
 sed "s/\[ \] Task $FORGE_TASK_ID:/[x] Task $FORGE_TASK_ID:/" progress.md > "$OUT/plan$$"; mv "$OUT/plan$$" progress.md
 git add -A; git commit -qm "agent's"; {DONE}"""
 HANG = 'if [ ! -e "$OUT/hung" ]; then sleep 600 & echo $! > "$OUT/hung"; wait; fi'
-STEPS = 18
+STEPS = 21
 
 
 def prepare(box, agent=UNRULY, plan=PLAN, **config):
@@ -264,9 +264,9 @@ def test_a_kill_or_a_stop_in_a_hook_with_four_jobs(box, during, how):
 def test_edits_made_after_a_crash_are_the_users_and_a_renamed_branch_is_followed(box):
     supervisor = box.setup(agent=f"touch half-$FORGE_SESSION_ID; {HANG}; {WORK}").start("run")
     box.process_in("hung")
-    (keeper,) = psutil.Process(supervisor.pid).children()
+    keepers = psutil.Process(supervisor.pid).children()
     supervisor.kill()
-    eventually(lambda: not alive(keeper))
+    eventually(lambda: not any(map(alive, keepers)))
     box.git("branch", "-m", "renamed")
     time.sleep(0.05)
     box.write("mine", "mine")
