@@ -93,6 +93,7 @@ class Budgets(Section):
     max_cost: Dollars | None = None
     daily_cost: Dollars | None = None
     total_tokens: Tokens | None = None
+    extra_usage: bool = False
 
 
 class AgentSettings(Section):
@@ -103,6 +104,8 @@ class AgentSettings(Section):
     pty: bool = False
     model: Text | None = None
     tools: Texts | None = None
+    mcp: Texts = ()
+    skills: bool = False
     window: Tokens | None = None
     safe_limit: Tokens | None = None
     output_reserve: Tokens | None = None
