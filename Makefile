@@ -4,6 +4,7 @@ BIN := .venv/bin
 OFFLINE := scripts/offline
 
 CLIS := tests/agents/clis
+NODE := .venv/node
 
 .PHONY: demo test test-slow test-agents bench lint wheel-check clean
 
@@ -17,10 +18,13 @@ test-slow: .venv/dev.stamp
 	$(OFFLINE) $(BIN)/pytest -q -n auto -m "slow and not npm" $(ARGS)
 
 test-agents: .venv/dev.stamp $(CLIS)/node_modules/.stamp
-	$(OFFLINE) $(BIN)/pytest -q -n auto -m npm $(ARGS)
+	$(OFFLINE) $(BIN)/pytest -q -n auto -k "npm or codex" $(ARGS)
 
-$(CLIS)/node_modules/.stamp: $(CLIS)/package.json
-	cd $(CLIS) && npm install --ignore-scripts --no-package-lock --no-audit --no-fund
+$(NODE)/bin/node: | $(BIN)/python
+	scripts/provide-node $(NODE)
+
+$(CLIS)/node_modules/.stamp: $(CLIS)/package.json | $(NODE)/bin/node
+	cd $(CLIS) && PATH="$(CURDIR)/$(NODE)/bin:$$PATH" npm install --ignore-scripts --no-package-lock --no-audit --no-fund
 	@touch $@
 
 bench: .venv/dev.stamp $(CLIS)/node_modules/.stamp

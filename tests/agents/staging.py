@@ -2,7 +2,6 @@
 
 import contextlib
 import importlib
-import shutil
 from pathlib import Path
 
 import pytest
@@ -14,13 +13,14 @@ from forge_supervisor.config import Settings
 from forge_supervisor.guard import Limits
 from forge_supervisor.process import Reaper
 from forge_supervisor.text import Redactor
-from tests.support import exact_count, source_text
+from tests.support import ROOT, exact_count, source_text
 
 FROM_PYPI = ("claude", "codex")
 FROM_NPM = ("gemini", "opencode", "copilot", "pi")
 AGENTS = [*FROM_PYPI, *(pytest.param(name, marks=pytest.mark.npm) for name in FROM_NPM)]
 LIMITS = Limits(15_000, 14_000, 12_000, 8_000, 30_000)
 NODE_MODULES = Path(__file__).with_name("clis") / "node_modules"
+NODE = ROOT / ".venv/node/bin/node"
 
 
 def module_text(functions):
@@ -41,9 +41,9 @@ def staged(box, name, play):
     stage = stage_of(name)
     tools = {adapter_class(name).program: stage.program()}
     if name in FROM_NPM:
-        if not (stage.program().exists() and (node := shutil.which("node"))):
+        if not (stage.program().exists() and NODE.exists()):
             pytest.skip("needs Node, and the CLIs that `make test-agents` installs")
-        tools["node"] = Path(node)
+        tools["node"] = NODE
     with box.model(play, tools) as model:
         if name != "claude":
             box.env = {key: value for key, value in box.env.items() if not key.startswith("ANTHROPIC_")}
@@ -52,9 +52,9 @@ def staged(box, name, play):
         yield model
 
 
-async def bare_session(box, name, own=None, limits=LIMITS, **fields):
+async def bare_session(box, name, own=None, limits=LIMITS, emit=lambda event: None, timeouts=None, **fields):
     """One session with no loop around it. `own` is the agent's settings, and `fields` are the spec's."""
-    settings = Settings(agents={name: own or {}})
+    settings = Settings(agents={name: own or {}}, timeouts=timeouts or {})
     folder = box.state / "sessions/1"
     folder.mkdir(parents=True)
     agent = profile(settings, name)
@@ -63,4 +63,4 @@ async def bare_session(box, name, own=None, limits=LIMITS, **fields):
         reaper = Reaper(str(folder), 1.0)
         stack.push_async_callback(reaper.close)
         host = Host(reaper, exact_count(), Redactor({}), box.env)
-        return await run_session(spec, host, lambda event: None, Control())
+        return await run_session(spec, host, emit, Control())

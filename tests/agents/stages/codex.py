@@ -5,6 +5,7 @@ import codex_cli_bin
 
 from forge_supervisor.rehearsal import Call
 from forge_supervisor.rehearsal.stage import DUMMY_KEY
+from tests.agents.staging import NODE_MODULES
 
 INSTRUCTIONS = "AGENTS.md"
 MODEL = "gpt-5.5"
@@ -27,7 +28,9 @@ stream_max_retries = 0
 
 
 def program():
-    return Path(codex_cli_bin.__file__).parent / "bin" / "codex"
+    """The one from npm, once `make test-agents` has installed it. PyPI's is older, but needs no Node."""
+    from_pypi = Path(codex_cli_bin.__file__).parent / "bin" / "codex"
+    return next(NODE_MODULES.glob("@openai/codex-*/vendor/*/bin/codex"), from_pypi)
 
 
 def set_up(box, url):

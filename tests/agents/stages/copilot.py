@@ -2,14 +2,13 @@
 
 import fcntl
 import functools
-import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
 from forge_supervisor.rehearsal import Call
 from forge_supervisor.rehearsal.stage import DUMMY_KEY, scratch_environment
-from tests.agents.staging import NODE_MODULES
+from tests.agents.staging import NODE, NODE_MODULES
 from tests.support import NOWHERE
 
 INSTRUCTIONS = ".github/copilot-instructions.md"
@@ -28,7 +27,7 @@ def unpack():
     CACHE.mkdir(parents=True, exist_ok=True)
     with (CACHE / "lock").open("w") as lock, tempfile.TemporaryDirectory() as home:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        env = scratch_environment(Path(home), NOWHERE, {"node": Path(shutil.which("node"))}) | QUIET
+        env = scratch_environment(Path(home), NOWHERE, {"node": NODE}) | QUIET
         subprocess.run([program(), "--help"], env=env, cwd=home, check=True, capture_output=True)
         subprocess.run(["chmod", "-R", "a+rX", CACHE], check=True)
 

@@ -9,7 +9,7 @@ MODEL = "scripted-model"
 
 
 def program():
-    return NODE_MODULES / "@mariozechner/pi-coding-agent/dist/cli.js"
+    return NODE_MODULES / ".bin/pi"
 
 
 def set_up(box, url):

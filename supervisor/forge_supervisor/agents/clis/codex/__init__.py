@@ -42,7 +42,7 @@ class Codex(Adapter):
     program = "codex"
     install = "Install Codex (`npm install -g @openai/codex`), or set agents.codex.command."
     login = "Run `codex login`, or set the key that your model provider's `env_key` names."
-    tested = ("0.169.0",)
+    tested = ("0.169.0", "0.177.3")
     # No `login_status`: `codex login status` fails for a provider that needs no login. Each session asks instead.
     less_thinking = "set agents.NAME.args to [-c, model_reasoning_effort=low]"
     toolbox = tools.TOOLBOX

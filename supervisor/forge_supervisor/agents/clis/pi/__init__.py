@@ -16,9 +16,11 @@ TOOLBOX = Toolbox(TOOLS, shell="bash", searchers=("grep",))
 
 class Pi(Adapter):
     program = "pi"
-    install = "Install pi (`npm install -g @mariozechner/pi-coding-agent`), or set agents.pi.command."
+    install = (
+        "Install pi (`npm install -g @earendil-works/pi-coding-agent`, on Node 22), or set agents.pi.command."
+    )
     login = "Run `pi` and log in with /login, or set your provider's API key."
-    tested = ("0.73.1",)
+    tested = ("0.73.1", "1.10.0")
     less_thinking = "set agents.NAME.args to [--thinking, low]"
     toolbox = TOOLBOX
     capabilities = Capabilities(usage=True, trim=True, warn=True, halt=True, cost=True)
