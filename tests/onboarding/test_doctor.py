@@ -1,4 +1,7 @@
-from forge_supervisor.rehearsal import Reply
+import re
+from dataclasses import replace
+
+from forge_supervisor.rehearsal import Reply, shell
 
 
 def play(request):
@@ -9,13 +12,48 @@ def faults(findings):
     return {finding["check"]: finding["fix"] for finding in findings if finding["status"] == "fault"}
 
 
+def obedient(request):
+    for command in re.findall("`(.+)`", request.prompt):
+        yield shell(command)
+    yield Reply("OK")
+
+
+def statuses(findings):
+    return {finding["check"]: finding["status"] for finding in findings[-5:]}
+
+
 def test_a_sound_project_passes_and_only_call_reaches_the_model(box):
     box.give_vocabulary()
-    with box.setup(verify=["git status"]).model(play) as model:
+    with box.setup(verify=["git status"]).model(obedient) as model:
         assert {finding["status"] for finding in box.json("doctor")} == {"ok"}
         assert not model.requests
-        assert box.json("doctor", "--call")[-1]["message"] == "The agent answered."
-    assert [request.tools for request in model.requests] == [()]
+        findings = box.json("doctor", "--call")
+    assert statuses(findings) == dict.fromkeys(("usage", "trim", "halt", "billing", "call"), "ok")
+    assert "ANTHROPIC_API_KEY" in findings[-2]["message"]
+    assert findings[-1]["message"] == "The agent answered."
+    assert (len(model.requests), "\n2000\n" in model.requests[1].latest, box.status()) == (2, False, "")
+
+
+def test_call_claims_nothing_that_it_did_not_see(box):
+    def silent(request):
+        yield replace(shell("seq 1 4000"), report_usage=False)
+        yield Reply("OK", report_usage=False)
+
+    with box.setup().model(play):
+        assert (
+            statuses(box.json("doctor", "--call")).items() >= {"trim": "warning", "halt": "warning"}.items()
+        )
+    with box.model(silent):
+        assert faults(box.json("doctor", "--call", code=3)).keys() == {"usage"}
+
+
+def test_a_key_on_an_export_line_is_one_that_systemd_will_not_pass_on(box):
+    env_file = box.write("../keys.env", "export ANTHROPIC_API_KEY=sk-rehearsal-other\n")
+    with box.setup().model(play):
+        assert "`export`" in box.forge("service", "install", "--no-start", "--env-file", env_file).stdout
+        findings = box.json("doctor", code=3)
+    assert faults(findings).keys() == {"service login"}
+    assert any("ANTHROPIC_API_KEY" in f["message"] and "NAME=value" in f["fix"] for f in findings)
 
 
 def test_each_fault_gets_a_fix(box):

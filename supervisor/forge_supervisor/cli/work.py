@@ -48,6 +48,10 @@ class LoopOptions:
     max_cost: Annotated[
         float | None, Option(metavar="USD", help="Stop when this plan has cost that much.")
     ] = None
+    max_time: Annotated[
+        str | None, Option(metavar="TIME", help="Wrap up and stop after this long, such as 8h.")
+    ] = None
+    until: Annotated[str | None, Option(metavar="HH:MM", help="Wrap up and stop at this time of day.")] = None
     keep_going: Annotated[bool, Option("--keep-going", help="Shelve a blocked task and go on.")] = False
     allow_failing: Annotated[
         bool, Option("--allow-failing", help="Let tests that failed before the run go on failing.")

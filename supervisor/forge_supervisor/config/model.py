@@ -15,6 +15,7 @@ from forge_supervisor.config.values import (
     Section,
     Text,
     Texts,
+    TimeOfDay,
     Timeout,
     Tokens,
     Words,
@@ -212,6 +213,9 @@ class Settings(Section):
     max_sessions: Count = 12
     escalate: tuple[Rung, ...] = ()
     max_tasks: Count | None = None
+    max_time: Timeout | None = None
+    until: TimeOfDay | None = None
+    keep_awake: bool = True
     keep_going: bool = False
     jobs: Annotated[int, Field(ge=1, le=64)] = 1
     worktree: WorktreeSettings = WorktreeSettings.model_construct()

@@ -1,7 +1,9 @@
 """The kinds of value that settings hold, read as people write them."""
 
+import contextlib
 import re
 import shlex
+import time
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
@@ -84,6 +86,16 @@ def time_spans(spans: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(f"{int(m[1]) % 24:02}:{m[2]}-{int(m[3]) % 24:02}:{m[4]}" for m in found if m)
 
 
+def _time_of_day(value: Any) -> str:
+    # YAML reads 22:30 as a number in base 60. A smaller number is an hour.
+    if isinstance(value, int) and value >= 60:
+        value = f"{value // 60}:{value % 60:02}"
+    for form in ("%H:%M", "%H", "%I:%M%p", "%I%p"):
+        with contextlib.suppress(ValueError):
+            return time.strftime("%H:%M", time.strptime(str(value).replace(" ", ""), form))
+    raise ValueError("write a time of day such as 07:00")
+
+
 def inside_project(globs: tuple[str, ...]) -> tuple[str, ...]:
     if any(glob.startswith("/") or ".." in glob.split("/") or glob.strip("./") == "" for glob in globs):
         raise ValueError("name files inside the project, relative to its folder")
@@ -103,6 +115,7 @@ _ONE_OR_MANY = WithJsonSchema({"type": ["string", "array"], "items": {"type": "s
 
 Duration = Annotated[float, BeforeValidator(_seconds), _NUMBER_OR_TEXT]
 Timeout = Annotated[float, Field(gt=0), BeforeValidator(_seconds), _NUMBER_OR_TEXT]
+TimeOfDay = Annotated[str, BeforeValidator(_time_of_day), _NUMBER_OR_TEXT]
 Tokens = Annotated[int, Field(gt=0), BeforeValidator(_tokens), _NUMBER_OR_TEXT]
 Ceiling = Annotated[int | str, BeforeValidator(_tokens_or_share), _NUMBER_OR_TEXT]
 Count = Annotated[int, Field(ge=1)]

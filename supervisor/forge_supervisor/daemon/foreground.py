@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from forge_supervisor import events
+from forge_supervisor.daemon.deadline import OUT_OF_TIME
 from forge_supervisor.daemon.lifetime import supervising
 from forge_supervisor.daemon.summary import Logging, Summary
-from forge_supervisor.errors import ForgeError
+from forge_supervisor.errors import Exit, ForgeError
 from forge_supervisor.loop import recovery
 from forge_supervisor.loop.interruptions import Stopped
 from forge_supervisor.loop.request import Request
@@ -23,8 +24,10 @@ async def run_plan(request: Request, listeners: Sequence[events.Emit], log: Logg
             await recovery.recover(run)
             result = await scheduler.work_through()
         except Stopped:
-            message = "Stopped. Unfinished work is saved; run again to carry on."
-            result = Result(lifetime.stop_code, Cause.STOPPED, message)
+            saved = "Unfinished work is saved; run again to carry on."
+            result = Result(lifetime.stop_code, Cause.STOPPED, f"Stopped. {saved}")
+            if lifetime.deadline.passed:
+                result = Result(Exit.TASKS_LEFT, Cause.TIME, f"{OUT_OF_TIME} {saved}")
         except ForgeError as error:
             run.bus.emit(events.RunEnded(exit_code=error.exit_code, message=str(error)))
             raise

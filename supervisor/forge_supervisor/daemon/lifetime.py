@@ -12,6 +12,8 @@ from forge_supervisor import events
 from forge_supervisor.agents import registry
 from forge_supervisor.commands import handlers, requests, steering
 from forge_supervisor.context.shaping.processors import processors
+from forge_supervisor.daemon.awake import Awake
+from forge_supervisor.daemon.deadline import Deadline
 from forge_supervisor.daemon.notify import Notifier
 from forge_supervisor.daemon.summary import Logging
 from forge_supervisor.errors import ConfigError, Exit, ForgeError
@@ -37,6 +39,7 @@ class Lifetime:
         self.request = request
         self.run = run
         self.stop_code = Exit.TERMINATED
+        self.deadline = Deadline(run)
         self.on_reload: list[Callable[[], None]] = []
         self.on_resume: list[Callable[[], None]] = []
 
@@ -85,7 +88,7 @@ class Lifetime:
             settings = self.request.load().settings
             registry.profile(settings)
             processors(settings.pruning.disable)
-            for key in ("plan", "optional"):
+            for key in ("plan", "optional", "max_time", "until"):
                 if getattr(settings, key) != getattr(run.settings, key):
                     raise ConfigError(f"`{key}` cannot change while running.", "Restart the supervisor.")
             prompts = prompts_for(run.project, settings)
@@ -134,6 +137,11 @@ async def supervising(request: Request, log: Logging = "full") -> AsyncIterator[
         notifier = Notifier(run)
         stack.push_async_callback(notifier.close)
         run.bus.listen(notifier)
+        awake = Awake(run)
+        stack.push_async_callback(awake.close)
+        run.bus.listen(awake)
+        run.gate.conditions.append(lifetime.deadline.no_time_left)
+        stack.callback(asyncio.create_task(lifetime.deadline.keep()).cancel)
         await stack.enter_async_context(serving(run.state.path / CONTROL_SOCKET, lifetime.answer))
         for note in loaded.notes:
             run.bus.caution(note)

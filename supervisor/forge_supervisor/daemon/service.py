@@ -17,12 +17,13 @@ from forge_supervisor.daemon.units import Service, launchd_plist, systemd_unit
 from forge_supervisor.errors import ConfigError
 from forge_supervisor.files import write_atomic
 from forge_supervisor.project import Project
-from forge_supervisor.text import Redactor, one_line
+from forge_supervisor.text import Redactor, one_line, some
 
 Manager = Literal["systemd", "launchd"]
 NATIVE: Manager = "launchd" if sys.platform == "darwin" else "systemd"
 PASSED_ON = ("PATH", "LANG", "XDG_CACHE_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME")
 """Where the agent, the checks and their logins are found."""
+PROTECTED_ON_MACOS = ("Documents", "Desktop", "Downloads", "Library/Mobile Documents", "Library/CloudStorage")
 
 
 def service_name(project: Project) -> str:
@@ -38,6 +39,33 @@ def service_file(project: Project, manager: Manager) -> Path:
     if manager == "launchd":
         return Path.home() / "Library/LaunchAgents" / f"{service_name(project)}.plist"
     return _config_home() / "systemd/user" / f"{service_name(project)}.service"
+
+
+def _exported(env_file: Path) -> list[str]:
+    text = env_file.read_text("utf-8-sig", errors="replace") if env_file.is_file() else ""
+    return re.findall(r"(?m)^\s*export\s+(\w+)=", text)
+
+
+def variables_in(env_file: Path, manager: Manager) -> dict[str, str]:
+    """As the service gets them. Under launchd we read the file ourselves."""
+    ignored = _exported(env_file) if manager == "systemd" else []
+    return {name: value for name, value in read_env_file(env_file).items() if name not in ignored}
+
+
+def problems(project: Project, env_file: Path, manager: Manager) -> list[ConfigError]:
+    """What works in a shell, and will not under the service manager."""
+    if manager == "systemd":
+        names = some(_exported(env_file))
+        cause = f"systemd ignores the lines of {env_file} that start with `export`: {names}."
+        return [ConfigError(cause, "Write them as NAME=value.")] if names else []
+    found = []
+    for path in dict.fromkeys([project.root, env_file.resolve(), Path(sys.prefix).resolve()]):
+        for folder in (Path.home().resolve() / name for name in PROTECTED_ON_MACOS):
+            if path.is_relative_to(folder):
+                cause = f"macOS denies a launch agent {folder}, which holds {path}."
+                fix = f"Move it elsewhere, or give {Path(sys.executable).resolve()} Full Disk Access."
+                found.append(ConfigError(cause, fix))
+    return found
 
 
 def describe(
@@ -112,7 +140,8 @@ def install(
         steps.append(f"It could not be started ({problem}). {by_hand}")
     else:
         steps.append(f"Started {service.name}. Follow it with `forge-supervisor logs -f`.")
-    own = service.variables | read_env_file(service.env_file)
+    steps += [f"Warning: {problem}" for problem in problems(project, service.env_file, manager)]
+    own = service.variables | variables_in(service.env_file, manager)
     agent = registry.profile(settings)
     here, there = (registry.account_for(agent, settings, env) for env in ({**os.environ, **own}, own))
     if here != there:

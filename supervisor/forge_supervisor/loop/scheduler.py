@@ -32,6 +32,7 @@ class Cause(StrEnum):
     BREAKER = "breaker"
     BUDGET = "budget"
     STOPPED = "stopped"
+    TIME = "time"
 
 
 @dataclass(frozen=True)

@@ -4,53 +4,35 @@ import os
 import shlex
 import shutil
 from collections.abc import AsyncIterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal
 
 from forge_supervisor import plan as plans
 from forge_supervisor.agents import probes, registry
-from forge_supervisor.agents.ladder import Choice
-from forge_supervisor.agents.spec import Ending
 from forge_supervisor.config import Settings
-from forge_supervisor.config.sources import read_env_file
 from forge_supervisor.context.tokens import vocabulary
-from forge_supervisor.daemon.service import NATIVE, service_file
+from forge_supervisor.daemon.service import NATIVE, problems, service_file, variables_in
 from forge_supervisor.daemon.units import read_service
 from forge_supervisor.errors import Exit, ForgeError
 from forge_supervisor.git import Repo
-from forge_supervisor.loop.opening import open_run
 from forge_supervisor.loop.request import Request, flags_from, read_plan
-from forge_supervisor.loop.sessions import holding
+from forge_supervisor.onboarding.findings import Finding, fault
 from forge_supervisor.onboarding.init import fetch_vocabulary
+from forge_supervisor.onboarding.trial import paid_call
 from forge_supervisor.process import Reaper
 from forge_supervisor.project import Project, find_project, own_environment
 from forge_supervisor.store import Ledger, StateFolder
 from forge_supervisor.text import plural
-from forge_supervisor.work import SessionOrder
 from forge_supervisor.workspace.branches import require_calm
 
 _SHELL_WORDS = {"cd", "test", "[", "[[", "!", "{", "for", "if", "source", ".", "set", "export", "exit"}
-
-
-@dataclass(frozen=True)
-class Finding:
-    check: str
-    status: Literal["ok", "warning", "fault"]
-    message: str
-    fix: str = ""
-    exit_code: Exit = Exit.OK
-
-
-def _fault(check: str, error: ForgeError) -> Finding:
-    return Finding(check, "fault", error.cause, error.fix, error.exit_code)
 
 
 async def examine(folder: Path, flags: Mapping[str, object], *, fix: bool, call: bool) -> list[Finding]:
     try:
         project = find_project(folder)
     except ForgeError as error:
-        return [_fault("git", error)]
+        return [fault("git", error)]
     request = Request(project, flags=flags_from(folder, flags))
     reaper = Reaper(f"doctor {os.getpid()}", 1.0)
     try:
@@ -58,7 +40,7 @@ async def examine(folder: Path, flags: Mapping[str, object], *, fix: bool, call:
         try:
             loaded = request.load()
         except ForgeError as error:
-            return [*findings, _fault("config", error)]
+            return [*findings, fault("config", error)]
         settings = loaded.settings
         findings += [Finding("config", "warning", note, "Remove that key.") for note in loaded.notes]
         findings += [
@@ -71,7 +53,7 @@ async def examine(folder: Path, flags: Mapping[str, object], *, fix: bool, call:
     finally:
         await reaper.close()
     if call and not any(finding.status == "fault" for finding in findings):
-        findings.append(await _paid_call(request))
+        findings += await paid_call(request)
     return findings
 
 
@@ -81,7 +63,7 @@ async def _git(project: Project, reaper: Reaper) -> Finding:
         require_calm(repo)
         await repo.require_identity()
     except ForgeError as error:
-        return _fault("git", error)
+        return fault("git", error)
     return Finding("git", "ok", f"{await repo.git('version')}, in {project.top}.")
 
 
@@ -92,7 +74,7 @@ def _plan(project: Project, settings: Settings) -> Finding:
             plan = read_plan(project, settings, ledger)
         plans.check_writable(plan.path)
     except ForgeError as error:
-        return _fault("plan", error)
+        return fault("plan", error)
     waiting = [task for task in plan.tasks if task.state == "open"]
     said = f"{project.show(plan.path)} has {plural(len(waiting), 'open task')}."
     if not (settings.verify or plan.checks or all(task.checks for task in waiting)):
@@ -127,7 +109,7 @@ async def _tools(
         environment = registry.environment_for(agent, settings, ours)
         program = registry.find_program(agent, environment, project.root)
     except ForgeError as error:
-        yield _fault(f"{prefix}agent", error)
+        yield fault(f"{prefix}agent", error)
         return
     adapter = registry.adapter_class(agent.adapter)
     version = await probes.version(agent, reaper, environment, project.root)
@@ -165,7 +147,7 @@ async def _service(project: Project, settings: Settings, reaper: Reaper) -> Asyn
     try:
         installed = read_service(path)
     except ForgeError as error:
-        yield _fault("service", error)
+        yield fault("service", error)
         return
     again = "Run `forge-supervisor service install` again."
     if not Path(installed.program).exists():
@@ -177,21 +159,9 @@ async def _service(project: Project, settings: Settings, reaper: Reaper) -> Asyn
         yield Finding(
             "service", "warning", f"Others can read {env_file}.", f"chmod 600 {shlex.quote(str(env_file))}"
         )
-    environment = {"HOME": str(Path.home())} | installed.variables | read_env_file(env_file)
+    for problem in problems(project, env_file, NATIVE):
+        yield Finding("service", "warning", problem.cause, problem.fix)
+    environment = {"HOME": str(Path.home())} | installed.variables | variables_in(env_file, NATIVE)
     async for finding in _tools(project, settings, reaper, environment, "service "):
         advice = f" The service has only its own PATH and {env_file}." if finding.status == "fault" else ""
         yield replace(finding, fix=finding.fix + advice)
-
-
-async def _paid_call(request: Request) -> Finding:
-    """One model call with no tools, to prove the agent and its login."""
-    question = SessionOrder("trial", Choice(), "# Task\nReply with the word OK.")
-    try:
-        async with open_run(request, request.load().settings, None) as run:
-            order = await holding.open_session(run, plans.Task("doctor", "A trial call"), question)
-            outcome, _ = await holding.hold(run, run.checkout, order)
-    except ForgeError as error:
-        return _fault("call", error)
-    if outcome.ending is Ending.FINISHED:
-        return Finding("call", "ok", "The agent answered.")
-    return Finding("call", "fault", outcome.detail, "Run the agent by hand to see more.", Exit.AGENT_UNUSABLE)

@@ -30,6 +30,8 @@ def scratch_environment(home: Path, url: str, tools: dict[str, Path]) -> dict[st
         "LANG": "C.UTF-8",
         "SHELL": "/bin/bash",
         "GIT_CONFIG_NOSYSTEM": "1",
+        # It would reach this machine's own login manager.
+        "FORGE_KEEP_AWAKE": "false",
         "ANTHROPIC_BASE_URL": url,
         "ANTHROPIC_API_KEY": DUMMY_KEY,
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
