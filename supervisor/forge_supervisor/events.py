@@ -89,6 +89,14 @@ class Billing(Event):
     agent: str | None = None
 
 
+class ExtraUsage(Event, level="warning"):
+    """A subscription's limit is spent, and its provider now charges for each call."""
+
+    message: str
+    account: str
+    allowed: bool
+
+
 class TaskStarted(Event):
     title: str
     epic: str | None
@@ -102,6 +110,17 @@ class SessionStarted(Event):
     critical: int
     ceiling: int
     rung: int = 0
+    estimated: bool = False
+    """The lines rest on the overhead that is expected. `lines_measured` follows with the true ones."""
+
+
+class LinesMeasured(Event, level="debug"):
+    """A session's true lines, now that its first figure has shown the overhead."""
+
+    overhead: int
+    warning: int
+    critical: int
+    ceiling: int
 
 
 class Usage(Event, level="debug"):
@@ -135,6 +154,14 @@ class ResultTrimmed(Event):
     what: str
     output: str | None
     """The id by which the whole result can be restored."""
+
+
+class TrimChecked(Event, level="debug"):
+    """What the provider's next figure, or the agent's own record of a result, showed of a large trim."""
+
+    took: bool
+    kept: int
+    arrived: int
 
 
 class TranscriptPruned(Event, level="debug"):

@@ -26,7 +26,7 @@ from forge_supervisor.task import (
     advance,
     facts,
 )
-from forge_supervisor.task.table import MOST_RECHECKS, TABLE
+from forge_supervisor.task.table import MOST_RECHECKS, MOST_REFUSALS, TABLE
 
 BASELINE = Baseline("main", "c", "start")
 TASK = Task("1", "Title")
@@ -44,6 +44,7 @@ OURS = [
     facts.NoRoom("Too long.", RULES),
     facts.Promised(),
     facts.Unfinished("Halted."),
+    facts.Refused("Filtered."),
     facts.Failed("Wrong."),
     facts.Failed("As before.", OldFailure.TESTS),
     facts.Stuck("Which?"),
@@ -145,7 +146,7 @@ class Life(RuleBasedStateMachine):
 
     @invariant()
     def it_comes_to_an_end(self):
-        assert self.sessions <= RULES.sessions * (RULES.rungs + 1) + 1
+        assert self.sessions <= MOST_REFUSALS * (RULES.sessions * (RULES.rungs + 1) + 1)
         assert self.checkings <= MOST_RECHECKS + 1
 
 
@@ -171,7 +172,8 @@ def test_no_circle_of_stages_can_be_gone_round_for_ever():
 
     def essence(chain):
         effort = chain.effort
-        return chain.stage, chain.work.tree, chain.vetting, effort.attempts, effort.sessions, effort.rung
+        counts = effort.attempts, effort.sessions, effort.rung, effort.refusals
+        return chain.stage, chain.work.tree, chain.vetting, *counts
 
     def used(chain):
         return chain.effort.rung, chain.effort.sessions, chain.stage is not Stage.WORKING
@@ -180,7 +182,9 @@ def test_no_circle_of_stages_can_be_gone_round_for_ever():
     while waiting:
         chain = waiting.pop()
         for fact, then in legal(chain, OURS):
-            if chain.stage is Stage.WORKING and then.stage not in (Stage.WORKING, Stage.BLOCKED):
+            if isinstance(fact, facts.Refused):
+                assert chain.effort.refusals < then.effort.refusals <= MOST_REFUSALS
+            elif chain.stage is Stage.WORKING and then.stage not in (Stage.WORKING, Stage.BLOCKED):
                 assert then.effort.sessions == chain.effort.sessions + 1
             assert used(then)[:2] >= used(chain)[:2]
             assert then.effort.sessions <= RULES.sessions
@@ -218,6 +222,18 @@ def test_a_failure_that_only_newer_work_brought_costs_no_attempt():
     overtaken = after(facts.FilesMoved(B, Place(), onto=("Newer",)), facts.Failed("Red."), chain=LANDING)
     assert (overtaken.effort.attempts, "Newer" in overtaken.handoff.why) == (0, True)
     assert after(facts.Failed("Red."), chain=PROMISED).effort.attempts == 1
+
+
+def test_an_unknown_fault_is_free_until_it_comes_three_times_in_a_row():
+    def session(verdict):
+        return facts.SessionBegun(1, 1.0), verdict, facts.Weighed(RULES)
+
+    refused = session(facts.Refused("Filtered."))
+    twice = after(*refused, *refused)
+    assert (twice.stage, twice.effort.attempts, twice.effort.sessions) == (Stage.OPEN, 0, 0)
+    assert after(*session(facts.Unfinished("Halted.")), *refused, chain=twice).stage is Stage.OPEN
+    blocked = after(*refused[:2], chain=twice)
+    assert (blocked.stage, blocked.reason.endswith("Filtered.")) == (Stage.BLOCKED, True)
 
 
 def test_only_the_last_steps_promise_goes_to_the_checks():

@@ -17,15 +17,19 @@ class Choice:
     ceiling: int | str | None = None
     window: int | None = None
     """What this agent has reported as its context window."""
+    overhead: int | None = None
+    trims_take: bool = True
+    """False if the last trim to be checked on this agent did not take."""
 
 
 def profile_of(settings: Settings, choice: Choice) -> Profile:
     profile = registry.profile(settings, choice.agent, choice.model, choice.window)
-    return replace(profile, ceiling=choice.ceiling)
+    return replace(profile, ceiling=choice.ceiling, overhead=choice.overhead, trims_take=choice.trims_take)
 
 
 def limits_of(settings: Settings, choice: Choice) -> Limits:
-    return registry.limits_for(settings, profile_of(settings, choice))
+    """The true lines, as far as the overhead is known."""
+    return registry.limits_for(settings, profile_of(settings, choice)).under(choice.overhead or 0)
 
 
 def on_rung(settings: Settings, bottom: Choice, rung: int) -> Choice:

@@ -66,7 +66,7 @@ async def run_session(spec: SessionSpec, host: Host, emit: events.Emit, control:
         await asyncio.to_thread(prices.rates, spec.agent.settings.model or "unknown")
     means = adapter.means(spec.agent.settings, spec.access)
     monitor = Monitor(spec, emit, host.count, host.redact, price_each_call=priced, means=means)
-    limits = spec.limits
+    limits = spec.limits.under(spec.agent.overhead or 0)
     with contextlib.closing(monitor.transcript):
         monitor.emit(
             events.SessionStarted(
@@ -77,6 +77,7 @@ async def run_session(spec: SessionSpec, host: Host, emit: events.Emit, control:
                 critical=limits.critical,
                 ceiling=limits.ceiling,
                 rung=spec.rung,
+                estimated=adapter.capabilities.usage and limits.count == "task",
             )
         )
         if adapter.capabilities.usage:

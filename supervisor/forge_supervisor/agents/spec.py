@@ -26,6 +26,9 @@ class Profile:
     output_reserve: int
     ceiling: int | str | None = None
     """Stands in for `session.ceiling`, on a rung of the ladder."""
+    overhead: int | None = None
+    """What is expected, until the first call shows it."""
+    trims_take: bool = True
 
 
 @dataclass(frozen=True)

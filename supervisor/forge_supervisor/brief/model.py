@@ -47,6 +47,9 @@ class Assignment:
     handoff: Handoff | None = None
     step: str = ""
     means: Means = field(default_factory=Means)
+    overhead: int = 0
+    """What the agent is expected to load by itself, which may bring the lines down."""
+    overhead_is_guess: bool = False
 
 
 class Part(StrEnum):

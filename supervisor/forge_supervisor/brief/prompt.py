@@ -54,6 +54,9 @@ class Briefer:
 
     def brief(self, assignment: Assignment) -> Brief:
         """It reads files and asks git, so a caller with an event loop uses a thread."""
+        return replace(self, limits=self.limits.under(assignment.overhead))._brief(assignment)
+
+    def _brief(self, assignment: Assignment) -> Brief:
         values = self._bare_values(assignment)
         gatherer = Gatherer(assignment, self._budget, self.count, self.redact)
         candidates = gatherer.candidates()
@@ -93,7 +96,7 @@ class Briefer:
 
     def tokens(self, text: str) -> int:
         """Cautiously, as a provider would count it."""
-        return math.ceil(self.count.up_to(text, self.limits.ceiling) * START_FACTOR)
+        return math.ceil(self.count.up_to(text, self.limits.configured.ceiling) * START_FACTOR)
 
     @property
     def _budget(self) -> int:
@@ -104,13 +107,15 @@ class Briefer:
         return self.prompts.render("task", **values)
 
     def _size(self, values: Mapping[str, Any]) -> int:
-        return self.count.up_to(self._render(values), self.limits.ceiling)
+        return self.count.up_to(self._render(values), self.limits.configured.ceiling)
 
     def _require_room(self, assignment: Assignment, prompt: str) -> None:
-        if self.tokens(prompt) >= self.limits.warning:
+        # The overhead may have shrunk, and only a call can show that.
+        limits = self.limits.configured
+        if self.tokens(prompt) >= limits.warning:
             raise NoRoomError(
                 f"The prompt for task {assignment.task.id} is about {self.tokens(prompt):,} tokens, which leaves "
-                f"no room under the ceiling of {self.limits.ceiling:,}.",
+                f"no room under the ceiling of {limits.ceiling:,}.",
                 "Shorten or split the task, or raise --ceiling.",
             )
 
@@ -123,6 +128,9 @@ class Briefer:
         helper = ""
         if assignment.means.shell:
             helper = shlex.quote(str(assignment.helper))
+        about = ""
+        if limits.count == "task" and (limits.lowered_by or assignment.overhead_is_guess):
+            about = "about "
         return _background({}, []) | {
             "task": task,
             "step": assignment.step,
@@ -136,8 +144,9 @@ class Briefer:
             "handoff": "",
             "plan": str(plan.path.relative_to(plan.root) if inside else plan.path),
             "target": f"{min(task.budget or limits.target, limits.warning):,}",
-            "critical": f"{limits.critical:,}",
-            "ceiling": f"{limits.ceiling:,}",
+            "critical": f"{about}{limits.critical:,}",
+            "ceiling": f"{about}{limits.ceiling:,}",
+            "lowered": limits.lowered_by > 0 and not assignment.overhead_is_guess,
         }
 
     def _remembered(self, assignment: Assignment, budget: int) -> dict[str, list[str]]:

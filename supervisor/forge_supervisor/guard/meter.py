@@ -1,6 +1,7 @@
 """The meter: the provider's last figure, plus a cautious estimate of what came after."""
 
 import math
+from dataclasses import dataclass
 
 START_FACTOR = 1.4
 """Provider tokens for each of ours, until the provider has shown otherwise."""
@@ -9,6 +10,28 @@ FACTOR_MARGIN = 1.08
 LEAST_SAMPLE = 300
 FRAMING = 12
 """What a provider wraps around each result."""
+
+
+@dataclass(frozen=True)
+class Growth:
+    """What came between a reply and the next call, in our tokens."""
+
+    counted: int
+    arrived: float
+    """By the provider's figure."""
+
+
+@dataclass(frozen=True)
+class _Departure:
+    """The meter as a call left, against which that call's figure is read whenever it comes."""
+
+    projected: int
+    settled: int | None
+    """None if the last reply's size was only our estimate."""
+    tail: int
+    overhead: int | None
+    factor: float
+    densest: float
 
 
 class Meter:
@@ -24,6 +47,7 @@ class Meter:
         self._reply: int | None = None
         self._reply_estimate = 0
         self._tail: dict[str, int] = {}
+        self._departure = self._depart()
         self._earlier_thinking = 0
         self._reported_thinking = 0
         self._thinking_estimate: int | None = None
@@ -77,16 +101,36 @@ class Meter:
         """A model call was made. Returns its context: the provider's figure, or ours if that was zero."""
         self._earlier_thinking = self.thinking
         self._reported_thinking, self._thinking_estimate = 0, None
-        if not context:
-            context = self.projected
-        elif self.overhead is None:
-            # Any calls before this one reported nothing, so all that we counted so far is the task's.
-            self.overhead = max(0, context - self.projected)
-        elif self._reply is not None and (sample := sum(self._tail.values())) >= LEAST_SAMPLE:
-            self._densest = max(self._densest, (context - self.settled) / sample)
-            self.factor = min(GREATEST_FACTOR, max(self._least_factor, self._densest * FACTOR_MARGIN))
-        self._context = context
+        self._departure = self._depart()
+        self._context = self.projected
         self._reply = None
         self._reply_estimate = 0
         self._tail.clear()
-        return context
+        if context:
+            self.measured(context)
+        return self._context
+
+    def measured(self, context: int) -> None:
+        """The provider's figure for the last call. A later one for the same call replaces it."""
+        left, self._context = self._departure, context
+        if left.overhead is None:
+            # Any calls before this one reported nothing, so all that we counted so far is the task's.
+            self.overhead = max(0, context - left.projected)
+        elif left.settled is not None and left.tail >= LEAST_SAMPLE:
+            self._densest = max(left.densest, (context - left.settled) / left.tail)
+            self.factor = min(GREATEST_FACTOR, max(self._least_factor, self._densest * FACTOR_MARGIN))
+
+    @property
+    def growth(self) -> Growth | None:
+        """For a call that has its figure. None if there is no earlier figure to hold that against."""
+        left = self._departure
+        if left.overhead is None or left.settled is None:
+            return None
+        return Growth(left.tail, (self._context - left.settled) / left.factor)
+
+    def _depart(self) -> _Departure:
+        settled = None
+        if self._reply is not None:
+            settled = self.settled
+        tail = sum(self._tail.values())
+        return _Departure(self.projected, settled, tail, self.overhead, self.factor, self._densest)

@@ -1,6 +1,6 @@
 """The guard: which zone a session is in, how much a result may take, and whether the next call may go."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Literal
 
@@ -44,6 +44,34 @@ class Limits:
     max_context: int
     count: Literal["task", "context"] = "task"
     enforce: bool = True
+    lowered_by: int = 0
+    """How far the three lines are under those of the settings."""
+
+    def shortfall(self, overhead: int) -> int:
+        """How far the lines come down when `max_context` is the nearer limit."""
+        most = self.max_context
+        if self.count == "task":
+            most -= overhead
+        return max(0, self.ceiling - most)
+
+    @property
+    def configured(self) -> "Limits":
+        return self._moved(self.lowered_by)
+
+    def under(self, overhead: int) -> "Limits":
+        """The true lines of a session with this overhead. They stay above zero."""
+        limits = self.configured
+        lowered = limits._moved(-min(limits.shortfall(overhead), limits.warning - 1))
+        return replace(lowered, target=min(lowered.target, lowered.warning))
+
+    def _moved(self, up: int) -> "Limits":
+        return replace(
+            self,
+            ceiling=self.ceiling + up,
+            critical=self.critical + up,
+            warning=self.warning + up,
+            lowered_by=self.lowered_by - up,
+        )
 
 
 def _thousands(tokens: int) -> str:
@@ -65,8 +93,7 @@ class Guard:
 
     def line(self, name: Literal["warning", "critical", "ceiling"]) -> int:
         """A threshold in counted tokens. All three come down when `max_context` is the nearer limit."""
-        shortfall = max(0, self.limits.ceiling - self.counted(self.limits.max_context))
-        return int(getattr(self.limits, name)) - shortfall
+        return int(getattr(self.limits, name)) - self.limits.shortfall(self.meter.overhead or 0)
 
     def zone(self, context: int) -> Zone:
         tokens = self.counted(context)

@@ -15,6 +15,7 @@ from forge_supervisor.rehearsal.script import (
 )
 from forge_supervisor.rehearsal.server import ModelServer
 from forge_supervisor.rehearsal.stage import DUMMY_KEY, bundled_claude, scratch_environment
+from forge_supervisor.rehearsal.subscriptions import extra_usage
 
 __all__ = [
     "COMPLETE",
@@ -28,6 +29,7 @@ __all__ = [
     "Scenes",
     "Script",
     "bundled_claude",
+    "extra_usage",
     "finish",
     "scratch_environment",
     "shell",

@@ -1,5 +1,6 @@
 """The Anthropic Messages API."""
 
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -74,7 +75,10 @@ class Anthropic:
 
     def events(self, answer: Answer) -> Iterator[str]:
         message = self.whole(answer)
-        opening = {"content": [], "stop_reason": None, "usage": message["usage"] | {"output_tokens": 1}}
+        first, last = message["usage"] | {"output_tokens": 1}, {"output_tokens": answer.output_tokens}
+        if answer.reply.late_usage:
+            first, last = dict.fromkeys(first, 0), message["usage"]
+        opening = {"content": [], "stop_reason": None, "usage": first}
         yield named_event("message_start", message=message | opening)
         for index, block in enumerate(message["content"]):
             kind = block["type"]
@@ -93,9 +97,14 @@ class Anthropic:
         yield named_event(
             "message_delta",
             delta={"stop_reason": message["stop_reason"]},
-            usage={"output_tokens": answer.output_tokens},
+            usage=last,
         )
         yield named_event("message_stop")
+
+    def broken(self, answer: Answer, refusal: Refusal) -> Iterator[str]:
+        # With no content yet, Claude Code would ask for another stream, and not for the whole message.
+        yield from itertools.islice(self.events(answer), 3)
+        yield named_event("error", error=self.error(refusal)["error"])
 
     def error(self, refusal: Refusal) -> Json:
         return {"type": "error", "error": {"type": refusal.kind, "message": refusal.message}}

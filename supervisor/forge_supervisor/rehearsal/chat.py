@@ -75,5 +75,9 @@ class Chat:
             yield f"data: {compact(whole | chunk)}\n\n"
         yield "data: [DONE]\n\n"
 
+    def broken(self, answer: Answer, refusal: Refusal) -> Iterator[str]:
+        yield next(self.events(answer))
+        yield f"data: {compact(self.error(refusal))}\n\n"
+
     def error(self, refusal: Refusal) -> Json:
         return {"error": {"type": refusal.kind, "code": refusal.kind, "message": refusal.message}}

@@ -72,6 +72,11 @@ class Gemini:
             yield f"data: {compact({'candidates': [{'content': content}]})}\n\n"
         yield f"data: {compact(last)}\n\n"
 
+    def broken(self, answer: Answer, refusal: Refusal) -> Iterator[str]:
+        content = {"role": "model", "parts": [{"text": answer.reply.text}]}
+        yield f"data: {compact({'candidates': [{'content': content}]})}\n\n"
+        yield compact(self.error(refusal))
+
     def error(self, refusal: Refusal) -> Json:
         status = _STATUSES.get(refusal.status, "INTERNAL")
         return {"error": {"code": refusal.status, "message": refusal.message, "status": status}}

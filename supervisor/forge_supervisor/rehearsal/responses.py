@@ -98,5 +98,10 @@ class Responses:
             yield named_event("response.output_item.done", output_index=index, item=item)
         yield named_event(f"response.{whole['status']}", response=whole)
 
+    def broken(self, answer: Answer, refusal: Refusal) -> Iterator[str]:
+        yield next(self.events(answer))
+        failed: Json = {"status": "failed", "output": [], "usage": None}
+        yield named_event("response.failed", response=self.whole(answer) | failed | self.error(refusal))
+
     def error(self, refusal: Refusal) -> Json:
         return {"error": {"type": refusal.kind, "code": refusal.kind, "message": refusal.message}}

@@ -22,6 +22,11 @@ class Reply:
     report_usage: bool = True
     hidden_thinking: str = ""
     """Thinking that is billed but not shown. `thinking` is then its summary, and may be empty."""
+    headers: Mapping[str, str] = field(default_factory=dict)
+    late_usage: bool = False
+    """As a gateway does, open the stream with zeros, and give the figures only at its end."""
+    breaks_off: "Refusal | None" = None
+    """End the stream with this error, just after it has opened."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,7 @@ class Request:
     task_tokens: int
     effort: str = ""
     """What the request says of thinking, as JSON."""
+    stream: bool = True
 
 
 Script = Callable[[Request], Reply | Refusal]

@@ -85,6 +85,7 @@ class ModelServer:
             context=context,
             task_tokens=context - self._overheads.get(prompt, 0),
             effort=conversation.effort,
+            stream=conversation.stream,
         )
 
 
@@ -120,10 +121,16 @@ class _Handler(BaseHTTPRequestHandler):
         answer = self.server.model.answer(conversation)
         if isinstance(answer, Refusal):
             self._send_json(answer.status, wire.error(answer), **answer.headers)
+            return
+        refusal, headers = answer.reply.breaks_off, answer.reply.headers
+        if refusal and conversation.stream:
+            self._send(200, "text/event-stream", "".join(wire.broken(answer, refusal)), **headers)
+        elif refusal:
+            self._send_json(refusal.status, wire.error(refusal), **headers)
         elif conversation.stream:
-            self._send(200, "text/event-stream", "".join(wire.events(answer)))
+            self._send(200, "text/event-stream", "".join(wire.events(answer)), **headers)
         else:
-            self._send_json(200, wire.whole(answer))
+            self._send_json(200, wire.whole(answer), **headers)
 
     def _send_json(self, status: int, body: Json, /, **headers: str) -> None:
         self._send(status, "application/json", compact(body), **headers)

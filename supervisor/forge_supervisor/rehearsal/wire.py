@@ -50,6 +50,10 @@ class Wire(Protocol):
 
     def error(self, refusal: Refusal) -> Json: ...
 
+    def broken(self, answer: Answer, refusal: Refusal) -> Iterator[str]:
+        """The events of a stream that opens and then fails."""
+        ...
+
 
 def compact(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

@@ -221,6 +221,9 @@ class Ledger:
                     )
             case events.SessionStarted() if event.rung:
                 self.db.run("UPDATE sessions SET rung = ? WHERE id = ?", event.rung, event.session)
+            case events.LinesMeasured():
+                statement = "UPDATE sessions SET warning = ?, critical = ?, ceiling = ? WHERE id = ?"
+                self.db.run(statement, event.warning, event.critical, event.ceiling, event.session)
             case events.Escalated():
                 self.db.run(
                     f"INSERT INTO climbs SELECT plan, task, ?, ?, ?, ?, ?, ? {_LAST_SESSION}",

@@ -69,6 +69,8 @@ class Effort:
     """The checks that the agent edited in the plan, as they were."""
     old_failure: OldFailure | None = None
     """Set if that is why the last session's work failed."""
+    refusals: int = 0
+    """Since the last session that counted."""
 
     @property
     def step(self) -> Step:

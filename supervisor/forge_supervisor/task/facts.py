@@ -54,6 +54,12 @@ class Interrupted(Fact):
     why: str
 
 
+class Refused(Fact):
+    """The provider failed in a way that we do not know. It costs nothing, but only a few times in a row."""
+
+    why: str
+
+
 class Failed(Fact):
     """It costs an attempt."""
 

@@ -9,9 +9,11 @@ from forge_supervisor.task.chain import Chain, Effort, Rules, Stage, Step, Vetti
 from forge_supervisor.text import one_line, some
 
 MOST_RECHECKS = 10
+MOST_REFUSALS = 3
 NEEDS_ROOM = (
     "It needs more room. Split the task, or let it climb to a higher ceiling with the `escalate` setting."
 )
+KEEPS_REFUSING = f"The provider failed {MOST_REFUSALS} sessions in a row. It said:"
 KEEPS_CHANGING = (
     f"Its files changed {MOST_RECHECKS} times between their checks and their commit. "
     "Look for a hook, a check or a program that keeps changing or committing them."
@@ -32,6 +34,8 @@ def advance(chain: Chain, fact: facts.Fact) -> Chain:
 def _hand_off(chain: Chain, why: str, *, attempts: int = 0, sessions: int = 0) -> Chain:
     effort = chain.effort
     effort = replace(effort, attempts=effort.attempts + attempts, sessions=effort.sessions + sessions)
+    if sessions:
+        effort = replace(effort, refusals=0)
     handoff = replace(chain.handoff, why=why)
     return replace(chain, stage=Stage.HANDING_OFF, effort=effort, handoff=handoff, vetting=Vetting())
 
@@ -72,12 +76,19 @@ def _take_promise(chain: Chain, _: facts.Promised) -> Chain:
     effort, handoff = chain.effort, chain.handoff
     if effort.steps:
         handoff = replace(handoff, progress=[*handoff.progress, f"Done: {effort.step.text}"], next_steps=[])
-    effort = replace(effort, steps=effort.steps[1:], sessions=effort.sessions + 1)
+    effort = replace(effort, steps=effort.steps[1:], sessions=effort.sessions + 1, refusals=0)
     chain = replace(chain, effort=effort, handoff=replace(handoff, why=""))
     # Only the last step's promise is the task's.
     if effort.steps:
         return _hand_off(chain, "The last session finished its step.")
     return replace(chain, stage=Stage.CHECKING, vetting=Vetting())
+
+
+def _take_refusal(chain: Chain, fact: facts.Refused) -> Chain:
+    chain = replace(chain, effort=replace(chain.effort, refusals=chain.effort.refusals + 1))
+    if chain.effort.refusals >= MOST_REFUSALS:
+        return _block(chain, f"{KEEPS_REFUSING} {fact.why}")
+    return _hand_off(chain, f"The provider ended the last session: {fact.why}")
 
 
 def _fail_vetting(chain: Chain, fact: facts.Failed) -> Chain:
@@ -228,6 +239,7 @@ TABLE: tuple[tuple[set[Stage], type[facts.Fact], Callable[[Chain, Any], Chain]],
     (WORKING, facts.SessionEnded, _take_in_session),
     (WORKING, facts.Promised, _take_promise),
     (WORKING, facts.Interrupted, lambda chain, fact: _hand_off(chain, fact.why)),
+    (WORKING, facts.Refused, _take_refusal),
     (WORKING, facts.Unfinished, lambda chain, fact: _hand_off(chain, fact.why, sessions=1)),
     (WORKING, facts.Failed, lambda chain, fact: _hand_off(chain, fact.why, sessions=1, attempts=1)),
     (WORKING, facts.CutOff, _cut_session),

@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import dataclass, replace
 
 from forge_supervisor import events
-from forge_supervisor.agents.faults import Fault, Kind, classify, complaint
+from forge_supervisor.agents.faults import Fault, Kind, classify, complaint, last_lines, unrecognised
 from forge_supervisor.agents.prices import CallUsage
 from forge_supervisor.agents.session.clock import Clock
 from forge_supervisor.agents.session.edits import Edits
@@ -12,6 +12,7 @@ from forge_supervisor.agents.session.helper import Helper
 from forge_supervisor.agents.session.pivoting import Pivoting
 from forge_supervisor.agents.session.results import Results
 from forge_supervisor.agents.session.tally import Tally
+from forge_supervisor.agents.session.trims import Trim, Trims
 from forge_supervisor.agents.session.turns import Turns
 from forge_supervisor.agents.spec import Denial, Ending, Outcome, SessionSpec
 from forge_supervisor.context.markers import promise_in
@@ -76,6 +77,13 @@ class Monitor:
         self._shaping = asyncio.Lock()
         self._zone = Zone.PEAK
         self._turns = Turns(self.emit)
+        self._trims = Trims(self.emit, trusted=spec.agent.trims_take)
+        self._figure: bool | None = None
+        """Whether the call in flight has the provider's figure. None once its reply has ended."""
+        self._lines_overhead: int | None = None
+        self._charged = False
+        self._spent_limit: Fault | None = None
+        """Set once calls are charged for, if the user does not want that."""
         self._warned = False
         self._ended_by_us = False
         self._early = 0
@@ -125,6 +133,10 @@ class Monitor:
         """The provider's fault, if an error that the agent reports is one."""
         return classify(message, status=status, hint=hint, patterns=self.spec.settings.limit_patterns)
 
+    def call_fault(self, message: str, status: int | None = None, hint: Kind | None = None) -> Fault:
+        """As `fault_in`, for the error of a model call, which is the provider's even if we do not know it."""
+        return self.fault_in(message, status, hint) or unrecognised(message, status)
+
     # What the agent does
 
     def starting(self) -> None:
@@ -157,6 +169,20 @@ class Monitor:
         """The agent's own figure for the session so far."""
         self.tally.reported_cost = dollars
 
+    def extra_usage(self, limit: Fault, account: str) -> None:
+        """A subscription's limit is spent, and the provider goes on at a charge to `account`."""
+        if self._charged:
+            return
+        self._charged = True
+        allowed = self.spec.settings.budgets.extra_usage
+        message = f"{limit.message} Calls are now billed to {account}"
+        if allowed:
+            message += ". These costs are real, and count against the caps."
+        else:
+            message += ", so work waits for the reset. Set budgets.extra_usage to go on."
+            self._spent_limit = replace(limit, message=message)
+        self.emit(events.ExtraUsage(message=message, account=account, allowed=allowed))
+
     def printed(self, text: str) -> None:
         """Output of an agent whose model calls we cannot see."""
         self.meter.add_reply(self.measure(text))
@@ -169,26 +195,52 @@ class Monitor:
     # What the model does
 
     def call_started(self, usage: CallUsage) -> None:
-        """A model call has left. A context of zero means that the provider gave no figure."""
-        unwanted = self._ending is not None or self._last_message is not None
-        first = self.meter.overhead is None and usage.context > 0
+        """A model call has left. A context of zero means that the provider gave no figure, or none yet."""
+        self._close_figure()
         context = self.meter.called(usage.context)
+        self._trims.sent()
         self.meter.add_reply(self._early)
         self._early = 0
-        tokens = self.guard.counted(context)
-        zone = self.guard.zone(context)
         self.tally.open(
             replace(usage, context=context),
-            tokens=tokens,
+            tokens=self.guard.counted(context),
             overhead=self.meter.overhead or 0,
             estimated=not usage.context,
         )
+        self._figure = usage.context > 0
+        self._weigh(context)
+
+    def call_measured(self, usage: CallUsage) -> None:
+        """Figures for the call in flight that replace those it started with. A gateway knows them only late."""
+        self.meter.measured(usage.context)
+        tokens = self.guard.counted(usage.context)
+        self.tally.amend(usage, tokens=tokens, overhead=self.meter.overhead or 0, estimated=False)
+        self._figure = True
+        self._weigh(usage.context)
+
+    def _close_figure(self) -> None:
+        """The last call will get no other figure."""
+        if self._figure:
+            self._trims.check(self.meter.growth)
+        elif self._figure is not None:
+            self._trims.check(None)
+        self._figure = None
+
+    def _weigh(self, context: int) -> None:
+        unwanted = self._ending is not None or self._last_message is not None
+        tokens, zone, overhead = self.guard.counted(context), self.guard.zone(context), self.meter.overhead
+        if overhead is not None and overhead != self._lines_overhead:
+            self._lines_overhead = overhead
+            lines = self.spec.limits.under(overhead)
+            self.emit(
+                events.LinesMeasured(
+                    overhead=overhead, warning=lines.warning, critical=lines.critical, ceiling=lines.ceiling
+                )
+            )
         self._enter(zone, tokens)
-        if not usage.context:
-            self._degrade("The provider gave no usage figure for a call")
         if not self.spec.limits.enforce:
             return
-        if first and zone is not Zone.PEAK and self.tally.calls == 1:
+        if self._figure and zone is not Zone.PEAK and self.tally.calls == 1:
             self.kill(self._no_room(context), Ending.NO_ROOM)
         elif zone is Zone.BREACH or (unwanted and zone is Zone.CRITICAL):
             self.kill(f"A model call carried {tokens:,} tokens.")
@@ -199,6 +251,9 @@ class Monitor:
 
     def call_finished(self, output_tokens: int, thinking_tokens: int = 0) -> None:
         """`thinking_tokens` is the part of the output that was thinking, if the provider says."""
+        if self._figure is False:
+            self._degrade("The provider gave no usage figure for a call")
+        self._close_figure()
         self.meter.replied(output_tokens, thinking_tokens)
         self.tally.close(output_tokens)
 
@@ -266,19 +321,20 @@ class Monitor:
             tokens = self.measure(shaped.text + shaped.note)
             if not shaped.did("shell"):
                 tokens += shaped.line_count * LINE_NUMBER_TOKENS
-            self.meter.add(result.call.id, tokens)
-            self._results[result.call.id] = shaped
-            self._record(shaped)
-        self.clock.tools_running.discard(result.call.id)
-        for saving in audit.savings:
-            self.emit(
+            claims = [
                 events.ResultTrimmed(
                     processor=saving.processor,
                     saved=saving.tokens,
                     what=self._redact(saving.what),
                     output=shaped.saved,
                 )
-            )
+                for saving in audit.savings
+            ]
+            self._trims.made(result.call.id, Trim(tokens, claims))
+            self.meter.add(result.call.id, self._trims.to_meter(result.call.id, tokens))
+            self._results[result.call.id] = shaped
+            self._record(shaped)
+        self.clock.tools_running.discard(result.call.id)
         for failure in audit.failures:
             self._caution(failure)
         return shaped
@@ -290,7 +346,11 @@ class Monitor:
         known = self.result_for(call_id)
         if tokens is None:
             tokens = self.measure(text + known.note)
-        self.meter.add(call_id, tokens)
+        untrimmed = self._trims.refuted_by_result(call_id, tokens)
+        self.meter.add(call_id, self._trims.to_meter(call_id, tokens))
+        if untrimmed and self.next_action is Action.HALT:
+            # An agent that ignores one answer of ours may ignore the halt too.
+            self.kill(f"A result of about {tokens:,} tokens went in untrimmed.")
         self.clock.tools_running.discard(call_id)
         self._results[call_id] = replace(known, text=known.text or text, failed=known.failed or failed)
         if self._results[call_id] != known:
@@ -339,6 +399,8 @@ class Monitor:
         tokens = self.guard.counted(projected)
         # The call is stopped, so a projection past the ceiling is no breach.
         self._enter(min(self.guard.zone(projected), Zone.CRITICAL, key=_ZONES.index), tokens)
+        if self._spent_limit and self.tally.calls:
+            self.halt(self._spent_limit.message, Ending.PROVIDER)
         if self.guard.decide() is Action.HALT:
             self.halt(f"The next call would have carried about {tokens:,} tokens.")
         if self.tally.calls and (due := self._pivoting.due(self.transcript.messages)):
@@ -457,6 +519,8 @@ class Monitor:
     def outcome(self, status: int) -> Outcome:
         self._take_requests()
         self._helper.close()
+        self._close_figure()
+        self._trims.close()
         last = self._redact(printable(clip(self._last_message or "", 20_000)))
         if self._ending is None and (self._last_message is None or (status and not self._ended_by_us)):
             self._exited_early(status, last)
@@ -471,7 +535,7 @@ class Monitor:
             detail=one_line(self._redact(detail), 800),
             promise=promise,
             last_message=last,
-            fault=self._fault,
+            fault=self._fault or self._spent_limit,
             denials=tuple(replace(d, target=one_line(self._redact(d.target))) for d in self.denials),
             messages=self.transcript.messages,
             tokens=self.tally.peak,
@@ -481,7 +545,7 @@ class Monitor:
 
     def _exited_early(self, status: int, last_message: str) -> None:
         # Only the last lines are the agent's own complaint. Those above may quote anything.
-        lines = last_message.strip().splitlines()[-1:] + self.chatter.text().strip().splitlines()[-4:]
+        lines = last_message.strip().splitlines()[-1:] + last_lines(self.chatter.text(), 4)
         said = self._redact("\n".join(lines))
         how = f"with status {status}" if status else "without finishing its turn"
         self.failed(f"The agent exited {how}. {said[-500:]}", self.fault_in(complaint(said.splitlines())))

@@ -6,18 +6,31 @@ from pathlib import Path
 from forge_supervisor.agents import ladder, registry
 from forge_supervisor.agents.ladder import Choice
 from forge_supervisor.agents.session.helper import script_path
+from forge_supervisor.agents.spec import Profile
 from forge_supervisor.brief import Assignment, Brief
 from forge_supervisor.checks import all_checks
 from forge_supervisor.config import Settings
-from forge_supervisor.loop.sessions import memory
+from forge_supervisor.loop.sessions import memory, room
 from forge_supervisor.plan import Plan, Task, kind_of
+from forge_supervisor.project import own_environment
 from forge_supervisor.store import Ledger, StateFolder
 from forge_supervisor.task import Chain
 from forge_supervisor.work import SessionOrder, old_failures
 
 
+def trims_key(agent: Profile) -> str:
+    return f"trims_take:{agent.name}"
+
+
 def with_window(settings: Settings, ledger: Ledger, choice: Choice) -> Choice:
-    return replace(choice, window=ledger.fact(registry.window_key(ladder.profile_of(settings, choice))))
+    """With all that its sessions have shown: its window, its overhead, and whether trims take."""
+    agent = ladder.profile_of(settings, choice)
+    return replace(
+        choice,
+        window=ledger.fact(registry.window_key(agent)),
+        overhead=room.last_overhead(ledger, agent),
+        trims_take=ledger.fact(trims_key(agent), True),
+    )
 
 
 def agents_for(settings: Settings, ledger: Ledger, task: Task, rung: int) -> dict[str, Choice]:
@@ -40,6 +53,7 @@ def assignment(
     agent: Choice,
 ) -> Assignment:
     profile = ladder.profile_of(settings, agent)
+    expected = room.room_for(settings, ledger, profile, cwd, own_environment())
     return Assignment(
         plan=plan,
         task=chain.task,
@@ -51,6 +65,8 @@ def assignment(
         handoff=chain.handoff if chain.history.sessions else None,
         step=chain.effort.step.text,
         means=registry.adapter_class(profile.adapter).means(profile.settings, "write"),
+        overhead=expected.overhead,
+        overhead_is_guess=not expected.measured,
     )
 
 

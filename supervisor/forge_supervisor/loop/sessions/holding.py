@@ -10,15 +10,16 @@ from forge_supervisor.agents.runner import Order
 from forge_supervisor.agents.spec import Ending, Outcome, Profile
 from forge_supervisor.config import Settings
 from forge_supervisor.context.markers import PROMISES
-from forge_supervisor.errors import AgentUnusableError, ConfigError, ForgeError
+from forge_supervisor.errors import AgentUnusableError, Blocked, ConfigError, ForgeError
 from forge_supervisor.loop.interruptions import StageChanged
 from forge_supervisor.loop.job import Job
 from forge_supervisor.loop.live import LiveSession
 from forge_supervisor.loop.run import Run
 from forge_supervisor.loop.saving import resuming
-from forge_supervisor.loop.sessions import ticks
+from forge_supervisor.loop.sessions import briefing, room, ticks
 from forge_supervisor.plan import Task
 from forge_supervisor.task import facts
+from forge_supervisor.task.table import KEEPS_REFUSING, MOST_REFUSALS
 from forge_supervisor.work import SessionOrder, WorkOrder, WorkReport
 from forge_supervisor.work.orders import SESSIONS
 from forge_supervisor.workspace import Workspace
@@ -38,12 +39,26 @@ async def wait_for_agent(run: Run, job: Job, names: list[str]) -> None:
         raise StageChanged
 
 
+def _room(run: Run, agent: Profile) -> room.Room:
+    return room.room_for(run.settings, run.ledger, agent, run.project.root, run.host.environment)
+
+
+def _note_overhead(run: Run, agent: Profile, overhead: int) -> None:
+    room.remember(run.ledger, agent, overhead, _room(run, agent))
+    measured = _room(run, agent)
+    if measured.limits.lowered_by and measured.limits.enforce:
+        caution = events.Caution(message=measured.explanation(run.project.root))
+        run.bus.emit_once(f"room of {agent.name} in thousands: {measured.limits.critical // 1000}", caution)
+
+
 async def open_session(run: Run, task: Task, order: SessionOrder) -> WorkOrder:
     """Give it its number, and note the plan as it is."""
     agent = ladder.profile_of(run.settings, order.agent)
-    limits, plan = registry.limits_for(run.settings, agent), await run.plan.read()
+    expected, plan = _room(run, agent), await run.plan.read()
+    limits = expected.limits
     order = replace(
         order,
+        agent=replace(order.agent, overhead=expected.overhead),
         prompt=order.prompt.replace(str(run.state.sessions), SESSIONS),
         wrap_up=run.prompts.render("wrap_up", kind=order.kind, edited=True),
         wrap_up_unedited=run.prompts.render("wrap_up", kind=order.kind, edited=False),
@@ -66,6 +81,8 @@ async def hold(
     watch = PlanWatch(run.plan, run.state.session(order.session))
     live = run.live[order.session] = LiveSession(order.task)
     watches_tools = sees_tools(run.settings, order.for_agent)
+    # A session with fewer tools has less overhead than those that do the work.
+    has_all_tools = order.for_agent.access == "write"
 
     def emit(event: events.Event) -> None:
         run.bus.emit(event)
@@ -75,6 +92,10 @@ async def hold(
             watch.end_turn()
         elif isinstance(event, events.Usage) and (spent := run.budgets.spent_cap()):
             run.live.order(Order.SUSPEND, spent)
+        elif isinstance(event, events.LinesMeasured) and has_all_tools:
+            _note_overhead(run, agent, event.overhead)
+        elif isinstance(event, events.TrimChecked):
+            run.ledger.set_fact(briefing.trims_key(agent), event.took)
         if listener:
             listener(event)
 
@@ -115,7 +136,8 @@ async def ask(run: Run, task: Task, question: SessionOrder, job: Job | None = No
     """For a job it waits like any session. A person who asks gets an answer, or the fault, at once."""
     agent = ladder.profile_of(run.settings, question.agent)
     workspace = job.workspace if job else run.checkout
-    while True:
+    refusals = 0
+    while refusals < MOST_REFUSALS:
         if job:
             await wait_for_agent(run, job, [agent.name])
         run.budgets.require_caps()
@@ -131,6 +153,9 @@ async def ask(run: Run, task: Task, question: SessionOrder, job: Job | None = No
         run.gate.check()
         if job is None or outcome.ending is not Ending.PROVIDER:
             return outcome
+        if outcome.fault and outcome.fault.kind is Kind.UNKNOWN:
+            refusals += 1
+    raise Blocked(f"Its {question.kind} could not be made. {KEEPS_REFUSING} {outcome.detail}")
 
 
 def answer_of(outcome: Outcome) -> str:

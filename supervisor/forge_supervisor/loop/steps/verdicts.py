@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from forge_supervisor.agents.faults import Kind
 from forge_supervisor.agents.spec import Ending, Outcome
 from forge_supervisor.context.markers import prose
 from forge_supervisor.errors import AgentUnusableError
@@ -43,6 +44,8 @@ def every_tool_denied(agent: str, outcome: Outcome) -> AgentUnusableError | None
 
 
 def judge(outcome: Outcome, evidence: Evidence) -> facts.Fact:
+    if outcome.fault and outcome.fault.kind is Kind.UNKNOWN:
+        return facts.Refused(outcome.fault.message)
     if outcome.ending in BLAMELESS:
         return INTERRUPTED
     earned = bool(evidence.changed) or (evidence.ran_commands and evidence.has_checks) or evidence.more_steps

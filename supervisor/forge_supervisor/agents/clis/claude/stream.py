@@ -25,8 +25,13 @@ _ERRORS = {
     "rate_limit": Kind.LIMIT,
     "server_error": Kind.OVERLOAD,
     "overloaded": Kind.OVERLOAD,
-    "unknown": Kind.OVERLOAD,
 }
+_INPUTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+
+
+def _call_usage(usage: Json) -> CallUsage:
+    fresh, read, written = counts(usage, *_INPUTS)
+    return CallUsage(fresh + read + written, read, written)
 
 
 class Stream:
@@ -36,6 +41,7 @@ class Stream:
         self._account = account
         self._hooks = Hooks(monitor, free_shell=free_shell)
         self._message: str | None = None
+        self._usage: Json = {}
         self._spoke = self._called_tool = self._hooked = False
         self._batch_hooks = 0
         self._held_batch: Json | None = None
@@ -105,38 +111,46 @@ class Stream:
         response = {"subtype": "success", "request_id": event.get("request_id"), "response": answer}
         send_json(self._child, {"type": "control_response", "response": response})
 
-    def _begin(self, message: Json) -> None:
-        """Every content block repeats its message's usage."""
-        if message["id"] != self._message:
-            self._message, self._spoke, self._called_tool = message["id"], False, False
-            names = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
-            fresh, read, written = counts(message.get("usage"), *names)
-            self._monitor.uses(model=message.get("model"))
-            self._monitor.call_started(CallUsage(fresh + read + written, read, written))
+    def _begin(self, message: Json) -> bool:
+        """False if the message has begun already: every content block repeats its usage."""
+        if message["id"] == self._message:
+            return False
+        self._message, self._spoke, self._called_tool = message["id"], False, False
+        self._usage = message.get("usage") or {}
+        self._monitor.uses(model=message.get("model"))
+        self._monitor.call_started(_call_usage(self._usage))
+        return True
+
+    def _end(self, usage: Json, *, continued: bool) -> None:
+        """A `continued` reply is followed by another call at once, with no hook."""
+        monitor = self._monitor
+        # A figure that is zero or missing here corrects nothing.
+        final = _call_usage(self._usage | {name: usage[name] for name in _INPUTS if usage.get(name)})
+        if final != _call_usage(self._usage):
+            monitor.call_measured(final)
+        output = int(usage.get("output_tokens") or 0)
+        monitor.reply_sized(output)
+        # Only SIGKILL, now, wins that race.
+        if continued and monitor.next_action is Action.HALT:
+            monitor.kill("A reply that was cut short would have been continued past the critical line.")
+        monitor.call_finished(output, *counts(usage.get("output_tokens_details"), "thinking_tokens"))
 
     def _on_stream_event(self, event: Json) -> None:
         inner = event["event"]
         if inner["type"] == "message_start":
             self._begin(inner["message"])
         elif inner["type"] == "message_delta":
-            usage = inner.get("usage") or {}
-            output = int(usage.get("output_tokens") or 0)
-            thinking = int((usage.get("output_tokens_details") or {}).get("thinking_tokens") or 0)
-            self._monitor.reply_sized(output)
-            # Such a reply is continued at once with no hook. Only SIGKILL, now, wins that race.
             unfinished = inner["delta"].get("stop_reason") == "max_tokens" or not self._spoke
-            if unfinished and not self._called_tool and self._monitor.next_action is Action.HALT:
-                self._monitor.kill(
-                    "A reply that was cut short would have been continued past the critical line."
-                )
-            self._monitor.call_finished(output, thinking)
+            self._end(inner.get("usage") or {}, continued=unfinished and not self._called_tool)
 
     def _on_assistant(self, event: Json) -> None:
         message = event["message"]
         if event.get("error") or message.get("model") == "<synthetic>":
             self._error = _ERRORS.get(event.get("error") or "")
             return
-        self._begin(message)
+        if self._begin(message):
+            # After an error in mid-stream the call is made again without a stream, and comes whole.
+            self._end(self._usage, continued=message.get("stop_reason") == "max_tokens")
         for block in message["content"]:
             if block["type"] == "tool_use":
                 self._called_tool = True
@@ -182,8 +196,13 @@ class Stream:
         info = event["rate_limit_info"]
         message = f"The {info.get('rateLimitType') or 'usage'} limit was reached."
         self._limit = None
-        if info["status"] == "rejected":
-            self._limit = Fault(Kind.LIMIT, message, info.get("resetsAt"))
+        if info["status"] != "rejected":
+            return
+        limit = Fault(Kind.LIMIT, message, info.get("resetsAt"))
+        if info.get("isUsingOverage"):
+            self._monitor.extra_usage(limit, "the extra usage of your Claude subscription")
+        else:
+            self._limit = limit
 
     def _on_result(self, event: Json) -> None:
         monitor, text = self._monitor, str(event.get("result") or "; ".join(event.get("errors") or ()))
@@ -196,9 +215,13 @@ class Stream:
         if not event.get("is_error"):
             monitor.finished(text)
             return
-        fault = monitor.fault_in(text, event.get("api_error_status"), self._error)
-        if self._limit is not None:
-            fault = fault or self._limit
+        if event.get("subtype") != "success":
+            # Such as a limit on turns that the user gave it.
+            monitor.failed(text, monitor.fault_in(text))
+            return
+        status = event.get("api_error_status")
+        fault = monitor.call_fault(text, status, self._error)
+        if self._limit is not None and status in (None, 429):
             fault = replace(fault, kind=Kind.LIMIT, until=self._limit.until or fault.until)
         monitor.failed(text, fault)
 

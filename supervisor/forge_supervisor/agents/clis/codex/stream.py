@@ -24,8 +24,6 @@ _ERRORS = {
     "internalServerError": Kind.OVERLOAD,
     "httpConnectionFailed": Kind.OVERLOAD,
     "responseStreamConnectionFailed": Kind.OVERLOAD,
-    "responseStreamDisconnected": Kind.OVERLOAD,
-    "responseTooManyFailedAttempts": Kind.OVERLOAD,
 }
 # The system prompt of some models tells them to batch their calls in a script.
 _DIRECT = "Call tools directly, in parallel if you like. A script run by `exec` cannot call them here."
@@ -170,17 +168,24 @@ class Stream:
                 self._monitor.uses(window=params["tokenUsage"].get("modelContextWindow"))
             case "account/rateLimits/updated":
                 with contextlib.suppress(*MALFORMED):
-                    windows = [params["rateLimits"].get(name) for name in ("primary", "secondary")]
-                    spent = [w["resetsAt"] for w in windows if w and w["usedPercent"] >= 100]
-                    self._resets_at = max(spent, default=None)
+                    self._limits_updated(params["rateLimits"])
             case "error" if params.get("willRetry"):
                 self._retrying(params["error"])
             case "turn/completed":
                 self._completed(params["turn"])
 
+    def _limits_updated(self, limits: Json) -> None:
+        windows = [limits.get(name) for name in ("primary", "secondary")]
+        spent = [window["resetsAt"] for window in windows if window and window["usedPercent"] >= 100]
+        self._resets_at = max(spent, default=None)
+        credit = limits.get("credits") or {}
+        if spent and credit.get("hasCredits") and not credit.get("unlimited"):
+            limit = Fault(Kind.LIMIT, "The usage limit was reached.", self._resets_at)
+            self._monitor.extra_usage(limit, "the credits of your ChatGPT plan")
+
     def _retrying(self, error: Json) -> None:
         fault = self._classify(error)
-        if fault and fault.needs_person:
+        if fault.needs_person:
             self._refusals += 1
             # One retry may refresh an expired token. More will not help.
             if self._refusals >= 2:
@@ -200,7 +205,7 @@ class Stream:
         self._monitor.failed(message, fault)
         self._child.pipes.close_stdin()
 
-    def _classify(self, error: Json) -> Fault | None:
+    def _classify(self, error: Json) -> Fault:
         info = error.get("codexErrorInfo")
         name, status = info, None
         if isinstance(info, dict):
@@ -208,11 +213,7 @@ class Stream:
             if isinstance(details, dict):
                 status = details.get("httpStatusCode")
         message = f"{error['message']} {error.get('additionalDetails') or ''}"
-        if status:
-            # A status that we do not know is the request's own fault, however Codex files it.
-            fault = self._monitor.fault_in(message, status)
-        else:
-            fault = self._monitor.fault_in(message, hint=_ERRORS.get(str(name)))
-        if fault and fault.kind is Kind.LIMIT and self._resets_at:
+        fault = self._monitor.call_fault(message, status, _ERRORS.get(str(name)))
+        if fault.kind is Kind.LIMIT and self._resets_at:
             return replace(fault, until=self._resets_at)
         return fault

@@ -102,7 +102,9 @@ class Stream:
         status = data.get("statusCode")
         what = f"The provider answered {status}." if status else "The call to the provider failed."
         message = f"{what} {data.get('errorMessage') or ''}".strip()
-        if (fault := self._fault(message, data, data.get("failureKind"))) is None:
+        fault = self._fault(message, data, data.get("failureKind"))
+        if fault.kind is Kind.UNKNOWN:
+            # Copilot may mend the request, and ends the session if it cannot.
             return
         self._stop_timer()
         if data.get("retryAttempt", 0) >= MOST_RETRIES:
@@ -112,8 +114,8 @@ class Stream:
             loop = asyncio.get_running_loop()
             self._retry_timer = loop.call_later(LONGEST_RETRY_WAIT, self._give_up, fault)
 
-    def _fault(self, message: str, data: Json, category: str | None) -> Fault | None:
-        return self._monitor.fault_in(message, data.get("statusCode"), _ERRORS.get(category or ""))
+    def _fault(self, message: str, data: Json, category: str | None) -> Fault:
+        return self._monitor.call_fault(message, data.get("statusCode"), _ERRORS.get(category or ""))
 
     def _give_up(self, fault: Fault) -> None:
         self._monitor.failed(fault.message, fault)

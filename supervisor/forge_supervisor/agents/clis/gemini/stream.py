@@ -17,7 +17,6 @@ NEVER_RAN = (DENIED, "invalid_tool_params", "tool_not_registered", "unhandled_ex
 """The errors that reach the model without passing the hook for results."""
 NO_LOGIN = 41
 _CODE = re.compile(r'"code\\*":\s*([45]\d\d)\b')
-_UNREACHABLE = re.compile(r"fetch failed|ECONN(REFUSED|RESET)|ETIMEDOUT|ENOTFOUND|EAI_AGAIN")
 _QUOTA = re.compile(r"exhausted your|exceeded your current quota|quota will reset", re.I)
 
 
@@ -95,6 +94,4 @@ class Stream:
                 status = exit_status + 256
             if _QUOTA.search(self._error):
                 hint = Kind.LIMIT
-            elif _UNREACHABLE.search(self._error):
-                hint = Kind.OVERLOAD
-            monitor.failed(self._error, monitor.fault_in(self._error, status, hint))
+            monitor.failed(self._error, monitor.call_fault(self._error, status, hint))

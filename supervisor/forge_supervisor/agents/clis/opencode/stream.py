@@ -169,4 +169,4 @@ class Stream(Plugin):
         data = error.get("data") or {}
         message = str(data.get("message") or error.get("name"))
         hint = faults.Kind.LOGIN if error.get("name") == "ProviderAuthError" else None
-        self.monitor.failed(message, self.monitor.fault_in(message, data.get("statusCode"), hint))
+        self.monitor.failed(message, self.monitor.call_fault(message, data.get("statusCode"), hint))

@@ -5,7 +5,6 @@ import json
 import re
 from dataclasses import replace
 
-from forge_supervisor.agents import faults
 from forge_supervisor.agents.adapter import MALFORMED, Json, counts
 from forge_supervisor.agents.clis.shapes import Kinds
 from forge_supervisor.agents.hooks.plugin import Plugin, Result, Turn, whole_output
@@ -50,7 +49,6 @@ class Stream(Plugin):
         super().__init__(monitor)
         self._last: Json = {}
         self._error: str | None = None
-        self._retried = False
 
     def to_call(self, call_id: str, tool: str, arguments: Json) -> Call:
         kind, key = _KINDS.get(tool, ("other", ""))
@@ -123,7 +121,6 @@ class Stream(Plugin):
                 case "turn_end" if self._error is None:
                     self.streamed(self._turn([event["message"], *event["toolResults"]]))
                 case "auto_retry_start":
-                    self._retried = True
                     self.monitor.silent_for(event["delayMs"] / 1000)
                 case "agent_end" if self._error is None:
                     self.monitor.finished(_joined(self._last, "text"))
@@ -133,7 +130,7 @@ class Stream(Plugin):
         if message["stopReason"] in ("error", "aborted"):
             self._error = message.get("errorMessage") or "The model call was aborted."
         else:
-            self._error, self._retried = None, False
+            self._error = None
         if self._error is None or turn.usage.context:
             self.replied(turn)
 
@@ -144,7 +141,4 @@ class Stream(Plugin):
         status = None
         if found := _STATUS.match(self._error):
             status = int(found[1])
-        fault = self.monitor.fault_in(self._error, status)
-        if fault is None and self._retried and status is None:
-            fault = faults.classify(self._error, hint=faults.Kind.OVERLOAD)
-        self.monitor.failed(self._error, fault)
+        self.monitor.failed(self._error, self.monitor.call_fault(self._error, status))
