@@ -68,7 +68,9 @@ def test_files_that_left_no_room_can_be_shortened(box):
 
 
 async def test_claude_code_falls_back_on_agents_md(box):
-    with staged(box.setup(files={"AGENTS.md": "Say FALLBACK.\n"}), "claude", lambda _: iter([finish()])) as model:
+    with staged(
+        box.setup(files={"AGENTS.md": "Say FALLBACK.\n"}), "claude", lambda _: iter([finish()])
+    ) as model:
         await bare_session(box, "claude")
     assert "FALLBACK" in model.requests[0].whole
     assert list(instruction_files("claude", box.root, box.env)) == [box.root / "AGENTS.md"]

@@ -58,6 +58,7 @@ def test_claude_code_without_the_hooks_is_noticed_and_trusted_again_once_a_trim_
         assert box.query("SELECT value FROM facts WHERE key = 'trims_take:claude'") == [("false",)]
         assert not box.events("result_trimmed")
         old.write_text(f'#!/bin/bash\nexec {bundled_claude()} "$@"\n')
+        box.write("0.log", source_text(120))
         box.forge("retry", "1")
         box.forge("run", code=1)
     assert box.events("trim_checked")[-1]["took"]

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import pytest
 
+from forge_supervisor.agents.faults import Kind
 from forge_supervisor.rehearsal import Refusal, Reply, extra_usage, finish
-from tests.agents.staging import AGENTS, stage_of, staged
+from tests.agents.staging import AGENTS, bare_session, stage_of, staged
 from tests.support import TWO_TASKS, source_text
 
 pytestmark = pytest.mark.slow
@@ -76,21 +77,27 @@ def test_allowed_extra_usage_goes_on_through_an_overload_and_up_to_the_cap(box, 
 
 @pytest.mark.parametrize("answer", [FILTERED, Reply("So", breaks_off=FILTERED)], ids=["400", "in mid-stream"])
 @pytest.mark.parametrize("name", AGENTS)
-def test_an_unknown_fault_blocks_its_task_and_the_next_one_runs(box, name, answer):
-    def play(request):
-        while request.prompt.count("# Task 1"):
-            yield answer
-        yield run(name, "touch made")
-        yield finish()
-
-    with staged(box.setup(TWO_TASKS, keep_going=True, **QUICK), name, play):
-        box.forge("run", code=1)
-    first, second = box.json("tasks")
-    assert (first["state"], second["state"]) == ("blocked", "done")
-    assert len(box.events("session_started")) == 4
+async def test_an_unknown_fault_is_not_taken_for_an_outage(box, name, answer):
+    with staged(box.setup(), name, lambda _: itertools.repeat(answer)):
+        fault = (await bare_session(box, name)).fault
+    assert fault.kind is Kind.UNKNOWN, fault
     # Gemini CLI drops the words of an error that comes after the first chunk.
     if name != "gemini" or answer is FILTERED:
-        assert FILTERED.message in box.events("task_blocked")[0]["reason"]
+        assert FILTERED.message in fault.message
+
+
+def test_an_unknown_fault_blocks_its_task_and_the_next_one_runs(box):
+    def play(request):
+        while "# Task 1" in request.prompt:
+            yield FILTERED
+        yield run("claude", "touch made")
+        yield finish()
+
+    with staged(box.setup(TWO_TASKS, keep_going=True, **QUICK), "claude", play):
+        box.forge("run", code=1)
+    assert [task["state"] for task in box.json("tasks")] == ["blocked", "done"]
+    assert len(box.events("session_started")) == 4
+    assert FILTERED.message in box.events("task_blocked")[0]["reason"]
     assert not box.events("attempt_failed")
 
 

@@ -173,7 +173,7 @@ def test_no_circle_of_stages_can_be_gone_round_for_ever():
     def essence(chain):
         effort = chain.effort
         counts = effort.attempts, effort.sessions, effort.rung, effort.refusals
-        return chain.stage, chain.work.tree, chain.vetting, *counts
+        return chain.stage, chain.work.tree, repr(chain.vetting), *counts
 
     def used(chain):
         return chain.effort.rung, chain.effort.sessions, chain.stage is not Stage.WORKING

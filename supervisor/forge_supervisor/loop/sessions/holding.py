@@ -43,8 +43,8 @@ def _room(run: Run, agent: Profile) -> room.Room:
     return room.room_for(run.settings, run.ledger, agent, run.project.root, run.host.environment)
 
 
-def _note_overhead(run: Run, agent: Profile, overhead: int) -> None:
-    room.remember(run.ledger, agent, overhead, _room(run, agent))
+def _note_overhead(run: Run, agent: Profile, overhead: int, prompt: str) -> None:
+    room.remember(run.ledger, agent, overhead, _room(run, agent), run.host.count(prompt))
     measured = _room(run, agent)
     if measured.limits.lowered_by and measured.limits.enforce:
         caution = events.Caution(message=measured.explanation(run.project.root))
@@ -81,8 +81,7 @@ async def hold(
     watch = PlanWatch(run.plan, run.state.session(order.session))
     live = run.live[order.session] = LiveSession(order.task)
     watches_tools = sees_tools(run.settings, order.for_agent)
-    # A session with fewer tools has less overhead than those that do the work.
-    has_all_tools = order.for_agent.access == "write"
+    access, prompt = order.for_agent.access, order.for_agent.prompt
 
     def emit(event: events.Event) -> None:
         run.bus.emit(event)
@@ -92,8 +91,9 @@ async def hold(
             watch.end_turn()
         elif isinstance(event, events.Usage) and (spent := run.budgets.spent_cap()):
             run.live.order(Order.SUSPEND, spent)
-        elif isinstance(event, events.LinesMeasured) and has_all_tools:
-            _note_overhead(run, agent, event.overhead)
+        elif isinstance(event, events.LinesMeasured) and access == "write":
+            # A session with fewer tools has less overhead than those that do the work.
+            _note_overhead(run, agent, event.overhead, prompt)
         elif isinstance(event, events.TrimChecked):
             run.ledger.set_fact(briefing.trims_key(agent), event.took)
         if listener:

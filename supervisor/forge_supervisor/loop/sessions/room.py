@@ -67,6 +67,12 @@ def room_for(
     return Room(files, overhead, bool(known), registry.limits_for(settings, agent).under(overhead))
 
 
-def remember(ledger: Ledger, agent: Profile, overhead: int, room: Room) -> None:
-    """With the size that the files had, so that an edit of them shows before the next call."""
+def remember(ledger: Ledger, agent: Profile, overhead: int, room: Room, prompt: int) -> None:
+    """With the size that the files had, so that an edit of them shows before the next call.
+
+    Our cautious count of a long prompt makes the overhead look smaller. The next prompt may be short, so a fall
+    that `prompt` tokens could explain is not believed.
+    """
+    if room.measured and 0 < room.overhead - overhead < prompt / 2:
+        overhead = room.overhead
     ledger.set_fact(_key(agent), {"overhead": overhead, "files": sum(room.files.values())})
