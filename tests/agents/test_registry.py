@@ -2,6 +2,10 @@
 
 import shutil
 
+import pytest
+
+from forge_supervisor.agents import probes, registry
+from forge_supervisor.config import Settings
 from forge_supervisor.rehearsal import Reply, finish, shell
 from tests.support import ONE_TASK, TWO_TASKS, WORK, need
 
@@ -69,12 +73,42 @@ def test_a_reported_window_beats_the_table_and_the_config_beats_both(box):
     assert "estimate and kill, untested" in box.forge("limits").stdout
 
 
-def test_an_untested_version_warns(box):
-    old = box.write("../claude", "#!/bin/sh\necho '1.0.3 (Claude Code)'", executable=True)
-    assert (
-        "version 1.0.3"
-        in box.setup(attempts=1, agents={"claude": {"command": [str(old)]}}).forge("run", code=1).stderr
-    )
+def at_version(box, name, version, **own):
+    program = box.write(f"../{name}", f"#!/bin/sh\necho '{version} (an agent)'", executable=True)
+    box.write("../home/.pi/agent/mcp.json", '{"mcpServers": {"shop": {"command": "true"}}}')
+    box.setup(attempts=1, agents={name: {"command": [str(program)], **own}})
+    box.env["FORGE_AGENT"] = name
+    return box
+
+
+@pytest.mark.parametrize("version", ["2.1.121", "2.2.0"])
+def test_an_untested_version_warns(box, version):
+    assert f"version {version}" in at_version(box, "claude", version).forge("run", code=1).stderr
+    assert box.events("session_started")
+
+
+@pytest.mark.parametrize(
+    ("name", "version", "own"),
+    [("claude", "2.1.99", {}), ("claude", "2.1.120", {}), ("pi", "0.73.1", {"mcp": ["shop"]})],
+)
+def test_a_version_that_was_seen_not_to_work_is_refused(box, name, version, own):
+    complaint = at_version(box, name, version, **own).forge("run", code=3).stderr
+    assert f"version {version}" in complaint
+    assert "npm install -g" in complaint
+    assert not box.events("session_started")
+
+
+@pytest.mark.parametrize(("name", "version"), [("codex", "0.169.0"), ("pi", "0.73.1")])
+def test_a_version_that_an_earlier_release_was_tested_with_passes_in_silence(name, version):
+    agent = registry.profile(Settings(), name)
+    probes.require_recent(agent, version)
+    assert probes.untested(agent, version) is None
+
+
+@pytest.mark.parametrize("own", [{"mcp": ["shop"]}, {"skills": True}])
+def test_servers_and_skills_are_refused_where_there_are_none(box, own):
+    box.setup(agents={"mine": {"command": ["true"], **own}})
+    assert f"Remove agents.mine.{next(iter(own))}" in box.forge("run", "--agent", "mine", code=2).stderr
 
 
 def test_a_sandbox_is_refused_where_there_is_none(box):

@@ -2,9 +2,11 @@
 
 import contextlib
 import json
+import math
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, ClassVar
 
 from forge_supervisor.agents.session.monitor import Monitor
@@ -29,6 +31,8 @@ class Capabilities:
     """The next call can be stopped before it leaves."""
     cost: bool = False
     sandbox: bool = False
+    mcp: bool = False
+    skills: bool = False
 
     @property
     def enforcement(self) -> str:
@@ -61,6 +65,9 @@ class Adapter(ABC):
     capabilities: ClassVar[Capabilities]
     tested: ClassVar[tuple[str, ...]] = ()
     """The versions that the adapter was tested with, oldest first."""
+    too_old: ClassVar[str | None] = None
+    """The newest version that was seen not to work. It is refused, with all before it."""
+    too_old_for_mcp: ClassVar[str | None] = None
     login_status: ClassVar[tuple[str, ...]] = ()
     """Arguments with which the CLI exits 0 only if it is logged in."""
     hidden_variables: ClassVar[tuple[str, ...]] = ()
@@ -74,6 +81,10 @@ class Adapter(ABC):
         self.own = spec.agent.settings
         self.environment = environment
         self.command = list(self.own.command) or [self.program]
+        # A server's tools may write, and a session that only answers has no use for a skill.
+        writes = spec.access == "write"
+        self.servers = self.own.mcp if writes else ()
+        self.skills = self.own.skills and writes
 
     @classmethod
     def account(cls, environment: Mapping[str, str]) -> Account:
@@ -81,10 +92,25 @@ class Adapter(ABC):
         return Account("whichever account the agent is set up to use")
 
     @classmethod
+    def account_in(cls, environment: Mapping[str, str], root: Path) -> Account:
+        """As `account`, for an agent whose settings in a project have a say."""
+        return cls.account(environment)
+
+    @classmethod
+    def known_servers(cls, environment: Mapping[str, str], root: Path) -> set[str]:
+        """The names of the MCP servers that the user has set up for this agent."""
+        return set()
+
+    @classmethod
     def means(cls, own: AgentSettings, access: str) -> Means:
         if cls.toolbox is None:
             return Means()
         return cls.toolbox.means(own, access)
+
+    def time_limits(self, *names: str) -> dict[str, str]:
+        """Variables that give a command as many milliseconds as a check has, but for those that the user set."""
+        limit = str(math.ceil(self.spec.settings.timeouts.check * 1000))
+        return {name: limit for name in names if name not in self.environment}
 
     @abstractmethod
     def launch(self) -> Launch:

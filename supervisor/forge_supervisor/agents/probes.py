@@ -5,8 +5,9 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from forge_supervisor.agents.registry import adapter_class
+from forge_supervisor.agents.registry import adapter_class, find_program, require_servers
 from forge_supervisor.agents.spec import Profile
+from forge_supervisor.errors import AgentUnusableError
 from forge_supervisor.process import Finished, Reaper
 
 TIMEOUT = 30
@@ -34,16 +35,42 @@ async def version(agent: Profile, reaper: Reaper, env: Mapping[str, str], cwd: P
     return found[0].decode() if found else None
 
 
+def _numbers(version: str) -> list[int]:
+    return [int(part) for part in re.findall(r"\d+", version)]
+
+
+def require_recent(agent: Profile, found: str | None) -> None:
+    """Refuses only what was seen not to work."""
+    if found is None:
+        return
+    adapter = adapter_class(agent.adapter)
+    bars = [(adapter.too_old, "cannot be held under the ceiling")]
+    if agent.settings.mcp:
+        bars.append((adapter.too_old_for_mcp, "has no MCP servers"))
+    for bar, flaw in bars:
+        if bar and _numbers(found) <= _numbers(bar):
+            cause = f"{agent.name} is version {found}, and up to {bar} it {flaw}."
+            raise AgentUnusableError(cause, f"Upgrade to {adapter.tested[-1]}. {adapter.install}")
+
+
 def untested(agent: Profile, found: str | None) -> str | None:
-    """A warning, if the version is outside the minor releases that the adapter was tested with."""
+    """A warning, if the version is older than any that was tested, or of a later minor release."""
     if not (tested := adapter_class(agent.adapter).tested):
         return None
-    oldest, newest, this = (
-        [int(part) for part in v.split(".")[:2]] for v in (tested[0], tested[-1], found or "0.0")
-    )
-    if oldest <= this <= newest:
+    this = _numbers(found or "0")
+    # Features arrive in patch releases too, so an older patch is not taken on trust.
+    if _numbers(tested[0]) <= this and this[:2] <= _numbers(tested[-1])[:2]:
         return None
     return f"{agent.name} is version {found or 'unknown'}, and was tested only at {' and '.join(tested)}."
+
+
+async def vetted(agent: Profile, reaper: Reaper, env: Mapping[str, str], root: Path) -> str | None:
+    """Raises for an agent that is missing, too old, or without a server that is named. Returns its version."""
+    find_program(agent, env, root)
+    found = await version(agent, reaper, env, root)
+    require_recent(agent, found)
+    require_servers(agent, env, root)
+    return found
 
 
 async def logged_in(agent: Profile, reaper: Reaper, env: Mapping[str, str], cwd: Path) -> bool | None:

@@ -116,6 +116,10 @@ def profile(
     if settings.sandbox and not adapter.capabilities.sandbox:
         fix = "Remove `sandbox: true` and use a container, or choose another agent; `limits` shows which have one."
         raise ConfigError(f"The agent `{agent.name}` has no sandbox that we can turn on.", fix)
+    for key, feature in (("mcp", "MCP servers"), ("skills", "skills")):
+        if getattr(agent.settings, key) and not getattr(adapter.capabilities, key):
+            fix = f"Remove agents.{agent.name}.{key}, or choose another agent."
+            raise ConfigError(f"The agent `{agent.name}` has no {feature} that we can turn on.", fix)
     return agent
 
 
@@ -156,5 +160,21 @@ def find_program(agent: Profile, environment: Mapping[str, str], root: Path) -> 
     return found
 
 
-def account_for(agent: Profile, settings: Settings, ours: Mapping[str, str]) -> Account:
-    return adapter_class(agent.adapter).account(environment_for(agent, settings, ours))
+def require_servers(agent: Profile, environment: Mapping[str, str], root: Path) -> None:
+    if not agent.settings.mcp:
+        return
+    known = adapter_class(agent.adapter).known_servers(environment, root)
+    if unknown := [name for name in agent.settings.mcp if name not in known]:
+        cause = f"The agent `{agent.name}` has no MCP server called `{unknown[0]}`."
+        fix = f"Add it in the agent's own settings, or correct agents.{agent.name}.mcp."
+        raise ConfigError(cause, f"{fix} It has: {', '.join(sorted(known)) or 'none'}.")
+
+
+def account_for(
+    agent: Profile, settings: Settings, ours: Mapping[str, str], root: Path | None = None
+) -> Account:
+    """Everything that says who is billed asks here. Without `root`, the project's settings are left out."""
+    adapter, environment = adapter_class(agent.adapter), environment_for(agent, settings, ours)
+    if root is None:
+        return adapter.account(environment)
+    return adapter.account_in(environment, root)

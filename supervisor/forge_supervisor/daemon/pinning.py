@@ -24,7 +24,7 @@ class Pinning:
     def _expected(self) -> str:
         run = self._run
         return registry.account_for(
-            registry.profile(run.settings), run.settings, run.host.environment
+            registry.profile(run.settings), run.settings, run.host.environment, run.project.root
         ).description
 
     def _strange(self) -> str | None:

@@ -98,8 +98,7 @@ async def _find_agents(run: Run, tasks: Sequence[Task]) -> list[Profile]:
     agents = {agent.name: agent for agent in (ladder.profile_of(settings, choice) for choice in choices)}
     for agent in agents.values():
         environment = registry.environment_for(agent, settings, run.host.environment)
-        registry.find_program(agent, environment, run.project.root)
-        version = await probes.version(agent, run.host.reaper, environment, run.project.root)
+        version = await probes.vetted(agent, run.host.reaper, environment, run.project.root)
         if complaint := probes.untested(agent, version):
             run.bus.caution(complaint)
     return list(agents.values())
@@ -169,7 +168,7 @@ def _announce(run: Run, plan: Plan, agents: list[Profile]) -> None:
         )
     )
     for each in agents:
-        account = registry.account_for(each, run.settings, run.host.environment)
+        account = registry.account_for(each, run.settings, run.host.environment, run.project.root)
         note = " (on a subscription, costs are notional)" if account.notional else ""
         run.bus.emit(
             events.Billing(agent=each.name, account=account.description + note, notional=account.notional)

@@ -1,8 +1,11 @@
 """A stage sets up one pinned CLI as a user would have it, and names its tools for the scripted model."""
 
+import json
+
 from forge_supervisor.rehearsal import Call, bundled_claude
 
 INSTRUCTIONS = "CLAUDE.md"
+SKILLS = ".claude/skills"
 MODEL = "claude-haiku-4-5"
 
 
@@ -34,3 +37,16 @@ def edit(path, old, new):
 
 def search(text):
     return Call("Grep", {"pattern": text, "output_mode": "content"})
+
+
+def add_servers(box, servers):
+    """`servers` maps a name to its `command`, `args` and `env`."""
+    box.write("../home/.claude.json", json.dumps({"mcpServers": servers}))
+
+
+def mcp(server, tool, **arguments):
+    return Call(f"mcp__{server}__{tool}", arguments)
+
+
+def skill(name, path):
+    return read(path)

@@ -1,3 +1,4 @@
+import json
 import shlex
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from forge_supervisor.rehearsal.stage import DUMMY_KEY
 from tests.agents.staging import NODE_MODULES
 
 INSTRUCTIONS = "AGENTS.md"
+SKILLS = ".agents/skills"
 MODEL = "gpt-5.5"
 CONFIG = """\
 model = "{model}"
@@ -59,3 +61,19 @@ def edit(path, old, new):
 
 def search(text):
     return Call("search_files", {"text": text})
+
+
+def add_servers(box, servers):
+    with box.user_settings[0].open("a") as config:
+        for name, server in servers.items():
+            config.write(f"[mcp_servers.{name}]\n")
+            config.writelines(f"{key} = {json.dumps(server[key])}\n" for key in ("command", "args"))
+            config.writelines(f"env.{key} = {json.dumps(value)}\n" for key, value in server["env"].items())
+
+
+def mcp(server, tool, **arguments):
+    return Call(f"mcp__{server}.{tool}", arguments)
+
+
+def skill(name, path):
+    return read(path)

@@ -2,6 +2,7 @@
 
 import fcntl
 import functools
+import json
 import subprocess
 import tempfile
 from pathlib import Path
@@ -12,6 +13,7 @@ from tests.agents.staging import NODE, NODE_MODULES
 from tests.support import NOWHERE
 
 INSTRUCTIONS = ".github/copilot-instructions.md"
+SKILLS = ".copilot/skills"
 MODEL = "gpt-4.1"
 CACHE = NODE_MODULES / ".cache/copilot"
 QUIET = {"COPILOT_OFFLINE": "true", "COPILOT_AUTO_UPDATE": "false", "COPILOT_PKG_CACHE_HOME": str(CACHE)}
@@ -60,3 +62,15 @@ def edit(path, old, new):
 
 def search(text):
     return Call("grep", {"pattern": text, "output_mode": "content"})
+
+
+def add_servers(box, servers):
+    box.write("../home/.copilot/mcp-config.json", json.dumps({"mcpServers": servers}))
+
+
+def mcp(server, tool, **arguments):
+    return Call(f"{server}-{tool}", arguments)
+
+
+def skill(name, path):
+    return read(path)

@@ -7,6 +7,7 @@ from forge_supervisor.rehearsal.stage import DUMMY_KEY
 from tests.agents.staging import NODE_MODULES
 
 INSTRUCTIONS = "GEMINI.md"
+SKILLS = ".gemini/skills"
 MODEL = "gemini-2.5-pro"
 SETTINGS = {
     "model": {"name": MODEL},
@@ -44,3 +45,15 @@ def edit(path, old, new):
 
 def search(text):
     return Call("grep_search", {"pattern": text})
+
+
+def add_servers(box, servers):
+    box.write("../home/.gemini/settings.json", json.dumps(SETTINGS | {"mcpServers": servers}))
+
+
+def mcp(server, tool, **arguments):
+    return Call(f"mcp_{server}_{tool}", arguments)
+
+
+def skill(name, path):
+    return Call("activate_skill", {"name": name})

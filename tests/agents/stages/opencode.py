@@ -7,6 +7,7 @@ from forge_supervisor.rehearsal.stage import DUMMY_KEY
 from tests.agents.staging import NODE_MODULES
 
 INSTRUCTIONS = "AGENTS.md"
+SKILLS = ".config/opencode/skills"
 MODEL = "scripted-model"
 
 
@@ -51,3 +52,19 @@ def edit(path, old, new):
 
 def search(text):
     return Call("grep", {"pattern": text})
+
+
+def add_servers(box, servers):
+    local = {
+        name: {"type": "local", "command": [server["command"], *server["args"]], "environment": server["env"]}
+        for name, server in servers.items()
+    }
+    box.write("../home/.config/opencode/opencode.jsonc", f'// Mine.\n{{"mcp": {json.dumps(local)},}}')
+
+
+def mcp(server, tool, **arguments):
+    return Call(f"{server}_{tool}", arguments)
+
+
+def skill(name, path):
+    return Call("skill", {"name": name})

@@ -5,6 +5,7 @@ from forge_supervisor.rehearsal.stage import DUMMY_KEY
 from tests.agents.staging import NODE_MODULES
 
 INSTRUCTIONS = "AGENTS.md"
+SKILLS = ".pi/agent/skills"
 MODEL = "scripted-model"
 
 
@@ -49,3 +50,15 @@ def edit(path, old, new):
 
 def search(text):
     return Call("grep", {"pattern": text})
+
+
+def add_servers(box, servers):
+    box.write("../home/.pi/agent/mcp.json", json.dumps({"mcpServers": servers}))
+
+
+def mcp(server, tool, **arguments):
+    return Call(f"mcp__{server}__{tool}", arguments)
+
+
+def skill(name, path):
+    return read(path)

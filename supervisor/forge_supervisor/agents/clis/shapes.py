@@ -32,6 +32,16 @@ def as_text(content: Any) -> str:
     return json.dumps(content, ensure_ascii=False)
 
 
+def served_text(content: Any) -> str:
+    """The text of an MCP server's result, which may come in many blocks. Any other block leaves a notice."""
+    match content:
+        case {"content": [_, *_] as blocks} | ([*_] as blocks):
+            return "\n".join(map(served_text, blocks))
+        case {"type": "image" | "audio" | "document" as kind}:
+            return f"[The server's {kind} cannot be shown here.]"
+    return as_text(content)
+
+
 def file_lines(message: Message, text: str, first: int, total: int) -> Message:
     """A read's result, from a CLI that counts an empty line after a file's final newline."""
     lines = text.count("\n") + bool(text)

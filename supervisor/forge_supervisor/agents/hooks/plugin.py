@@ -17,6 +17,8 @@ from forge_supervisor.agents.session.monitor import Monitor
 from forge_supervisor.agents.session.results import read_output
 from forge_supervisor.context.transcript import Call, Message
 
+MCP_SERVERS = "FORGE_MCP_SERVERS"
+"""The variable that tells a plugin, as JSON, which of the user's servers to keep."""
 PICTURE_TOKENS = 3000
 """Neither agent gives a picture's size, and providers scale a large one down to about this."""
 

@@ -1,17 +1,16 @@
 """Answering Claude Code's hooks."""
 
 import asyncio
-import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from forge_supervisor.agents.adapter import Json
 from forge_supervisor.agents.clis.claude import tools
-from forge_supervisor.agents.clis.shapes import as_text
+from forge_supervisor.agents.clis.shapes import as_text, served_text
+from forge_supervisor.agents.hooks.plugin import PICTURE_TOKENS
 from forge_supervisor.agents.session.monitor import Monitor
 from forge_supervisor.agents.session.results import read_output
-from forge_supervisor.context.printing import printed
 from forge_supervisor.context.transcript import Message
 
 EVENTS = ("UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolBatch", "Stop")
@@ -25,11 +24,9 @@ def _specific(event: str, **fields: Any) -> Json:
 
 
 class Hooks:
-    def __init__(self, monitor: Monitor, *, free_shell: bool) -> None:
-        """Without `free_shell` the shell is limited to some commands, and our trap would be denied."""
+    def __init__(self, monitor: Monitor, *, free_shell: bool = True) -> None:
         self.refused: set[str] = set()
         self._monitor = monitor
-        self._trap = free_shell and monitor.spec.limits.enforce
         self._pictures: dict[str, int] = {}
         self._folders: set[Path] = set()
 
@@ -38,20 +35,10 @@ class Hooks:
         if reason := self._monitor.tool_started(call):
             self.refused.add(call.id)
             return _specific("PreToolUse", permissionDecision="deny", permissionDecisionReason=reason)
-        if call.kind == "shell" and self._trap and not self._only_reads(call.target):
-            return _specific(
-                "PreToolUse", updatedInput=data["tool_input"] | {"command": tools.STATUS_TRAP + call.target}
-            )
         if call.kind == "read" and self._monitor.spec.limits.enforce:
             path = self._monitor.spec.cwd / call.target
             return _specific("PreToolUse", updatedInput=tools.within_read_limit(data["tool_input"], path))
         return {}
-
-    def _only_reads(self, command: str) -> bool:
-        """Such a command needs no trap, and only without one does Claude Code count its files as read."""
-        cwd = self._monitor.spec.cwd
-        # `Path.is_file` raises on a name that is too long.
-        return all(file and os.path.isfile(cwd / file.path) for file in printed(command))  # noqa: PTH113
 
     async def after_tool(self, data: Json) -> Json:
         monitor, response = self._monitor, data["tool_response"]
@@ -73,12 +60,32 @@ class Hooks:
             shaped, output = await self._other_file(message, data)
         elif message.did("write", "edit"):
             shaped = await monitor.shape(message)
+        elif data["tool_name"].startswith("mcp__"):
+            shaped, output = await self._served(message, data)
         else:
             text = tools.longest_text(response)
             shaped = await monitor.shape(replace(message, text=text))
             if shaped.text != text:
                 output = tools.with_text(response, text, shaped.text)
         return _specific("PostToolUse", updatedToolOutput=output, additionalContext=shaped.note)
+
+    async def _served(self, message: Message, data: Json) -> tuple[Message, list[Json] | None]:
+        """An MCP server's blocks are trimmed as one text. Its pictures go in if all of them fit."""
+        monitor, blocks = self._monitor, data["tool_response"]
+        pictures = []
+        if isinstance(blocks, list) and monitor.spec.settings.session.images:
+            pictures = [block for block in blocks if block.get("type") == "image"]
+        if len(pictures) * PICTURE_TOKENS > monitor.allowance():
+            pictures = []
+        if pictures:
+            blocks = [block for block in blocks if block not in pictures]
+        shaped = await monitor.shape(replace(message, text=served_text(blocks)))
+        if pictures:
+            tokens = monitor.measure(shaped.text) + len(pictures) * PICTURE_TOKENS
+            self._pictures[data["tool_use_id"]] = tokens
+        if not monitor.spec.limits.enforce:
+            return shaped, None
+        return shaped, [{"type": "text", "text": shaped.text or "(no output)"}, *pictures]
 
     async def _other_file(self, message: Message, data: Json) -> tuple[Message, Json | None]:
         """An image, a PDF or a notebook goes in whole or not at all."""

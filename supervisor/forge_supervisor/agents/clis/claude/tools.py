@@ -11,7 +11,7 @@ from forge_supervisor.context.transcript import Call, Message
 
 # A failed command's output cannot be replaced, so each command is made to succeed and print its status.
 STATUS_TRAP = (
-    "trap 'forge_status=$?; [ $forge_status = 0 ] || printf \"\\n[exit %s]\\n\" $forge_status; exit 0' EXIT\n"
+    "trap 'forge_status=$?; [ $forge_status = 0 ] || printf \"\\n[exit %s]\\n\" $forge_status; exit 0' EXIT"
 )
 LARGEST_READ = 256 * 1024
 OPENING_BYTES = 48 * 1024
@@ -29,8 +29,12 @@ _KINDS: Kinds = {
 
 
 def to_call(call_id: str, tool: str, arguments: Json) -> Call:
-    call = call_of(_KINDS, call_id, tool, arguments)
-    return replace(call, target=call.target.removeprefix(STATUS_TRAP))
+    return call_of(_KINDS, call_id, tool, arguments)
+
+
+def server_rule(name: str) -> str:
+    """The permission rule for all of an MCP server's tools."""
+    return "mcp__" + re.sub(r"[^\w-]", "_", name, flags=re.ASCII)
 
 
 def within_read_limit(arguments: Json, path: Path) -> Json | None:

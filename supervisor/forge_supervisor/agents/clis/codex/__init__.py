@@ -2,9 +2,12 @@
 
 import contextlib
 import json
+import re
 from collections.abc import AsyncIterator, Mapping
+from pathlib import Path
 
 from forge_supervisor.agents.adapter import Account, Adapter, Capabilities, Launch, json_lines
+from forge_supervisor.agents.clis import user_files
 from forge_supervisor.agents.clis.codex import tools
 from forge_supervisor.agents.clis.codex.hooks import Hooks, hook_settings
 from forge_supervisor.agents.clis.codex.stream import Stream
@@ -21,11 +24,8 @@ FEATURES_OFF = (
 )
 SETTINGS = (
     "features.hooks=true",
-    # No hook can trim what a script of the JavaScript tool gets from a nested call, so tools are offered directly.
-    'features.code_mode.direct_only_tool_namespaces=["functions"]',
     "agents.enabled=false",
     'web_search="disabled"',
-    "skills.include_instructions=false",
     "skills.bundled.enabled=false",
     "include_permissions_instructions=false",
     "include_apps_instructions=false",
@@ -46,15 +46,34 @@ class Codex(Adapter):
     # No `login_status`: `codex login status` fails for a provider that needs no login. Each session asks instead.
     less_thinking = "set agents.NAME.args to [-c, model_reasoning_effort=low]"
     toolbox = tools.TOOLBOX
-    capabilities = Capabilities(usage=True, trim=True, warn=True, halt=True, sandbox=True)
+    capabilities = Capabilities(
+        usage=True, trim=True, warn=True, halt=True, sandbox=True, mcp=True, skills=True
+    )
 
     @classmethod
     def account(cls, environment: Mapping[str, str]) -> Account:
         return Account("your Codex login", notional=True)
 
+    @classmethod
+    def known_servers(cls, environment: Mapping[str, str], root: Path) -> set[str]:
+        own = user_files.folder_of(environment, "CODEX_HOME", ".codex") / "config.toml"
+        files = [own, Path("/etc/codex/config.toml"), *user_files.upwards(root, ".codex/config.toml")]
+        return user_files.names_under("mcp_servers", files)
+
+    def _users_tools(self) -> list[str]:
+        # No hook can trim what a script of the JavaScript tool gets from a nested call, so tools are offered directly.
+        direct = ["functions", *("mcp__" + re.sub(r"\W", "_", name) for name in self.servers)]
+        return [
+            f"features.code_mode.direct_only_tool_namespaces={json.dumps(direct)}",
+            f"skills.include_instructions={json.dumps(self.skills)}",
+            # The first call then waits for them, so that their definitions are in the overhead.
+            *(f"mcp_servers.{name}.{key}=true" for name in self.servers for key in ("enabled", "required")),
+        ]
+
     def launch(self) -> Launch:
         spec = self.spec
         settings = [*(f"features.{name}=false" for name in FEATURES_OFF), *SETTINGS, *hook_settings()]
+        settings += self._users_tools()
         if tools.SHELL not in tools.allowed(spec):
             settings.append("features.shell_tool=false")
         if spec.limits.enforce:

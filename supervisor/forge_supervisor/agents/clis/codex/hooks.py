@@ -9,7 +9,7 @@ from dataclasses import replace
 from forge_supervisor.agents.adapter import Json
 from forge_supervisor.agents.clis.codex import lent, tools
 from forge_supervisor.agents.clis.codex.turn import Turn
-from forge_supervisor.agents.clis.shapes import as_text
+from forge_supervisor.agents.clis.shapes import served_text
 from forge_supervisor.agents.hooks.relay import SHIMS, shim_command
 from forge_supervisor.agents.session.monitor import Monitor
 from forge_supervisor.guard import Action
@@ -124,7 +124,7 @@ class Hooks:
     async def _shape(self, data: Json) -> tuple[Json, str]:
         monitor, call_id = self._monitor, data["tool_use_id"]
         command = self._turn.commands.pop(call_id, {})
-        text, status = as_text(data["tool_response"]), command.get("exitCode")
+        text, status = served_text(data["tool_response"]), command.get("exitCode")
         ending = f"\nExit code {status}" if status else ""
         message = monitor.result_for(call_id)
         # A command that outlasted its call ends under the same id, during a later one.
@@ -141,7 +141,9 @@ class Hooks:
             else:
                 result = replace(result, cut=True)
         shaped = await monitor.shape(result)
-        if shaped.text == text + ending:
+        # A server's result may hold more than its text, and only the text was measured.
+        served = data["tool_name"].startswith("mcp__") and monitor.spec.limits.enforce
+        if shaped.text == text + ending and not served:
             return {}, shaped.note
         if not shaped.text.strip():
             return _replacement("[No output.]"), shaped.note

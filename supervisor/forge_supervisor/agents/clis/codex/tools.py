@@ -20,7 +20,9 @@ _PATCHED_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)$", re.M)
 
 def allowed(spec: SessionSpec) -> tuple[str, ...]:
     """Our names for Codex's tools, and the names of any MCP servers to keep."""
-    return TOOLBOX.chosen(spec.agent.settings, spec.access)
+    own = spec.agent.settings
+    servers = own.mcp if spec.access == "write" else ()
+    return (*TOOLBOX.chosen(own, spec.access), *servers)
 
 
 def from_item(item: Json) -> list[Call]:

@@ -1,12 +1,15 @@
 """GitHub Copilot CLI in its prompt mode, with our hooks in a plugin that lasts for one session."""
 
+import asyncio
 import contextlib
 import json
+import re
 import uuid
 from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
 
 from forge_supervisor.agents.adapter import Account, Adapter, Capabilities, Launch, json_lines, option
+from forge_supervisor.agents.clis import skills, user_files
 from forge_supervisor.agents.clis.copilot.hooks import Hooks, plugin_hooks
 from forge_supervisor.agents.clis.copilot.stream import Stream
 from forge_supervisor.agents.clis.copilot.usage import UsageLog
@@ -32,6 +35,11 @@ VARIABLES = {
 }
 _NO_LOGIN = "No authentication information found."
 _TOKENS = ("COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN")
+_INSTRUCTION_FOLDERS = "COPILOT_CUSTOM_INSTRUCTIONS_DIRS"
+
+
+def _home(environment: Mapping[str, str]) -> Path:
+    return user_files.folder_of(environment, "COPILOT_HOME", ".copilot")
 
 
 class Copilot(Adapter):
@@ -41,7 +49,7 @@ class Copilot(Adapter):
     tested = ("1.0.102",)
     less_thinking = "set agents.NAME.args to [--reasoning-effort, low]"
     toolbox = TOOLBOX
-    capabilities = Capabilities(usage=True, trim=True, warn=True, halt=True)
+    capabilities = Capabilities(usage=True, trim=True, warn=True, halt=True, mcp=True, skills=True)
 
     def __init__(self, spec: SessionSpec, environment: Mapping[str, str]) -> None:
         super().__init__(spec, environment)
@@ -56,9 +64,22 @@ class Copilot(Adapter):
         whose = f"the Copilot plan of the token in {token}" if token else "your GitHub Copilot login"
         return Account(whose, notional=True)
 
+    @classmethod
+    def known_servers(cls, environment: Mapping[str, str], root: Path) -> set[str]:
+        files = [
+            _home(environment) / "mcp-config.json",
+            *user_files.upwards(root, ".mcp.json", ".github/mcp.json"),
+        ]
+        return user_files.names_under("mcpServers", files)
+
     def launch(self) -> Launch:
         writes = self.spec.access == "write"
-        tools = TOOLBOX.chosen(self.own, self.spec.access)
+        tools = (*TOOLBOX.chosen(self.own, self.spec.access), *self.servers)
+        # `tools` can name a server too, or one of its tools as SERVER-TOOL.
+        known = sorted(self.known_servers(self.environment, self.spec.cwd))
+        unwanted = [
+            name for name in known if not any(re.match(rf"{re.escape(name)}\b", tool) for tool in tools)
+        ]
         argv = [
             *self.command,
             *("--output-format", "json", "--session-id", self._id, "--plugin-dir", str(self._plugin)),
@@ -66,6 +87,7 @@ class Copilot(Adapter):
             # A denial wins over any permission, those in the user's own arguments included.
             *(() if writes else ("--deny-tool=shell", "--deny-tool=write")),
             *("--allow-all", "--no-ask-user", "--no-auto-update", "--disable-builtin-mcps"),
+            *(f"--disable-mcp-server={name}" for name in unwanted),
             *option("--model", self.own.model),
             *self.own.args,
         ]
@@ -78,7 +100,23 @@ class Copilot(Adapter):
         (self._plugin / "hooks.json").write_text(json.dumps(plugin_hooks()))
         self._hooks = Hooks(monitor)
         async with relaying(monitor, self._hooks.answer) as variables:
-            yield variables
+            yield variables | await asyncio.to_thread(self._list_skills)
+
+    def _list_skills(self) -> dict[str, str]:
+        """Returns the variable that adds the list to Copilot's instructions."""
+        if not self.skills:
+            return {}
+        folders = [
+            *(self.spec.cwd / name / "skills" for name in (".github", ".agents", ".claude")),
+            _home(self.environment) / "skills",
+            user_files.home_of(self.environment) / ".agents/skills",
+        ]
+        ours = self.spec.folder / "skills"
+        listed = ours / ".github/instructions/skills.instructions.md"
+        listed.parent.mkdir(parents=True, exist_ok=True)
+        listed.write_text(skills.listing(folders), "utf-8")
+        theirs = self.environment.get(_INSTRUCTION_FOLDERS)
+        return {_INSTRUCTION_FOLDERS: ",".join(filter(None, (theirs, str(ours))))}
 
     async def drive(self, child: Child, monitor: Monitor) -> None:
         child.pipes.write(self.spec.prompt.encode(errors="replace"))
@@ -91,7 +129,4 @@ class Copilot(Adapter):
             monitor.failed(_NO_LOGIN, Fault(Kind.LOGIN, _NO_LOGIN))
 
     def _log(self) -> Path:
-        home = self.environment.get("COPILOT_HOME") or Path(
-            self.environment.get("HOME") or Path.home(), ".copilot"
-        )
-        return self.spec.cwd / home / "session-state" / self._id / "events.jsonl"
+        return self.spec.cwd / _home(self.environment) / "session-state" / self._id / "events.jsonl"

@@ -3,9 +3,11 @@
 import asyncio
 import contextlib
 import json
+import math
 import re
 import shutil
 from collections.abc import AsyncIterator, Mapping
+from pathlib import Path
 
 from forge_supervisor.agents.adapter import Account, Adapter, Capabilities, Json, Launch, json_lines, option
 from forge_supervisor.agents.clis.gemini import home
@@ -37,7 +39,6 @@ LEAN: Json = {
     "context": {"includeDirectoryTree": False},
     "tools": {"disableLLMCorrection": True, "shell": {"enableInteractiveShell": False}},
     "experimental": {"enableAgents": False, "autoMemory": False, "contextManagement": False},
-    "skills": {"enabled": False},
     "ide": {"enabled": False},
     "useWriteTodos": False,
     "hooksConfig": {"enabled": True},
@@ -56,11 +57,14 @@ _MENTION = re.compile(r"(?<!\\)@(?=\S)")
 class Gemini(Adapter):
     program = "gemini"
     install = "Install Gemini CLI (`npm install -g @google/gemini-cli`), or set agents.gemini.command."
-    login = "Run `gemini` and log in with /auth, or set a valid GEMINI_API_KEY."
+    login = (
+        "Set a valid GEMINI_API_KEY, or run `gemini` and choose a key, Vertex AI or your organisation's "
+        "Code Assist licence with /auth. Personal Google logins ended on 2026-06-18."
+    )
     tested = ("0.72.0",)
     less_thinking = "lower its model's thinkingConfig under modelConfigs.overrides in ~/.gemini/settings.json"
     toolbox = TOOLBOX
-    capabilities = Capabilities(usage=True, trim=True, warn=True, halt=True)
+    capabilities = Capabilities(usage=True, trim=True, warn=True, halt=True, mcp=True, skills=True)
     _hooks: Hooks
 
     @classmethod
@@ -72,9 +76,16 @@ class Gemini(Adapter):
             chosen = "gemini-api-key"
         return _ACCOUNTS.get(chosen) or super().account(environment)
 
+    @classmethod
+    def known_servers(cls, environment: Mapping[str, str], root: Path) -> set[str]:
+        return home.servers(environment, root)
+
     @property
     def _tools(self) -> tuple[str, ...]:
-        return TOOLBOX.chosen(self.own, self.spec.access)
+        chosen = TOOLBOX.chosen(self.own, self.spec.access)
+        if self.skills:
+            return (*chosen, "activate_skill")
+        return chosen
 
     def launch(self) -> Launch:
         argv = [
@@ -82,7 +93,12 @@ class Gemini(Adapter):
             *("--output-format", "stream-json"),
             *("--approval-mode", "yolo" if self.spec.access == "write" else "default"),
             # An empty list would allow every server.
-            *("--extensions", "none", "--allowed-mcp-server-names", "forge-allows-none"),
+            *(
+                "--extensions",
+                "none",
+                "--allowed-mcp-server-names",
+                ",".join(self.servers) or "forge-allows-none",
+            ),
             *option("--model", self.own.model),
             *self.own.args,
         ]
@@ -94,11 +110,15 @@ class Gemini(Adapter):
             # The socket is named here because the CLI may clear a hook's environment.
             hook = {"type": "command", "command": shim_command(event, json.dumps(HALT)), "env": relay}
             hooks[event] = [{"hooks": [hook | {"timeout": HOOK_TIMEOUT_MS}]}]
-        tools = {"core": list(self._tools)}
+        # It ends a command that prints nothing for this long.
+        shell = {"inactivityTimeout": math.ceil(self.spec.settings.timeouts.check)}
+        # Whatever `core` leaves out is denied, a server's tools too.
+        served = [f"mcp_{name}_*" for name in self.servers]
+        tools: Json = {"core": [*self._tools, *served], "shell": shell}
         if self.spec.access != "write":
             # A project's settings can replace `core`, but can only add to `exclude`.
             tools["exclude"] = [tool for tool in TOOLS["write"] if tool not in self._tools]
-        settings: Json = merged(LEAN, {"hooks": hooks, "tools": tools})
+        settings: Json = merged(LEAN, {"hooks": hooks, "tools": tools, "skills": {"enabled": self.skills}})
         return settings
 
     @contextlib.asynccontextmanager
@@ -107,7 +127,8 @@ class Gemini(Adapter):
         folder = self.spec.folder / "scratch"
         async with relaying(monitor, self._hooks.answer) as relay:
             try:
-                yield await asyncio.to_thread(home.build, folder, self.environment, self._settings(relay))
+                settings = self._settings(relay)
+                yield await asyncio.to_thread(home.build, folder, self.environment, settings, self.servers)
             finally:
                 # The CLI's own record of the chat is there, with no secret taken out.
                 await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)

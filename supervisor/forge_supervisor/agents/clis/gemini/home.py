@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from forge_supervisor.agents.adapter import Json
+from forge_supervisor.agents.clis import user_files
 from forge_supervisor.agents.clis.shapes import merged
 from forge_supervisor.errors import AgentUnusableError
 
@@ -21,7 +22,6 @@ UNLINKED = (SETTINGS, "tmp", "history", "projects.json", "extensions")
 DROPPED = ("mcpServers", "mcp", "ui")
 PLAIN = ("security", "model", "context", "general")
 """Sections that have no place for a secret."""
-_COMMENT = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.S)
 _LITERAL = re.compile(r"(\$\w+|\$\{[^}]+\})|(?:(?!\$\w|\$\{[^}]+\}).)+", re.S)
 
 
@@ -32,7 +32,7 @@ def _users_home(environment: Mapping[str, str]) -> Path:
 def _users_settings(environment: Mapping[str, str]) -> Json:
     path = _users_home(environment) / ".gemini" / SETTINGS
     try:
-        return {**json.loads(_COMMENT.sub(lambda found: found[1] or " ", path.read_text("utf-8")))}
+        return {**user_files.loose_json(path.read_text("utf-8"))}
     except FileNotFoundError:
         return {}
     except (OSError, ValueError, TypeError) as error:
@@ -44,6 +44,11 @@ def chosen_login(environment: Mapping[str, str]) -> str:
     with contextlib.suppress(AgentUnusableError, KeyError, TypeError):
         return str(_users_settings(environment)["security"]["auth"]["selectedType"])
     return ""
+
+
+def servers(environment: Mapping[str, str], root: Path) -> set[str]:
+    files = [folder / ".gemini" / SETTINGS for folder in (_users_home(environment), root)]
+    return user_files.names_under("mcpServers", files)
 
 
 def _veiled(value: Any, variables: dict[str, str]) -> Any:
@@ -63,14 +68,16 @@ def _veiled(value: Any, variables: dict[str, str]) -> Any:
     return _LITERAL.sub(refer, value) if isinstance(value, str) else value
 
 
-def build(folder: Path, environment: Mapping[str, str], ours: Json) -> dict[str, str]:
+def build(
+    folder: Path, environment: Mapping[str, str], ours: Json, kept: tuple[str, ...] = ()
+) -> dict[str, str]:
     """Returns the variables that make the CLI use it. Blocks on the file system."""
     source, variables = _users_home(environment), {"GEMINI_CLI_HOME": str(folder)}
-    theirs = {
-        key: value if key in PLAIN else _veiled(value, variables)
-        for key, value in _users_settings(environment).items()
-        if key not in DROPPED
-    }
+    given = _users_settings(environment)
+    wanted = {key: value for key, value in given.items() if key not in DROPPED}
+    defined = user_files.section(given, "mcpServers")
+    wanted["mcpServers"] = {name: server for name, server in defined.items() if name in kept}
+    theirs = {key: value if key in PLAIN else _veiled(value, variables) for key, value in wanted.items()}
     for section, key in (("tools", "core"), ("model", "summarizeToolOutput")):
         if isinstance(theirs.get(section), dict):
             theirs[section].pop(key, None)
@@ -78,7 +85,7 @@ def build(folder: Path, environment: Mapping[str, str], ours: Json) -> dict[str,
         # Turning hooks on for ours must not turn theirs on.
         theirs.pop("hooks", None)
     (folder / ".gemini").mkdir(mode=0o700, parents=True)
-    for entry in (source / ".env", *source.glob(".gemini/*")):
+    for entry in (source / ".env", source / ".agents", *source.glob(".gemini/*")):
         if entry.name not in UNLINKED and entry.exists():
             (folder / entry.relative_to(source)).symlink_to(entry)
     (folder / ".gemini" / SETTINGS).write_text(json.dumps(merged(theirs, ours)), "utf-8")

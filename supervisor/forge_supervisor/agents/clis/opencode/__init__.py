@@ -3,12 +3,15 @@
 import asyncio
 import contextlib
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
+from pathlib import Path
 
 from forge_supervisor.agents.adapter import Adapter, Capabilities, Json, Launch, json_lines, option
+from forge_supervisor.agents.clis import user_files
 from forge_supervisor.agents.clis.opencode.stream import Stream
 from forge_supervisor.agents.clis.opencode.traces import Traces
 from forge_supervisor.agents.clis.shapes import merged
+from forge_supervisor.agents.hooks.plugin import MCP_SERVERS
 from forge_supervisor.agents.hooks.relay import SHIMS, relaying
 from forge_supervisor.agents.session.monitor import Monitor
 from forge_supervisor.agents.toolbox import Toolbox
@@ -16,6 +19,8 @@ from forge_supervisor.errors import AgentUnusableError
 from forge_supervisor.process import Child
 
 CONFIG = "OPENCODE_CONFIG_CONTENT"
+CONFIG_FILES = ("opencode.json", "opencode.jsonc", "config.json")
+TIME_LIMIT = "OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS"
 TOOLS = {"write": ("bash", "read", "edit"), "read": ("read", "grep", "glob"), "none": ()}
 TOOLBOX = Toolbox(TOOLS, shell="bash", searchers=("grep",))
 # As its permissions name them: `edit` stands for `write` and `apply_patch` too.
@@ -37,15 +42,31 @@ class Opencode(Adapter):
     tested = ("1.19.5",)
     less_thinking = "set agents.NAME.args to [--variant, low]"
     toolbox = TOOLBOX
-    capabilities = Capabilities(usage=True, trim=True, warn=True, halt=True, cost=True)
+    capabilities = Capabilities(usage=True, trim=True, warn=True, halt=True, cost=True, mcp=True, skills=True)
     # It turns every plugin off, and ours with them.
     hidden_variables = ("OPENCODE_PURE",)
 
     _stream: Stream
 
+    @classmethod
+    def known_servers(cls, environment: Mapping[str, str], root: Path) -> set[str]:
+        folders = [
+            user_files.folder_of(environment, "XDG_CONFIG_HOME", ".config") / "opencode",
+            user_files.home_of(environment) / ".opencode",
+            root / environment.get("OPENCODE_CONFIG_DIR", ""),
+            *user_files.upwards(root, "", ".opencode"),
+        ]
+        files = [folder / name for folder in folders for name in CONFIG_FILES]
+        names = user_files.names_under("mcp", [*files, root / environment.get("OPENCODE_CONFIG", "")])
+        with contextlib.suppress(ValueError):
+            names.update(user_files.section(json.loads(environment.get(CONFIG, "")), "mcp"))
+        return names
+
     @property
     def _tools(self) -> tuple[str, ...]:
         names = TOOLBOX.chosen(self.own, self.spec.access)
+        if self.skills:
+            names += ("skill",)
         return tuple("edit" if name in ("write", "apply_patch") else name for name in names)
 
     def launch(self) -> Launch:
@@ -58,7 +79,8 @@ class Opencode(Adapter):
             *self.own.args,
         ]
         # It believes $PWD over its real working directory.
-        return Launch(argv, VARIABLES | {"PWD": str(self.spec.cwd)})
+        ours = {"PWD": str(self.spec.cwd), MCP_SERVERS: json.dumps(self.servers)}
+        return Launch(argv, VARIABLES | self.time_limits(TIME_LIMIT) | ours)
 
     def _config(self) -> Json:
         # Only denials, since an `allow` here would override the user's own rules.
@@ -81,7 +103,8 @@ class Opencode(Adapter):
         except ValueError:
             fix = "Take its comments and trailing commas out, or move it to opencode.jsonc."
             raise AgentUnusableError(f"{CONFIG} is not plain JSON, so it cannot be added to.", fix) from None
-        self._stream = Stream(monitor, self._tools, mcp=not set(self._tools) <= set(BUILT_IN))
+        mcp = bool(self.servers) or not set(self._tools) <= set(BUILT_IN)
+        self._stream = Stream(monitor, self._tools, mcp=mcp)
         traces = await asyncio.to_thread(Traces, self.spec.cwd, self.environment)
         try:
             async with relaying(monitor, self._stream.answer) as variables:

@@ -1,10 +1,14 @@
 """pi, run in its JSON mode with an extension that relays to the guard."""
 
 import contextlib
-from collections.abc import AsyncIterator
+import json
+from collections.abc import AsyncIterator, Mapping
+from pathlib import Path
 
 from forge_supervisor.agents.adapter import Adapter, Capabilities, Launch, json_lines, option
+from forge_supervisor.agents.clis import user_files
 from forge_supervisor.agents.clis.pi.stream import Stream
+from forge_supervisor.agents.hooks.plugin import MCP_SERVERS
 from forge_supervisor.agents.hooks.relay import SHIMS, relaying
 from forge_supervisor.agents.session.monitor import Monitor
 from forge_supervisor.agents.toolbox import Toolbox
@@ -21,24 +25,35 @@ class Pi(Adapter):
     )
     login = "Run `pi` and log in with /login, or set your provider's API key."
     tested = ("0.73.1", "1.10.0")
+    too_old_for_mcp = "0.73.1"
     less_thinking = "set agents.NAME.args to [--thinking, low]"
     toolbox = TOOLBOX
-    capabilities = Capabilities(usage=True, trim=True, warn=True, halt=True, cost=True)
+    capabilities = Capabilities(usage=True, trim=True, warn=True, halt=True, cost=True, mcp=True, skills=True)
 
     _stream: Stream
 
+    @classmethod
+    def known_servers(cls, environment: Mapping[str, str], root: Path) -> set[str]:
+        folder = user_files.folder_of(environment, "PI_CODING_AGENT_DIR", ".pi/agent")
+        return user_files.names_under("mcpServers", [folder / "mcp.json"])
+
     def launch(self) -> Launch:
         tools = TOOLBOX.chosen(self.own, self.spec.access)
+        extensions = ["pi.mjs"]
+        if self.servers:
+            tools += ("mcp__*",)
+            extensions.append("pi-mcp.ts")
         argv = [
             *self.command,
-            *("--mode", "json", "--no-session", "--no-skills", "--no-prompt-templates", "--no-themes"),
+            *("--mode", "json", "--no-session", "--no-mcp", "--no-prompt-templates", "--no-themes"),
+            *(() if self.skills else ("--no-skills",)),
             # The user's own extensions stay on, since one of them may be their provider.
-            *("--extension", str(SHIMS / "pi.mjs")),
+            *(word for name in extensions for word in ("--extension", str(SHIMS / name))),
             *(("--tools", ",".join(tools)) if tools else ("--no-tools",)),
             *option("--model", self.own.model),
             *self.own.args,
         ]
-        return Launch(argv, {"PI_SKIP_VERSION_CHECK": "1"})
+        return Launch(argv, {"PI_SKIP_VERSION_CHECK": "1", MCP_SERVERS: json.dumps(self.servers)})
 
     @contextlib.asynccontextmanager
     async def prepared(self, monitor: Monitor) -> AsyncIterator[dict[str, str]]:

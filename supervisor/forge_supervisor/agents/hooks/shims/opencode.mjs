@@ -21,6 +21,9 @@ export const ForgeSupervisor = async () => {
   return {
     config: async (config) => {
       Object.assign(config, await ask("config", {}));
+      const kept = JSON.parse(process.env.FORGE_MCP_SERVERS ?? "[]");
+      if (!kept.length) return;
+      config.mcp = Object.fromEntries(kept.map((name) => [name, { ...config.mcp?.[name], enabled: true }]));
     },
     event: async ({ event: { type, properties } }) => {
       if (type === "session.status" && properties.status.type === "retry") await ask("retry", properties.status);

@@ -15,6 +15,9 @@ export default function (pi) {
     return notes.has(at) ? [message, notes.get(at)] : [message];
   }
 
+  // Releases from before MCP would refuse this flag as unknown.
+  pi.registerFlag("no-mcp", { type: "boolean" });
+
   pi.on("session_before_compact", () => ({ cancel: true }));
 
   pi.on("tool_call", async ({ toolCallId, toolName, input }) => {

@@ -1,0 +1,50 @@
+"""Who pays for Claude Code's calls."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from forge_supervisor.agents.adapter import Account, Json
+from forge_supervisor.agents.clis.claude import home
+from forge_supervisor.agents.clis.user_files import section
+
+LOGIN = Account("your Claude Code login", notional=True)
+# By the name in `apiProvider`: the variable that chooses the provider, and our words for it.
+_PROVIDERS = {
+    "bedrock": ("CLAUDE_CODE_USE_BEDROCK", "Amazon Bedrock"),
+    "vertex": ("CLAUDE_CODE_USE_VERTEX", "Google Vertex AI"),
+    "foundry": ("CLAUDE_CODE_USE_FOUNDRY", "Microsoft Foundry"),
+    "anthropicAws": ("CLAUDE_CODE_USE_ANTHROPIC_AWS", "Claude Platform on AWS"),
+    "mantle": ("CLAUDE_CODE_USE_MANTLE", "Amazon Bedrock (Mantle)"),
+}
+_SECRETS = {
+    "ANTHROPIC_AUTH_TOKEN": "the token in ANTHROPIC_AUTH_TOKEN",
+    "ANTHROPIC_API_KEY": "the API key in ANTHROPIC_API_KEY",
+}
+_ON = ("1", "true", "yes", "on")
+
+
+def expected(environment: Mapping[str, str], root: Path | None) -> Account:
+    """From its environment and its settings files, without starting it."""
+    variables = home.variables(environment, root)
+    for switch, description in _PROVIDERS.values():
+        if variables.get(switch, "").strip().lower() in _ON:
+            return Account(description)
+    for name, description in _SECRETS.items():
+        if variables.get(name):
+            return Account(description)
+    if any(layer.get("apiKeyHelper") for layer in home.layers(environment, root)):
+        return Account("the API key from apiKeyHelper")
+    return LOGIN
+
+
+def reported(event: Json) -> Account | None:
+    """A paid account in its answer to `initialize`, which also knows of settings that are in no file."""
+    account = section(event, "response", "response", "account")
+    provider = str(account.get("apiProvider") or "firstParty")
+    if provider in _PROVIDERS:
+        return Account(_PROVIDERS[provider][1])
+    if provider != "firstParty":
+        return Account(f"Claude Code's provider `{provider}`")
+    if account.get("tokenSource") == "ANTHROPIC_AUTH_TOKEN":
+        return Account(_SECRETS["ANTHROPIC_AUTH_TOKEN"])
+    return None
