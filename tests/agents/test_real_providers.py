@@ -9,7 +9,7 @@ import pytest
 from forge_supervisor.agents.faults import Kind
 from forge_supervisor.rehearsal import Refusal, Reply, extra_usage, finish
 from tests.agents.staging import AGENTS, bare_session, stage_of, staged
-from tests.support import TWO_TASKS, source_text
+from tests.support import TWO_TASKS, eventually, source_text
 
 pytestmark = pytest.mark.slow
 
@@ -86,6 +86,14 @@ async def test_an_unknown_fault_is_not_taken_for_an_outage(box, name, answer):
         assert FILTERED.message in fault.message
 
 
+@pytest.mark.parametrize("name", AGENTS)
+async def test_a_provider_that_cannot_be_reached_is_an_outage(box, name):
+    with staged(box.setup(), name, None):
+        pass
+    fault = (await bare_session(box, name)).fault
+    assert fault.kind is Kind.OVERLOAD, fault
+
+
 def test_an_unknown_fault_blocks_its_task_and_the_next_one_runs(box):
     def play(request):
         while "# Task 1" in request.prompt:
@@ -143,7 +151,8 @@ def test_a_lost_login_is_found_above_a_stack_trace(box):
     assert RETIRED in box.forge("run", code=3).stderr
 
 
-@pytest.mark.parametrize("name", AGENTS)
+# Gemini CLI does not make such a call again.
+@pytest.mark.parametrize("name", [name for name in AGENTS if getattr(name, "values", ()) != ("gemini",)])
 def test_the_thinking_of_a_call_that_is_made_again_is_metered(box, name):
     thought = source_text(800)
 
@@ -158,7 +167,7 @@ def test_the_thinking_of_a_call_that_is_made_again_is_metered(box, name):
             (config,) = box.user_settings
             config.write_text(config.read_text().replace("stream_max_retries = 0", "stream_max_retries = 1"))
         box.start("run")
-        ended = box.wait_for("session_ended")
+        (ended,) = eventually(lambda: box.events("session_ended"), seconds=120)
     assert (ended["outcome"], len(model.requests)) == ("halted", 3), ended
     assert ended["thinking_tokens"] > 12_000
     assert model.requests[2].stream == (name != "claude")
