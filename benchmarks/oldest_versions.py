@@ -52,6 +52,8 @@ def install(name, version, folder):
     subprocess.run(command, env=env, check=True, stdout=subprocess.DEVNULL)
     modules = folder / "node_modules"
     binaries = sorted(path for pattern in BINARIES for path in modules.glob(pattern))
+    if name == "opencode" and not binaries:
+        sys.exit(f"npm installed no binary of opencode {version} for this platform. Pin another release.")
     return next(iter(binaries), modules / ".bin" / name)
 
 
