@@ -7,24 +7,12 @@ import psutil
 import pytest
 
 from forge_supervisor import events
-from forge_supervisor.rehearsal import Reply, responses
+from forge_supervisor.rehearsal import Reply
 from tests.agents.staging import AGENTS, LIMITS, bare_session, stage_of, staged
 from tests.support import source_text
 
 pytestmark = pytest.mark.slow
 SECRET = "hush-0123456789"
-
-
-@pytest.fixture(autouse=True)
-def namespaces(monkeypatch):
-    """The Responses API names a server's tool in two fields, which a script writes as NAMESPACE.TOOL."""
-    plain = responses._call_item
-
-    def call_item(call, serial):
-        namespace, _, tool = call.tool.rpartition(".")
-        return plain(call, serial) | {"name": tool, "namespace": namespace or None}
-
-    monkeypatch.setattr(responses, "_call_item", call_item)
 
 
 def add_servers(box, name):

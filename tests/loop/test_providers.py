@@ -131,6 +131,22 @@ def test_a_denied_path_blocks_its_task_and_is_named(box):
         assert "Write on `.vscode/settings.json`" in box.forge("run", code=1).stdout
 
 
+@pytest.mark.parametrize("path", [".husky/pre-commit", ".claude/settings.json"])
+def test_a_task_that_tries_only_a_protected_path_is_blocked_and_the_next_one_runs(box, path):
+    def play(request):
+        if "# Task 1" in request.prompt:
+            yield use("Write", file_path=path, content="{}")
+            yield shell(f"mkdir -p {path.partition('/')[0]} && echo x > {path}")
+            yield shell(f"touch {path}")
+        else:
+            yield shell("touch made")
+        yield finish()
+
+    with box.setup(TWO_TASKS, keep_going=True).model(play):
+        assert f"Write on `{path}`" in box.forge("run", code=1).stdout
+    assert [task["state"] for task in box.json("tasks")] == ["blocked", "done"]
+
+
 def test_every_tool_denied_ends_the_run_and_charges_no_task(box):
     def play(request):
         yield shell("touch made")

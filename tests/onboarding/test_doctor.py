@@ -2,6 +2,7 @@ import re
 from dataclasses import replace
 
 from forge_supervisor.rehearsal import Reply, shell
+from tests.support import source_text
 
 
 def play(request):
@@ -69,3 +70,15 @@ def test_a_key_that_only_the_shell_has_is_a_fault_of_the_service(box):
     with box.setup().model(play):
         assert "which the service lacks" in box.forge("service", "install", "--no-start").stdout
         assert faults(box.json("doctor", code=3)).keys() == {"service login"}
+
+
+def test_instruction_files_that_lower_the_room_are_named(box):
+    with box.setup(files={"CLAUDE.md": source_text(1000)}).model(play):
+        (room,) = [finding for finding in box.json("doctor") if finding["check"] == "room"]
+    assert room["status"] == "warning" and "CLAUDE.md" in room["message"]
+
+
+def test_a_release_that_trims_nothing_is_a_fault(box):
+    old = box.write("../claude", "#!/bin/sh\necho '2.1.112 (Claude Code)'", executable=True)
+    box.setup(agents={"claude": {"command": [str(old)]}})
+    assert "agent" in faults(box.json("doctor", code=3))

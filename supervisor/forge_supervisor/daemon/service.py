@@ -80,7 +80,7 @@ def describe(
     if not branch.stdout.strip():
         raise ConfigError("HEAD is detached.", "Check out the branch that the service is to work on.")
     account = registry.account_for(
-        registry.profile(settings), settings, {**os.environ, **read_env_file(env_file)}
+        registry.profile(settings), settings, {**os.environ, **read_env_file(env_file)}, project.root
     )
     argv = (sys.executable, "-P", "-m", "forge_supervisor", "-C", str(project.root), "serve", *arguments)
     argv += (f"--branch={branch.stdout.strip()}", f"--billing={account.description}")
@@ -143,7 +143,9 @@ def install(
     steps += [f"Warning: {problem}" for problem in problems(project, service.env_file, manager)]
     own = service.variables | variables_in(service.env_file, manager)
     agent = registry.profile(settings)
-    here, there = (registry.account_for(agent, settings, env) for env in ({**os.environ, **own}, own))
+    here, there = (
+        registry.account_for(agent, settings, env, project.root) for env in ({**os.environ, **own}, own)
+    )
     if here != there:
         steps.append(
             f"This shell bills {here.description}, which the service lacks. It will wait until that is set."

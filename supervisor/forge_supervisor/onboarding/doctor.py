@@ -1,5 +1,6 @@
 """`doctor`: everything that a night's run depends on, with a fix for each fault."""
 
+import contextlib
 import os
 import shlex
 import shutil
@@ -8,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from forge_supervisor import plan as plans
-from forge_supervisor.agents import probes, registry
+from forge_supervisor.agents import ladder, probes, registry
 from forge_supervisor.config import Settings
 from forge_supervisor.context.tokens import vocabulary
 from forge_supervisor.daemon.service import NATIVE, problems, service_file, variables_in
@@ -16,6 +17,8 @@ from forge_supervisor.daemon.units import read_service
 from forge_supervisor.errors import Exit, ForgeError
 from forge_supervisor.git import Repo
 from forge_supervisor.loop.request import Request, flags_from, read_plan
+from forge_supervisor.loop.sessions.briefing import with_window
+from forge_supervisor.loop.sessions.room import room_for
 from forge_supervisor.onboarding.findings import Finding, fault
 from forge_supervisor.onboarding.init import fetch_vocabulary
 from forge_supervisor.onboarding.trial import paid_call
@@ -49,6 +52,7 @@ async def examine(folder: Path, flags: Mapping[str, object], *, fix: bool, call:
             _vocabulary(fix),
         ]
         findings += [finding async for finding in _tools(project, settings, reaper, own_environment(), "")]
+        findings += _room(project, settings)
         findings += [finding async for finding in _service(project, settings, reaper)]
     finally:
         await reaper.close()
@@ -94,6 +98,16 @@ def _vocabulary(fix: bool) -> Finding:
     return Finding("vocabulary", "warning", said, "Download it with `forge-supervisor doctor --fix`.")
 
 
+def _room(project: Project, settings: Settings) -> list[Finding]:
+    """A fault of the agent's or of the ledger's is another finding."""
+    with contextlib.suppress(ForgeError), Ledger(StateFolder(project.state)) as ledger:
+        agent = ladder.profile_of(settings, with_window(settings, ledger, ladder.Choice()))
+        room = room_for(settings, ledger, agent, project.root, own_environment())
+        if room.limits.lowered_by and settings.session.guard:
+            return [Finding("room", "warning", room.explanation(project.root))]
+    return []
+
+
 async def _tools(
     project: Project, settings: Settings, reaper: Reaper, ours: Mapping[str, str], prefix: str
 ) -> AsyncIterator[Finding]:
@@ -108,11 +122,11 @@ async def _tools(
         agent = registry.profile(settings)
         environment = registry.environment_for(agent, settings, ours)
         program = registry.find_program(agent, environment, project.root)
+        version = await probes.vetted(agent, reaper, environment, project.root)
     except ForgeError as error:
         yield fault(f"{prefix}agent", error)
         return
     adapter = registry.adapter_class(agent.adapter)
-    version = await probes.version(agent, reaper, environment, project.root)
     if complaint := probes.untested(agent, version):
         yield Finding(
             f"{prefix}agent", "warning", complaint, f"If it misbehaves, install {adapter.tested[-1]}."
@@ -123,7 +137,7 @@ async def _tools(
             "ok",
             f"{program} {version or ''}".strip() + f" ({adapter.capabilities.enforcement}).",
         )
-    billed = f"Work is billed to {adapter.account(environment).description}."
+    billed = f"Work is billed to {registry.account_for(agent, settings, ours, project.root).description}."
     match await probes.logged_in(agent, reaper, environment, project.root):
         case False:
             yield Finding(

@@ -40,9 +40,10 @@ class _Seen:
 
     live: LiveSessions
     calls: list[events.Usage] = field(default_factory=list)
-    billing: events.Billing | None = None
+    billing: events.Billing | events.ExtraUsage | None = None
     cost: float = 0.0
     trimmed: bool = False
+    missed: events.TrimChecked | None = None
     halted_at: int | None = None
     """How many of its replies had called a tool by then."""
     _replies_with_tools: int = 0
@@ -52,12 +53,14 @@ class _Seen:
         match event:
             case events.Usage():
                 self.calls.append(event)
-            case events.Billing():
+            case events.Billing() | events.ExtraUsage():
                 self.billing = event
             case events.SessionEnded():
                 self.cost = event.cost
             case events.ResultTrimmed():
                 self.trimmed = True
+            case events.TrimChecked(took=False):
+                self.missed = event
             case events.ToolsEnded():
                 self._in_tools = False
             case events.Activity() if event.doing and not self._in_tools:
@@ -86,9 +89,13 @@ async def paid_call(request: Request) -> list[Finding]:
                 outcome, _ = await holding.hold(
                     run, replace(run.checkout, cwd=Path(folder).resolve()), opened, seen
                 )
-            account = registry.account_for(agent, settings, run.host.environment).description
+            account = registry.account_for(
+                agent, settings, run.host.environment, run.project.root
+            ).description
     except ForgeError as error:
         return [fault("call", error)]
+    if isinstance(seen.billing, events.ExtraUsage) and not seen.billing.allowed:
+        return [Finding("billing", "warning", seen.billing.message, "Try again once the limit is reset.")]
     if outcome.ending not in (Ending.FINISHED, Ending.INTERRUPTED, Ending.HALTED) or outcome.fault:
         return [
             Finding(
@@ -125,7 +132,7 @@ def _trim(seen: _Seen) -> Finding:
     if any(call.estimated for call in seen.calls[:2]):
         return Finding("trim", "warning", "With no token count, a trim cannot be shown.", REPORT)
     added = seen.calls[1].context - seen.calls[0].context - seen.calls[0].output_tokens
-    if added > OUTPUT_TOKENS * 0.7:
+    if seen.missed or added > OUTPUT_TOKENS * 0.7:
         return _broken("trim", f"A result that should have been trimmed added {added:,} tokens.")
     if not seen.trimmed:
         return Finding("trim", "warning", "No trim was tried.", AGAIN)

@@ -36,7 +36,11 @@ def _names(tools: list[Json]) -> Iterator[str]:
 
 
 def _call_item(call: Call, serial: str) -> Json:
-    item = {"id": f"fc_{serial}", "call_id": f"call_{serial}", "name": call.tool}
+    """A script writes a server's tool as NAMESPACE.TOOL."""
+    namespace, _, tool = call.tool.rpartition(".")
+    item = {"id": f"fc_{serial}", "call_id": f"call_{serial}", "name": tool}
+    if namespace:
+        item["namespace"] = namespace
     if list(call.arguments) == [FREE_FORM]:
         return item | {"type": "custom_tool_call", "input": call.arguments[FREE_FORM]}
     return item | {"type": "function_call", "arguments": compact(dict(call.arguments))}

@@ -160,6 +160,8 @@ class Tracker:
                     "cost": 0.0,
                 }
                 self._sessions[event.session] = event.fields() | start
+            case events.LinesMeasured():
+                session |= event.fields()
             case events.Usage():
                 session |= {"tokens": event.tokens, "cost": session.get("cost", 0) + event.cost}
             case events.Outlook():

@@ -1,5 +1,6 @@
 """What the end of a session means for its task. Pure decisions."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -12,6 +13,10 @@ from forge_supervisor.text import one_line, some
 
 BLAMELESS = (Ending.PROVIDER, Ending.INTERRUPTED, Ending.NO_ROOM)
 """Endings that count against neither `attempts` nor `max_sessions`."""
+_PROTECTED = re.compile(
+    r"(^|[\s/'\"=>])\.[A-Za-z]|lefthook\.|bunfig\.toml|pyrightconfig\.json|(gradle|maven)-wrapper\.properties"
+)
+"""A path that an agent may protect, whatever tools it is allowed: a hidden one, or one that makes a tool run code."""
 INTERRUPTED = facts.Interrupted("The last session was interrupted, through no fault of its work.")
 NOTHING_TO_RUN = facts.Stuck(
     "The task only asks for a check to be run, and no check is configured, so nothing can show that it is done. "
@@ -36,7 +41,8 @@ class Evidence:
 def every_tool_denied(agent: str, outcome: Outcome) -> AgentUnusableError | None:
     """That is the agent's set-up, and not this task."""
     worked = any(message.call and not message.failed for message in outcome.messages)
-    if worked or len(outcome.denials) < 2 or all(denial.is_path for denial in outcome.denials):
+    unexplained = [denial for denial in outcome.denials if not _PROTECTED.search(denial.target)]
+    if worked or len(unexplained) < 2 or all(denial.is_path for denial in unexplained):
         return None
     tools = some(sorted({denial.tool for denial in outcome.denials}))
     fix = f"Allow them in the agent's permission settings, or in agents.{agent}.tools."

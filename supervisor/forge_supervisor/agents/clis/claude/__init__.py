@@ -134,7 +134,7 @@ class Claude(Adapter):
 
     async def drive(self, child: Child, monitor: Monitor) -> None:
         account = await asyncio.to_thread(self.account_in, self.environment, self.spec.cwd)
-        stream = Stream(child, monitor, account, free_shell="Bash" in self._tools)
+        stream = Stream(child, monitor, account)
         stream.open()
         async for event in json_lines(child, monitor):
             if account.notional and (paid := accounts.reported(event)):

@@ -24,7 +24,7 @@ def _specific(event: str, **fields: Any) -> Json:
 
 
 class Hooks:
-    def __init__(self, monitor: Monitor, *, free_shell: bool = True) -> None:
+    def __init__(self, monitor: Monitor) -> None:
         self.refused: set[str] = set()
         self._monitor = monitor
         self._pictures: dict[str, int] = {}

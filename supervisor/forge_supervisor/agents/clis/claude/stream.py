@@ -35,11 +35,11 @@ def _call_usage(usage: Json) -> CallUsage:
 
 
 class Stream:
-    def __init__(self, child: Child, monitor: Monitor, account: Account, *, free_shell: bool) -> None:
+    def __init__(self, child: Child, monitor: Monitor, account: Account) -> None:
         self._child = child
         self._monitor = monitor
         self._account = account
-        self._hooks = Hooks(monitor, free_shell=free_shell)
+        self._hooks = Hooks(monitor)
         self._message: str | None = None
         self._usage: Json = {}
         self._spoke = self._called_tool = self._hooked = False
