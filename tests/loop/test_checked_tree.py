@@ -45,6 +45,14 @@ def test_a_commit_made_during_the_review_is_checked(box, flags):
 
 
 @PLACES
+def test_a_commit_made_during_the_checks_is_checked(box, flags):
+    commit = f"cd {box.root}; echo broken > other.txt; git add other.txt; git commit -qm Break"
+    box.setup(agent=WORK, verify=[CHECK, f"[ ! -e task-1.txt ] || {{ {commit}; }}"], max_sessions=1)
+    box.forge("run", *flags, code=1)
+    assert_not_landed(box)
+
+
+@PLACES
 def test_a_reviewers_edit_is_checked_and_not_reviewed_again(box, flags):
     with_reviewer(box, "echo $FORGE_SESSION_ID >> task-1.txt").forge("run", *flags)
     assert (len(box.events("check_passed")), len(box.events("reviewed"))) == (2, 1)

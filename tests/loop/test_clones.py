@@ -70,6 +70,16 @@ def test_what_was_ignored_when_the_task_began_is_never_committed(box, flags, hab
     box.forge("run", "--max-tasks", "1", *flags)
     assert "private" not in box.committed()
     assert box.read("private").startswith("mine\n")
+    assert "Git ignored private" in flags_of(box)
+
+
+@PLACES
+def test_a_committed_file_in_an_ignored_folder_is_an_ordinary_one(box, flags):
+    files = {".gitignore": "lib/\n", "lib/m.js": "old\n", "lib/local": "mine\n"}
+    box.setup(agent=f"echo new > lib/m.js; {DONE}", files=files).git("add", "-f", "lib/m.js")
+    box.commit()
+    box.forge("run", *flags)
+    assert (box.committed(), flags_of(box)) == (["lib/m.js", "progress.md"], "")
 
 
 MAKES_ALL = (

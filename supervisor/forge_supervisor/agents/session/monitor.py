@@ -528,8 +528,8 @@ class Monitor:
         promise = None
         if ending is Ending.FINISHED:
             promise = promise_in(last)
-            if self._wrap_up and not promise:
-                ending, detail = Ending.INTERRUPTED, self._wrap_up
+        if self._wrap_up and not promise and ending in (Ending.FINISHED, Ending.HALTED):
+            ending, detail = Ending.INTERRUPTED, self._wrap_up
         return Outcome(
             ending=ending,
             detail=one_line(self._redact(detail), 800),

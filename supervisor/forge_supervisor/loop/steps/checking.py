@@ -22,12 +22,15 @@ FAILURE_CHARACTERS = 200_000
 
 async def check(run: Run, job: Job) -> None:
     workspace, before = job.workspace, job.chain
+    head = await workspace.repo.head()
     failure = await run_checks(run, job)
     if failure:
         job.record(await _verdict_on(run, job, failure))
         return
     work = job.chain.work
     changed = await workspace.changes_to_commit(work) != await workspace.changes_to_commit(before.work)
+    # In the checkout, a person may have committed meanwhile.
+    changed = changed or (work.tree != before.work.tree and await workspace.repo.head() != head)
     # The checks have not seen what they changed, as a formatter does. But some change a file every time.
     if changed and not before.vetting.rechecks:
         job.record(facts.ChangedByChecks())

@@ -9,7 +9,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from forge_supervisor.git.bulk import DEPENDENCIES, bulk_among
+from forge_supervisor.git.bulk import DEPENDENCIES, bulk_among, is_within
 from forge_supervisor.git.survey import Survey
 from forge_supervisor.text import some
 from forge_supervisor.workspace.base import Workspace
@@ -127,9 +127,13 @@ async def note_unseen_work(workspace: Workspace, after: Aftermath, found: Survey
         message = f"Git ignores {some(written)}, which the agent wrote, so a clone will lack that."
         message += f" The rule: {some(list(named))}"
         findings.append(Finding("ignored_work", message))
-    if bulk := [
-        name for name in await bulk_among(repo, found.untracked + found.changed) if name not in record.bulk
+    visible, was_ignored = found.untracked + found.changed, set(record.baseline.ignored)
+    if uncovered := [
+        name for name in visible if is_within(name, was_ignored) and name not in record.baseline.dirty
     ]:
+        message = f"Git ignored {some(uncovered)} when the task began, so that is not committed. Add what should be."
+        findings.append(Finding("left_out", message))
+    if bulk := [name for name in await bulk_among(repo, visible) if name not in record.bulk]:
         new = [
             name for name in bulk if (await repo.attempt("cat-file", "-e", f"{record.tree}:{name}")).status
         ]
