@@ -13,6 +13,8 @@ from forge_supervisor.rehearsal import Refusal, Reply, finish
 from tests.agents.staging import AGENTS, bare_session, stage_of, staged
 from tests.support import ONE_TASK, alive, eventually, source_text
 
+pytestmark = pytest.mark.slow
+
 CEILING = 15_000
 dice = random.Random(7)
 FILES = {f"code{n}.py": source_text(900, n) for n in range(8)}

@@ -9,7 +9,7 @@ import pytest
 from forge_supervisor.rehearsal import Call, Reply
 from tests.agents.staging import AGENTS, LIMITS, bare_session, module_text, stage_of, staged
 
-pytestmark = pytest.mark.parametrize("name", AGENTS)
+pytestmark = [pytest.mark.slow, pytest.mark.parametrize("name", AGENTS)]
 FILES = {"code.py": module_text(90), "small.py": "one = 1\ntwo = 2\n"}
 GAUGE = re.compile(r"\[([\d.]+)K of ([\d.]+)K tokens used\]")
 READERS = {"codex": "read_file", "claude": "Read", "gemini": "read_file", "copilot": "view"}

@@ -4,6 +4,8 @@ import pytest
 
 from tests.support import DONE, ONE_TASK, TWO_TASKS, WORK, alive, kill_with_children
 
+pytestmark = pytest.mark.slow
+
 HANG = 'touch half; echo $$ > "$OUT/agent"; sleep 600'
 UNTIL_TOLD = 'echo $$ > "$OUT/agent"; until [ -e "$OUT/go" ]; do sleep 0.05; done'
 STORIES = json.dumps({"userStories": [{"id": "1", "title": "Make it", "passes": False}]})

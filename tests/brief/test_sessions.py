@@ -6,6 +6,8 @@ from forge_supervisor.context.handoff import Handoff
 from forge_supervisor.context.handoff.readings import Reading
 from tests.support import DONE, WORK, source_text
 
+pytestmark = pytest.mark.slow
+
 PLAN = "- [ ] Task 1: Mend a.py to meet FR-1\n"
 FILES = {"a.py": "COMMITTED = 1\n", "spec.md": "- FR-1: Be kind\n"}
 EARLIER_TEMPLATE = """{{ task.block }} {{ step }} {{ helper }} {{ plan }} {{ target }} {{ critical }} {{ ceiling }}

@@ -5,6 +5,8 @@ import pytest
 from forge_supervisor.rehearsal import Reply, finish, shell, use
 from tests.support import DONE, ONE_TASK, WORK, eventually, source_text
 
+pytestmark = pytest.mark.slow
+
 FILES = {f"code{n}.py": source_text(900, n) for n in range(8)}
 SPLITS = r"""grep -q 'split it into steps' "$PROMPT" && { printf 'Step: First half\nStep: Second half\n'; exit; }"""
 

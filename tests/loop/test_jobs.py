@@ -8,6 +8,8 @@ from forge_supervisor.rehearsal import finish, use
 from forge_supervisor.store import TaskRow
 from tests.support import DONE, ONE_TASK, WORK, eventually
 
+pytestmark = pytest.mark.slow
+
 PAIR = "- [ ] T001 [P] One\n- [ ] T002 [P] Two\n"
 LINES = "".join(f"line {n}\n" for n in range(20))
 # Neither goes on until both have started, so these pass only if the two really overlap.

@@ -14,6 +14,8 @@ from forge_supervisor.work import failing_tests
 from forge_supervisor.work.old_failures import is_named
 from tests.support import DONE, ONE_TASK, TWO_TASKS, WORK, eventually
 
+pytestmark = pytest.mark.slow
+
 # It reports as pytest does, and fails a test for each file in broken/.
 RUNNER = """n=0
 for name in $(ls broken); do echo "FAILED t.py::$name - no"; n=$((n + 1)); done

@@ -12,11 +12,9 @@ from forge_supervisor.text import Redactor, iso, printable
 from forge_supervisor.views.live import Tracker
 from tests.support import ONE_TASK, WORK, eventually
 
-pytestmark = pytest.mark.slow
-
 WAITS = f'until [ -e "$OUT/go" ]; do sleep 0.05; done; {WORK}'
 # pexpect forks this test process, which has the test runner's threads.
-pytestmark = pytest.mark.filterwarnings("ignore:.*use of forkpty:DeprecationWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*use of forkpty:DeprecationWarning")]
 
 
 def drawn(sessions, width=80):
