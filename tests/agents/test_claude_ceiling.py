@@ -7,6 +7,7 @@ import random
 import re
 import struct
 import zlib
+from dataclasses import replace
 
 import pytest
 
@@ -219,7 +220,13 @@ def test_a_command_that_times_out_or_asks_for_the_background_brings_no_later_cal
     ids=["max_tokens", "thinking"],
 )
 def test_a_reply_that_would_be_continued_over_budget_is_killed(box, reply):
-    requests = one_session(box, greedy(lambda n: reply))
+    def play(request):
+        yield reply
+        # As with a real model, a continuation takes a while.
+        while True:
+            yield replace(reply, delay=3)
+
+    requests = one_session(box, play)
     assert "cut short" in box.events("session_ended")[0]["detail"]
     # The kill races the continuation, which can leave first on a busy machine, but never a second one.
     assert len(requests) <= 2

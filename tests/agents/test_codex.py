@@ -140,7 +140,10 @@ def test_a_bad_key_is_not_retried_for_long(box):
 
 
 def test_the_users_mcp_servers_are_not_started(box):
-    with staged(box.setup(**ONCE), "codex", lambda _: iter([calls(shell("true"))])):
+    def play(request):
+        yield calls(shell("true"))
+
+    with staged(box.setup(**ONCE), "codex", play):
         (config,) = box.user_settings
         server = f'[mcp_servers.theirs]\ncommand = "touch"\nargs = ["{box.outside}/started"]\n'
         config.write_text(config.read_text() + server)

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from forge_supervisor import events
 from forge_supervisor.context.transcript import read_transcript
-from forge_supervisor.errors import PlanError
+from forge_supervisor.errors import GitError, PlanError
 from forge_supervisor.files import scratch_name
 from forge_supervisor.loop.job import Job
 from forge_supervisor.loop.run import Run
@@ -20,7 +20,9 @@ from forge_supervisor.task import Chain, Stage, advance, facts
 from forge_supervisor.text import plural
 from forge_supervisor.workspace import PlanFile
 from forge_supervisor.workspace.branches import on_own_branch, require_calm
+from forge_supervisor.workspace.plan_rescue import keep_plan
 from forge_supervisor.workspace.plan_watch import PlanWatch
+from forge_supervisor.workspace.safety import Finding
 
 SCRATCH_SECONDS = 600
 
@@ -103,8 +105,12 @@ async def recover(run: Run) -> None:
 
 
 async def _recover_task(run: Run, chain: Chain) -> None:
-    require_calm(run.repo)
-    chain = replace(chain, work=await on_own_branch(run.repo, chain.work, chain.task.id))
+    try:
+        require_calm(run.repo)
+        chain = replace(chain, work=await on_own_branch(run.repo, chain.work, chain.task.id))
+    except GitError:
+        _name_plans_copy(run, chain)
+        raise
     scratch_name(run.plan.path).unlink(missing_ok=True)
     worktree = run.pool.find(chain.place.worktree) if chain.place.worktree else None
     job = Job(chain, replace(worktree or run.checkout, plan=run.plan), run.ledger, run.bus.emit)
@@ -113,6 +119,17 @@ async def _recover_task(run: Run, chain: Chain) -> None:
     if job.chain.stage is Stage.DONE:
         action = "Its commit had been made, and is now recorded."
     run.bus.emit(events.Recovered(task=chain.task.id, session=chain.session, action=action))
+
+
+def _name_plans_copy(run: Run, chain: Chain) -> None:
+    """Elsewhere than on the task's branch, a plan that differs may be another plan, and is not put right."""
+    session = chain.session or 0
+    before = PlanWatch(run.plan, run.state.session(session)).at_start()
+    if before is None or (run.plan.path.is_file() and run.plan.path.read_bytes() == before.raw):
+        return
+    copy = keep_plan(run.state.kept(session) / f"before-{run.plan.path.name}", before.raw)
+    finding = Finding("plan_changed", f"The plan is not as it was when the session began. See {copy}.")
+    run.bus.emit(finding.event(run.plan.key, chain.task.id, session))
 
 
 def _clear_scratch(run: Run) -> None:

@@ -15,6 +15,13 @@ from forge_supervisor.workspace.plan_watch import Turn
 from forge_supervisor.workspace.safety.record import Finding
 
 
+def keep_plan(path: Path, data: bytes) -> Path:
+    with storing("a copy of the plan", path.parent):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomic(path, data)
+    return path
+
+
 @dataclass(frozen=True)
 class PlanRescue:
     file: PlanFile
@@ -32,11 +39,7 @@ class PlanRescue:
         return None
 
     def _keep(self, name: str, data: bytes) -> Path:
-        path = self.kept / f"{name}-{self.file.path.name}"
-        with storing("a copy of the plan", self.kept):
-            self.kept.mkdir(parents=True, exist_ok=True)
-            write_atomic(path, data)
-        return path
+        return keep_plan(self.kept / f"{name}-{self.file.path.name}", data)
 
     async def unreadable_plan(self, last_good: bytes) -> Finding | None:
         """One that is missing and was not committed went with the user's other files, as in `git clean`."""
