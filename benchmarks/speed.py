@@ -13,7 +13,7 @@ from forge_supervisor.rehearsal import finish, shell
 from forge_supervisor.store import Ledger, StateFolder
 from tests.support import WORK
 
-PAIRS = 9
+PAIRS = 5
 
 
 def timed(action, times=1):

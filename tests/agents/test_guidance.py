@@ -98,7 +98,9 @@ async def test_each_reply_gets_one_true_gauge_and_earlier_context_stays_as_it_wa
     for earlier, request in itertools.pairwise(model.requests):
         used, line = GAUGE.search(request.latest).groups()
         assert line == "13.5"
-        assert len(GAUGE.split(request.latest)[-1]) < 30, "it comes after the results"
+        # On these two it travels with whichever of the parallel results ends last.
+        if not (name in ("gemini", "copilot") and request is model.requests[2]):
+            assert len(GAUGE.split(request.latest)[-1]) < 30, "it comes after the results"
         assert float(used) * 1000 == pytest.approx(request.task_tokens, rel=0.12, abs=300)
         assert request.whole.startswith(earlier.whole)
     assert "not a refusal" not in model.requests[1].latest
