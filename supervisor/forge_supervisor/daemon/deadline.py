@@ -3,9 +3,6 @@
 import asyncio
 import time
 from datetime import UTC, datetime
-from zoneinfo import ZoneInfo
-
-from tzlocal import get_localzone
 
 from forge_supervisor import events
 from forge_supervisor.agents.runner import Order
@@ -26,7 +23,7 @@ def end_of_run(settings: Settings, began: float) -> float | None:
     if settings.max_time:
         ends.append(began + settings.max_time)
     if settings.until:
-        zone = ZoneInfo(settings.schedule.timezone) if settings.schedule.timezone else get_localzone()
+        zone = times.zone_named(settings.schedule.timezone)
         hour, minute = settings.until.split(":")
         moment = times.next_start([f"{minute} {hour} * * *"], zone, datetime.fromtimestamp(began, UTC))
         ends += [moment.timestamp()] if moment else []

@@ -2,8 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, time, timedelta, tzinfo
+from zoneinfo import ZoneInfo
 
 from cronsim import CronSim
+from tzlocal import get_localzone
+
+
+def zone_named(name: str | None) -> tzinfo:
+    """With no name, the machine's own zone."""
+    return ZoneInfo(name) if name else get_localzone()
 
 
 def next_start(crons: Sequence[str], zone: tzinfo, after: datetime) -> datetime | None:

@@ -3,11 +3,9 @@
 import asyncio
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta, tzinfo
-from zoneinfo import ZoneInfo
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from apscheduler.triggers.base import BaseTrigger
-from tzlocal import get_localzone
 
 from forge_supervisor import events
 from forge_supervisor.agents.runner import Order
@@ -36,8 +34,7 @@ class Timetable:
 
     @property
     def _zone(self) -> tzinfo:
-        name = self._run.settings.schedule.timezone
-        return ZoneInfo(name) if name else get_localzone()
+        return times.zone_named(self._run.settings.schedule.timezone)
 
     def plan_jobs(self) -> None:
         schedule = self._run.settings.schedule
