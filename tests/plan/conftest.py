@@ -11,7 +11,7 @@ def read(tmp_path):
 
     def parse(content, name="progress.md", **options):
         raw = content if isinstance(content, bytes) else textwrap.dedent(content).lstrip("\n").encode()
-        return plan.parse(raw, tmp_path / name, tmp_path, **options)
+        return plan.parse(raw, tmp_path / name, tmp_path, plan.Choices(**options))
 
     return parse
 

@@ -12,7 +12,7 @@ from forge_supervisor.commands import client, requests
 from forge_supervisor.config import Settings
 from forge_supervisor.errors import ConfigError, ForgeError, PlanError
 from forge_supervisor.files import write_atomic
-from forge_supervisor.loop.request import Request, flags_from, locate_plan, read_plan
+from forge_supervisor.loop.request import Request, choices_of, flags_from, locate_plan, read_plan
 from forge_supervisor.project import find_project
 from forge_supervisor.store import Ledger
 from forge_supervisor.store.checkpoints import Checkpoint, Checkpoints
@@ -54,7 +54,7 @@ class Queries:
                 if not self.request.is_about_last_plan(ledger):
                     raise
                 path = self.project.plan_path(ledger.fact("plan"))
-            return status(self.project, ledger, path, activity or {}, optional=settings.optional)
+            return status(self.project, ledger, path, activity or {}, choices_of(settings))
 
     def _settings_or_defaults(self, ledger: Ledger) -> Settings:
         try:

@@ -15,8 +15,8 @@ from forge_supervisor.brief.rank import rank, terms
 from forge_supervisor.context import outline
 from forge_supervisor.context.tokens import Counter
 from forge_supervisor.context.trim import opening
-from forge_supervisor.plan import prose
-from forge_supervisor.plan.prose import Document
+from forge_supervisor.plan.markdown import prose
+from forge_supervisor.plan.markdown.prose import Document
 from forge_supervisor.text import Redactor, one_line, some
 
 MOST_REFERENCES = 100

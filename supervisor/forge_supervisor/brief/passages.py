@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from forge_supervisor.brief.citations import leading_id
-from forge_supervisor.plan.outline import ITEM, RULE
-from forge_supervisor.plan.prose import Document, Section
+from forge_supervisor.plan.markdown.prose import Document, Section
+from forge_supervisor.plan.syntax.outline import ITEM, RULE
 
 PASSAGE_CHARS = 900
 _DECORATION = re.compile(r"[\s>|*_`\[(+•-]*+(?:\[?[ xX]\] ++[*_`]*+)?(?:\d++[.)] ++[*_`]*+)?")

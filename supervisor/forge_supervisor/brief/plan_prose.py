@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from forge_supervisor.brief.passages import Passage, passages
 from forge_supervisor.plan import Task
-from forge_supervisor.plan.prose import Document
+from forge_supervisor.plan.markdown.prose import Document
 
 INTRO_CHARS = 1_200
 _GUIDANCE = re.compile(

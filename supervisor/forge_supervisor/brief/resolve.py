@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from forge_supervisor.brief import citations
 from forge_supervisor.brief.citations import Id, Reference
 from forge_supervisor.brief.passages import Passage, blocks, trimmed, undecorated, whole_section
-from forge_supervisor.plan.outline import ITEM
-from forge_supervisor.plan.prose import Document, Section
+from forge_supervisor.plan.markdown.prose import Document, Section
+from forge_supervisor.plan.syntax.outline import ITEM
 
 LINES_AROUND = 15
 _ALSO_CALLED = {"requirement": ("r", "fr", "ac", ""), "r": ("requirement",), "ac": ("requirement",)}

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from forge_supervisor.brief.files import File, Files
 from forge_supervisor.plan import Plan, Task
-from forge_supervisor.plan.prose import MARKDOWN
+from forge_supervisor.plan.markdown.prose import MARKDOWN
 
 PROSE = (*MARKDOWN, ".rst", ".txt", ".adoc", ".org")
 CONTRACTS = (".yaml", ".yml", ".json", ".graphql", ".proto", ".feature")

@@ -46,6 +46,14 @@ PlanOption = Annotated[
     str | None,
     typer.Option("--plan", metavar="FILE", help="The task file. Default: .forge/progress.md or progress.md."),
 ]
+UnitOption = Annotated[
+    str | None,
+    typer.Option("--unit", metavar="leaf|parent|auto", help="What one session gets. Default: leaf."),
+]
+ReadAsOption = Annotated[
+    str | None,
+    typer.Option("--read-as", metavar="boxes|headings|table", help="For a plan that reads in two ways."),
+]
 EpicArgument = Annotated[str | None, typer.Argument(metavar="[EPIC]", help="Only this epic, such as epic-4.")]
 TaskArgument = Annotated[str, typer.Argument(metavar="ID", help="A task's id, as `tasks` lists it.")]
 

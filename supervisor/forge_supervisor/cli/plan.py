@@ -5,7 +5,17 @@ from typing import Annotated
 
 import typer
 
-from forge_supervisor.cli.app import AsJson, EpicArgument, PlanOption, TaskArgument, app, show, supervisor
+from forge_supervisor.cli.app import (
+    AsJson,
+    EpicArgument,
+    PlanOption,
+    ReadAsOption,
+    TaskArgument,
+    UnitOption,
+    app,
+    show,
+    supervisor,
+)
 from forge_supervisor.errors import Exit
 from forge_supervisor.text import plural
 
@@ -17,12 +27,14 @@ def tasks(
     epic: EpicArgument = None,
     plan: PlanOption = None,
     optional: WithOptional = False,
+    unit: UnitOption = None,
+    read_as: ReadAsOption = None,
     as_json: AsJson = False,
 ) -> None:
     """List the tasks in run order, with their ids and states."""
     from forge_supervisor.views import tasks as view
 
-    listed = supervisor(plan=plan, optional=optional).tasks(epic)
+    listed = supervisor(plan=plan, optional=optional, unit=unit, read_as=read_as).tasks(epic)
     show(listed, view.as_text(listed), as_json)
 
 
@@ -31,12 +43,14 @@ def lint(
     epic: EpicArgument = None,
     plan: PlanOption = None,
     optional: WithOptional = False,
+    unit: UnitOption = None,
+    read_as: ReadAsOption = None,
     as_json: AsJson = False,
 ) -> None:
     """Show what will run, what will not, and what is too big."""
     from forge_supervisor.views import tasks as view
 
-    report = supervisor(plan=plan, optional=optional).lint(epic)
+    report = supervisor(plan=plan, optional=optional, unit=unit, read_as=read_as).lint(epic)
     runs, findings, name = report["will_run"], report["findings"], Path(report["plan"]).name
     lines = [f"{plural(len(runs), 'task')} will run.", view.as_text(runs)]
     lines += [f"{name}:{f['line']}: {f['severity']}: {f['message']}" for f in findings]

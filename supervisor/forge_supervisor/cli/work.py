@@ -14,6 +14,8 @@ from forge_supervisor.cli.app import (
     AsJson,
     EpicArgument,
     PlanOption,
+    ReadAsOption,
+    UnitOption,
     app,
     invocation,
     live_view,
@@ -63,6 +65,8 @@ class LoopOptions:
         bool, Option("--worktree", help="Work in a worktree, so that you can keep editing here.")
     ] = False
     optional: Annotated[bool, Option("--optional", help="Run optional tasks too.")] = False
+    unit: UnitOption = None
+    read_as: ReadAsOption = None
     log_format: Annotated[str | None, Option(metavar="text|json", help="For the log on standard error.")] = (
         None
     )

@@ -193,6 +193,8 @@ class Notify(Section):
 class Settings(Section):
     plan: Text | None = None
     optional: bool = False
+    unit: Literal["leaf", "parent", "auto"] = "leaf"
+    read_as: Literal["boxes", "headings", "table"] | None = None
     bookkeeping: bool = True
     agent: Text = "claude"
     agent_command: Words = ()

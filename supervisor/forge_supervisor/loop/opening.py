@@ -16,7 +16,7 @@ from forge_supervisor.git import Repo
 from forge_supervisor.landing import COMMIT_TEMPLATE
 from forge_supervisor.logs import Log
 from forge_supervisor.loop.gate import Gate
-from forge_supervisor.loop.request import Request, locate_plan, read_plan
+from forge_supervisor.loop.request import Request, choices_of, locate_plan, read_plan
 from forge_supervisor.loop.run import Run
 from forge_supervisor.process import Reaper
 from forge_supervisor.project import Project, own_environment
@@ -65,7 +65,7 @@ async def open_run(request: Request, settings: Settings, log_style: str | None) 
         bus.listen(ledger.record)
         repo = Repo(project.top, project.git_dir, project.common_dir, reaper, environment)
         repo.allowed = settings.commit.allow
-        plan = PlanFile(locate_plan(project, settings, ledger), project, ledger, optional=settings.optional)
+        plan = PlanFile(locate_plan(project, settings, ledger), project, ledger, choices_of(settings))
         run = Run(
             project=project,
             settings=settings,

@@ -11,6 +11,7 @@ from forge_supervisor.context.transcript import read_transcript
 from forge_supervisor.errors import GitError, PlanError
 from forge_supervisor.files import scratch_name
 from forge_supervisor.loop.job import Job
+from forge_supervisor.loop.request import choices_of
 from forge_supervisor.loop.run import Run
 from forge_supervisor.loop.saving import checkpoints
 from forge_supervisor.loop.sessions import ticks
@@ -97,9 +98,7 @@ async def recover(run: Run) -> None:
             await _recover_task(run, chain)
             continue
         # Another plan's task was cut off. Its files and locks are in this work tree all the same.
-        other = PlanFile(
-            run.project.plan_path(row.plan), run.project, run.ledger, optional=run.settings.optional
-        )
+        other = PlanFile(run.project.plan_path(row.plan), run.project, run.ledger, choices_of(run.settings))
         with contextlib.suppress(PlanError):
             await _recover_task(replace(run, plan=other), chain)
 

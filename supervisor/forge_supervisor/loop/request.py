@@ -90,5 +90,9 @@ def locate_plan(project: Project, settings: Settings, ledger: Ledger) -> Path:
         raise
 
 
+def choices_of(settings: Settings) -> plans.Choices:
+    return plans.Choices(settings.optional, settings.unit, settings.read_as)
+
+
 def read_plan(project: Project, settings: Settings, ledger: Ledger) -> plans.Plan:
-    return plans.load(locate_plan(project, settings, ledger), project.root, optional=settings.optional)
+    return plans.load(locate_plan(project, settings, ledger), project.root, choices_of(settings))

@@ -1,4 +1,4 @@
-"""Finding, loading and saving the plan file."""
+"""Loading and saving the plan file."""
 
 import errno
 import os
@@ -8,63 +8,14 @@ from pathlib import Path
 
 from forge_supervisor.errors import PlanError
 from forge_supervisor.files import write_atomic
-from forge_supervisor.plan import markdown, prd, red_steps
-from forge_supervisor.plan.folders import listing
+from forge_supervisor.plan import red_steps
+from forge_supervisor.plan.choices import USUAL, Choices
+from forge_supervisor.plan.markdown import reader as markdown
 from forge_supervisor.plan.model import Plan
-from forge_supervisor.plan.outline import looks_like_task
+from forge_supervisor.plan.records import prd
 from forge_supervisor.plan.source import MAX_BYTES, Source, refuse_if_too_big
 
-_DEFAULTS = (".forge/progress.md", "progress.md")
-_USUAL_PLACES = (
-    "specs/*/tasks.md",
-    ".specify/specs/*/tasks.md",
-    ".kiro/specs/*/tasks.md",
-    "openspec/changes/*/tasks.md",
-    ".forge/epics/*/TASKS.md",
-    ".ralph/*.md",
-    "scripts/ralph/prd.json",
-    "*/prd.json",
-    "docs/plans/*.md",
-    "docs/stories/*.md",
-    "_bmad-output/implementation-artifacts/*.md",
-    "docs/*.md",
-    "tasks/*.md",
-)
-_NEVER_PLANS = ("readme.md", "contributing.md", "changelog.md", "claude.md", "agents.md")
-_MAX_CANDIDATES = 8
 _WRITE_BITS = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
-
-
-def _holds_tasks(path: Path) -> bool:
-    try:
-        lines = Source(read_bytes(path), path).lines
-    except PlanError:
-        return False
-    return any('"userStories"' in line if path.suffix == ".json" else looks_like_task(line) for line in lines)
-
-
-def candidates(root: Path) -> list[Path]:
-    """Files that look like plans, in the places where planning tools put them."""
-    paths = [path for path in listing(root) if path.suffix.lower() == ".md" or path.name == "prd.json"]
-    paths += [path for pattern in _USUAL_PLACES for path in sorted(root.glob(pattern))[:50]]
-    return [p for p in dict.fromkeys(paths) if p.name.lower() not in _NEVER_PLANS and _holds_tasks(p)]
-
-
-def _suggestion(root: Path) -> str:
-    found = [shlex.quote(str(path.relative_to(root))) for path in candidates(root)[:_MAX_CANDIDATES]]
-    if found:
-        return f"These look like plans: {', '.join(found)}. Name one, as in --plan {found[0]}."
-    return "Run `forge-supervisor init` to start one, or name yours with --plan FILE."
-
-
-def locate(root: Path, explicit: Path | None) -> Path:
-    """A relative `explicit` is taken from `root`."""
-    for path in [root / explicit] if explicit else [root / name for name in _DEFAULTS]:
-        if os.path.lexists(path):
-            return path
-    if explicit:
-        raise PlanError(f"The plan {root / explicit} does not exist.", _suggestion(root))
-    raise PlanError(f"There is no plan: {root} has neither {' nor '.join(_DEFAULTS)}.", _suggestion(root))
 
 
 def read_bytes(path: Path) -> bytes:
@@ -86,19 +37,19 @@ def read_bytes(path: Path) -> bytes:
         ) from error
 
 
-def parse(raw: bytes, path: Path, root: Path, *, optional: bool = False) -> Plan:
+def parse(raw: bytes, path: Path, root: Path, choices: Choices = USUAL) -> Plan:
     """Read `raw` as the plan at `path`. The files around it (TASKS.md, specs) still come from the disk."""
     source = Source(raw, path)
     first = next(filter(None, map(str.strip, source.lines)), "")
     if not first:
         raise PlanError(f"The plan {path} is empty.", "Add a task, such as `- [ ] Add a login page`.")
     if path.suffix.lower() == ".json" or first == "{" or first.startswith('{"'):
-        return red_steps.join(prd.read(raw, source, root))
-    return red_steps.join(markdown.read(raw, source, root, optional=optional))
+        return red_steps.join(prd.read(raw, source, root, choices))
+    return red_steps.join(markdown.read(raw, source, root, choices))
 
 
-def load(path: Path, root: Path, *, optional: bool = False) -> Plan:
-    return parse(read_bytes(path), path, root, optional=optional)
+def load(path: Path, root: Path, choices: Choices = USUAL) -> Plan:
+    return parse(read_bytes(path), path, root, choices)
 
 
 def _cannot_write(path: Path, error: OSError) -> PlanError:

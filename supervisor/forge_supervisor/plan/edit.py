@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from forge_supervisor.errors import PlanError
-from forge_supervisor.plan import disk, progress
+from forge_supervisor.plan import disk
+from forge_supervisor.plan.markdown import progress
+from forge_supervisor.plan.markdown.plain import plain
 from forge_supervisor.plan.model import Plan, Record
 from forge_supervisor.plan.nodes import Mark, Node
-from forge_supervisor.plan.plain import plain
 from forge_supervisor.plan.source import Draft, Source
 from forge_supervisor.plan.task import Task
 
@@ -41,7 +42,7 @@ def tick(plan: Plan, task: Task, record: Record = _NO_RECORD) -> bytes:
         return plan.raw
     if task.joined:
         data = tick(plan, next(filter(None, map(plan.get, task.joined))))
-        after = disk.parse(data, plan.path, plan.root, optional=plan.layout.optional)
+        after = disk.parse(data, plan.path, plan.root, plan.choices)
         return tick(replace(after, tracks_state=plan.tracks_state), task, record)
     node = outermost = plan.layout.nodes[task.id]
     marks = [step.mark for step in node.steps if step.state == "open"]
@@ -84,7 +85,7 @@ def _as_before(now: Sequence[Node], then: Sequence[Node]) -> Iterator[tuple[Mark
         elif len(now) == len(then) and then[index].kind == node.kind:
             yield node.mark, then[index].mark.text
         elif node.mark.done:
-            yield node.mark, " " if node.kind == "box" else ""
+            yield node.mark, node.mark.unticked
 
 
 def _with_joined_steps(plan: Plan, before: Plan, ids: Iterable[str]) -> list[str]:
@@ -149,10 +150,10 @@ def restore_odd_marks(raw: bytes, before: Plan, tasks: Iterable[Task]) -> tuple[
 def reopen(plan: Plan, tasks: Iterable[Task]) -> bytes:
     """Clear the marks that make these tasks done, where no earlier reading says what they were."""
     nodes = [plan.layout.nodes[task.id] for task in tasks]
-    marks = {n.mark: n.kind for node in nodes for n in (node, *node.steps, *node.ancestors()) if n.mark.done}
+    marks = {n.mark for node in nodes for n in (node, *node.steps, *node.ancestors()) if n.mark.done}
     draft = Draft(plan.layout.outline.source)
     for mark in sorted(marks, key=lambda mark: -mark.start):
-        draft.splice(mark.row, mark.start, mark.end, {"box": " ", "story": "false"}.get(marks[mark], ""))
+        draft.splice(mark.row, mark.start, mark.end, mark.unticked)
     return draft.render()
 
 
@@ -166,8 +167,8 @@ def add_subtasks(plan: Plan, task: Task, titles: Sequence[str]) -> bytes:
         raise PlanError(f"No smaller tasks were given for {task.id}.", by_hand)
     if task.state == "done":
         raise PlanError(f"Task {task.id} is done, so there is nothing to split.", "Name an open task.")
-    if node.kind == "story":
-        raise PlanError(f"Story {task.id} cannot be split: a prd.json has no subtasks.", by_hand)
+    if node.kind in ("row", "record"):
+        raise PlanError(f"Task {task.id} cannot be split: a {node.kind} has no subtasks.", by_hand)
     if node.steps:
         raise PlanError(
             f"Task {task.id} cannot be split: boxes under its heading are steps, not tasks.", by_hand
@@ -183,7 +184,7 @@ def add_subtasks(plan: Plan, task: Task, titles: Sequence[str]) -> bytes:
             lines = ["", f"{'#' * (outline.headings[node.row].level + 1)} Task {name}: {text}"]
         draft.add_after(node.last_indented, lines)
     data = draft.render()
-    after = disk.parse(data, plan.path, plan.root, optional=plan.layout.optional)
+    after = disk.parse(data, plan.path, plan.root, plan.choices)
     if len(after.tasks) != len(plan.tasks) + len(children) - 1 or not all(map(after.get, children)):
         raise PlanError(f"Task {task.id} cannot be split: markdown cannot nest anything under it.", by_hand)
     return data

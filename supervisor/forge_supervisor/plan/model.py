@@ -7,6 +7,7 @@ from pathlib import Path
 
 from forge_supervisor.errors import PlanError
 from forge_supervisor.plan import ids
+from forge_supervisor.plan.choices import USUAL, Choices
 from forge_supervisor.plan.nodes import Layout
 from forge_supervisor.plan.task import Check, Task
 
@@ -55,6 +56,9 @@ class Plan:
     tasks: tuple[Task, ...]
     layout: Layout = field(repr=False, compare=False)
     """Where each task sits in the file. For this package's own use."""
+    choices: Choices = USUAL
+    ambiguity: str = ""
+    """If the file could be read in two ways: which was taken, and how to choose the other."""
     epics: Mapping[str, Epic] = field(default_factory=dict)
     intro: str = ""
     patterns: tuple[str, ...] = ()

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from forge_supervisor.plan.fields import Fields
-from forge_supervisor.plan.outline import Heading, Outline
+from forge_supervisor.plan.syntax.fields import Fields
+from forge_supervisor.plan.syntax.outline import Heading, Outline
 from forge_supervisor.plan.task import State
 
 NOTE_LABELS = ("Files", "Tests", "Tokens", "Session")
@@ -20,6 +20,11 @@ class Mark:
     start: int
     text: str
     ticked: str = "x"
+    """What a tick writes in their place."""
+    unticked: str = " "
+    """What is written to open it again, where no earlier reading says what stood here."""
+    says_done: bool = False
+    """They mean done in another spelling than `ticked`."""
 
     @property
     def end(self) -> int:
@@ -27,7 +32,7 @@ class Mark:
 
     @property
     def done(self) -> bool:
-        return self.text.lower() == self.ticked
+        return self.says_done or self.text.lower() == self.ticked.lower()
 
     @property
     def odd(self) -> bool:
@@ -36,9 +41,9 @@ class Mark:
 
 @dataclass(eq=False, slots=True)
 class Node:
-    """A box, a `Task <id>:` heading, or a story of a prd.json."""
+    """A box, a heading, a table's row, or a record in JSON or YAML."""
 
-    kind: Literal["box", "heading", "story"]
+    kind: Literal["box", "heading", "row", "record"]
     row: int
     mark: Mark
     text: str
@@ -82,7 +87,6 @@ class Layout:
     outline: Outline
     nodes: dict[str, Node]
     """By task id."""
-    optional: bool = False
 
     @cached_property
     def families(self) -> dict[str, list[str]]:

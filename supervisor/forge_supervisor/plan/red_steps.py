@@ -7,7 +7,7 @@ from dataclasses import replace
 from forge_supervisor.plan import ids
 from forge_supervisor.plan.model import Plan
 from forge_supervisor.plan.nodes import Node
-from forge_supervisor.plan.outline import CODE_SPAN
+from forge_supervisor.plan.syntax.outline import CODE_SPAN
 from forge_supervisor.plan.task import Task
 
 _TEST = r"(?:tests?|specs?|test ?cases?)"

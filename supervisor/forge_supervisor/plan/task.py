@@ -31,6 +31,8 @@ class Task:
     acceptance: tuple[str, ...] = ()
     depends: tuple[str, ...] | None = None
     parallel: bool = False
+    for_person: bool = False
+    """A step that only a person can do. It never goes to an agent."""
     heading_line: int = 0
     budget: int | None = None
     estimate: int | None = None

@@ -35,13 +35,13 @@ class Status(TypedDict):
 
 
 def status(
-    project: Project, ledger: Ledger, plan_path: Path, told: Mapping[str, Any], *, optional: bool
+    project: Project, ledger: Ledger, plan_path: Path, told: Mapping[str, Any], choices: plans.Choices
 ) -> Status:
     """`told` is what the running supervisor says that it is doing."""
     key, pid = project.plan_key(plan_path), StateFolder(project.state).holder()
     tasks, problem = [], None
     try:
-        tasks = task_list(plans.load(plan_path, project.root, optional=optional), None, ledger, key)
+        tasks = task_list(plans.load(plan_path, project.root, choices), None, ledger, key)
     except PlanError as error:
         if not StateFolder(project.state).ledger.exists():
             raise

@@ -12,7 +12,7 @@ from forge_supervisor.errors import PlanError
 from forge_supervisor.files import write_atomic
 from forge_supervisor.git import Repo
 from forge_supervisor.git.trees import scratch_folder
-from forge_supervisor.plan import Plan, Task
+from forge_supervisor.plan import Choices, Plan, Task
 from forge_supervisor.project import Project
 from forge_supervisor.store import Ledger, StateFolder, storing
 
@@ -22,7 +22,7 @@ EDIT_TRIES = 20
 
 
 class PlanFile:
-    def __init__(self, path: Path, project: Project, ledger: Ledger, *, optional: bool) -> None:
+    def __init__(self, path: Path, project: Project, ledger: Ledger, choices: Choices) -> None:
         self.path = path
         self.key = project.plan_key(path)
         self.former_paths: list[Path] = []
@@ -30,7 +30,7 @@ class PlanFile:
         """The file's stamp just after our last edit."""
         self._project = project
         self._ledger = ledger
-        self._optional = optional
+        self._choices = choices
         self.tracked_paths = self._names_in_git()
         """The plan as git names it: under its present name, its link's target and its former names."""
         self.good_copy = StateFolder(project.state).for_plan(self.key, path.name)
@@ -73,7 +73,7 @@ class PlanFile:
     def _load(self) -> Plan:
         if same := self._unchanged():
             return same
-        plan = plans.load(self.path, self._project.root, optional=self._optional)
+        plan = plans.load(self.path, self._project.root, self._choices)
         with storing("a copy of the plan", self.good_copy.parent):
             write_atomic(self.good_copy, plan.raw, durable=False)
         self._last, self._stamps = plan, _stamps(plan)
@@ -82,7 +82,7 @@ class PlanFile:
     def parse(self, raw: bytes) -> Plan:
         if self._last is not None and raw == self._last.raw:
             return self._last
-        return plans.parse(raw, self.path, self._project.root, optional=self._optional)
+        return plans.parse(raw, self.path, self._project.root, self._choices)
 
     async def edit(self, change: Callable[[Plan], bytes]) -> None:
         """Apply `change` to the plan as it is now. If someone saves in between, it is applied again."""
@@ -127,7 +127,7 @@ class PlanFile:
         wanted = {(task.id, task.title) for task in before.tasks}
         for path in paths:
             with contextlib.suppress(PlanError):
-                other = plans.load(path, self._project.root, optional=self._optional)
+                other = plans.load(path, self._project.root, self._choices)
                 if len(wanted & {(task.id, task.title) for task in other.tasks}) >= 0.75 * len(wanted):
                     return path
         return None

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from forge_supervisor.plan import doubtful_checks, order
+from forge_supervisor.plan import order
+from forge_supervisor.plan.linting import doubtful_checks
 from forge_supervisor.plan.model import Plan
-from forge_supervisor.plan.outline import CODE_SPAN
+from forge_supervisor.plan.syntax.outline import CODE_SPAN
 from forge_supervisor.plan.task import Check, Task
 
 MAX_TOKENS = 12_000

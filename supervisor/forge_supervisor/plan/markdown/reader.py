@@ -8,13 +8,16 @@ from types import MappingProxyType
 from typing import TypeVar
 
 from forge_supervisor.errors import PlanError
-from forge_supervisor.plan import fields, folders, identity, ids, sections, units
-from forge_supervisor.plan.epics import EpicIndex
-from forge_supervisor.plan.fields import Fields
+from forge_supervisor.plan import identity, ids
+from forge_supervisor.plan.choices import Choices
+from forge_supervisor.plan.markdown import folders, units
+from forge_supervisor.plan.markdown.epics import EpicIndex
 from forge_supervisor.plan.model import Plan
 from forge_supervisor.plan.nodes import NOTE_LABELS, Layout, Node
-from forge_supervisor.plan.outline import ITEM, Outline, refuse_conflicts, scan
 from forge_supervisor.plan.source import Source
+from forge_supervisor.plan.syntax import fields, sections
+from forge_supervisor.plan.syntax.fields import Fields
+from forge_supervisor.plan.syntax.outline import ITEM, Outline, refuse_conflicts, scan
 from forge_supervisor.plan.task import Task
 
 T = TypeVar("T")
@@ -165,7 +168,7 @@ class _Reader:
         )
 
 
-def read(raw: bytes, source: Source, root: Path, *, optional: bool) -> Plan:
+def read(raw: bytes, source: Source, root: Path, choices: Choices) -> Plan:
     try:
         outline = scan(source)
     except PlanError:
@@ -173,7 +176,7 @@ def read(raw: bytes, source: Source, root: Path, *, optional: bool) -> Plan:
         refuse_conflicts(source, {})
         raise
     refuse_conflicts(source, outline.hidden)
-    found = units.find(outline, optional=optional)
+    found = units.find(outline, optional=choices.optional)
     if not found.leaves:
         hint = "".join(f" Line {each.line} was passed over: {each.reason}." for each in found.passed_over[:1])
         raise PlanError(
@@ -190,7 +193,8 @@ def read(raw: bytes, source: Source, root: Path, *, optional: bool) -> Plan:
         root=root,
         raw=raw,
         tasks=tasks,
-        layout=Layout(outline, {t.id: node for t, node in zip(tasks, found.leaves, strict=True)}, optional),
+        layout=Layout(outline, {t.id: node for t, node in zip(tasks, found.leaves, strict=True)}),
+        choices=choices,
         epics=MappingProxyType(epics),
         intro=sections.intro(outline),
         patterns=sections.patterns(outline),

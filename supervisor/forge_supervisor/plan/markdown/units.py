@@ -3,10 +3,11 @@
 import re
 from dataclasses import dataclass, field
 
-from forge_supervisor.plan import boxes, ids
+from forge_supervisor.plan import ids
+from forge_supervisor.plan.markdown import boxes
 from forge_supervisor.plan.model import PassedOver
 from forge_supervisor.plan.nodes import Mark, Node
-from forge_supervisor.plan.outline import Heading, Outline, looks_like_task
+from forge_supervisor.plan.syntax.outline import Heading, Outline, looks_like_task
 
 _CRITERIA = ("checklist", "criteria", "requirements", "definition of done")
 _TRAILING_MARK = re.compile(r" ?\[[ xX~-]\](?=[*_]{0,2}(?: ++#++)?\s*+$)")
@@ -28,12 +29,12 @@ def _heading_node(outline: Outline, heading: Heading) -> Node | None:
     line = outline.source.lines[heading.row]
     text = heading.text
     if match := _TRAILING_MARK.search(line):
-        mark = Mark(heading.row, match.start(), match[0], " [x]" if match[0][0] == " " else "[x]")
+        mark = Mark(heading.row, match.start(), match[0], " [x]" if match[0][0] == " " else "[x]", "")
         text = _TRAILING_MARK.sub("", text)
     elif match := _LEADING_MARK.match(line):
-        mark = Mark(heading.row, match.start(1), match[1], " [x]")
+        mark = Mark(heading.row, match.start(1), match[1], " [x]", "")
     else:
-        mark = Mark(heading.row, line.find(text) + len(text), "", " [x]")
+        mark = Mark(heading.row, line.find(text) + len(text), "", " [x]", "")
     named = ids.split_heading(boxes.without_comments(text))
     if named is None:
         return None

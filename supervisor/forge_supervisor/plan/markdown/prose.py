@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from forge_supervisor.errors import PlanError
-from forge_supervisor.plan import folders, ids, sections
+from forge_supervisor.plan import ids
+from forge_supervisor.plan.markdown import folders
 from forge_supervisor.plan.model import Plan
-from forge_supervisor.plan.outline import Heading, Outline
 from forge_supervisor.plan.source import Source
+from forge_supervisor.plan.syntax import sections
+from forge_supervisor.plan.syntax.outline import Heading, Outline
 from forge_supervisor.plan.task import Task
 
 MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
@@ -87,7 +89,7 @@ def _bookkeeping(outline: Outline) -> Iterable[int]:
 def around(plan: Plan, task: Task) -> list[Document]:
     """The plan, then the task file of the task's epic, without any task's text. A JSON plan has no prose."""
     nodes = plan.layout.nodes.values()
-    if any(node.kind == "story" for node in nodes):
+    if any(node.kind == "record" for node in nodes):
         return []
     outline = plan.layout.outline
     task_rows = sorted({row for leaf in nodes for node in (leaf, *leaf.ancestors()) for row in node.rows})

@@ -5,11 +5,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from forge_supervisor.plan import amounts, fields, folders, ids, sections
-from forge_supervisor.plan.folders import TaskFile
+from forge_supervisor.plan import ids
+from forge_supervisor.plan.markdown import folders
+from forge_supervisor.plan.markdown.folders import TaskFile
 from forge_supervisor.plan.model import Epic
 from forge_supervisor.plan.nodes import Node
-from forge_supervisor.plan.outline import Heading, Outline
+from forge_supervisor.plan.syntax import amounts, fields, sections
+from forge_supervisor.plan.syntax.outline import Heading, Outline
 from forge_supervisor.plan.task import Task
 
 

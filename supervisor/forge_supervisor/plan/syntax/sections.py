@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from forge_supervisor.plan import commands, ids
-from forge_supervisor.plan.outline import ITEM, Heading, Outline, looks_like_task
+from forge_supervisor.plan import ids
+from forge_supervisor.plan.syntax import commands
+from forge_supervisor.plan.syntax.outline import ITEM, Heading, Outline, looks_like_task
 from forge_supervisor.plan.task import Check
 
 STATE = re.compile(r"current state")

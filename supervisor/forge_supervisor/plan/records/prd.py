@@ -10,11 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from forge_supervisor.errors import PlanError
-from forge_supervisor.plan import commands, fields, folders, identity, ids
+from forge_supervisor.plan import identity, ids
+from forge_supervisor.plan.choices import Choices
+from forge_supervisor.plan.markdown import folders
 from forge_supervisor.plan.model import PassedOver, Plan
 from forge_supervisor.plan.nodes import Layout, Mark, Node
-from forge_supervisor.plan.outline import Outline, refuse_conflicts
 from forge_supervisor.plan.source import Source
+from forge_supervisor.plan.syntax import commands, fields
+from forge_supervisor.plan.syntax.outline import Outline, refuse_conflicts
 from forge_supervisor.plan.task import Task
 
 _DECODER = json.JSONDecoder(strict=False)
@@ -104,7 +107,7 @@ def _document(source: Source, text: str) -> dict[str, Any]:
     return document
 
 
-def read(raw: bytes, source: Source, root: Path) -> Plan:
+def read(raw: bytes, source: Source, root: Path, choices: Choices) -> Plan:
     text = "\n".join(source.lines)
     document = _document(source, text)
     starts = [0, *itertools.accumulate(len(line) + 1 for line in source.lines)]
@@ -119,9 +122,9 @@ def read(raw: bytes, source: Source, root: Path) -> Plan:
             continue
         offset = _offsets(text, start)["passes"]
         mark_row = bisect.bisect(starts, offset) - 1
-        mark = Mark(mark_row, offset - starts[mark_row], json.dumps(story["passes"]), "true")
+        mark = Mark(mark_row, offset - starts[mark_row], json.dumps(story["passes"]), "true", "false")
         story_id = "-".join(" ".join(_listed(story, "id")).split()) or None
-        node = Node("story", row, mark, title, story_id, title or story_id or "")
+        node = Node("record", row, mark, title, story_id, title or story_id or "")
         node.state = "done" if mark.done else "open"
         stories.append((story, node))
     if not stories:
@@ -141,6 +144,7 @@ def read(raw: bytes, source: Source, root: Path) -> Plan:
         raw=raw,
         tasks=tuple(_task(story, node, who) for (story, node), who in pairs),
         layout=Layout(Outline(source), {who.id: node for (_, node), who in pairs}),
+        choices=choices,
         intro="\n\n".join(_listed(document, "project", "description", "overview")),
         spec_files=folders.spec_files(source.path),
         warnings=tuple(warnings),

@@ -5,8 +5,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from forge_supervisor.plan import amounts, commands, ids
-from forge_supervisor.plan.outline import CODE_SPAN, ITEM, RULE, Outline
+from forge_supervisor.plan import ids
+from forge_supervisor.plan.syntax import amounts, commands
+from forge_supervisor.plan.syntax.outline import CODE_SPAN, ITEM, RULE, Outline
 from forge_supervisor.plan.task import Check
 
 _LABELS = {

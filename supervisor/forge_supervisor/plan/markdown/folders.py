@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from forge_supervisor.errors import PlanError
-from forge_supervisor.plan import boxes, fields, ids, sections, units
-from forge_supervisor.plan.fields import Fields
+from forge_supervisor.plan import ids
+from forge_supervisor.plan.markdown import boxes, units
 from forge_supervisor.plan.nodes import Node
-from forge_supervisor.plan.outline import Outline, UnclosedError, refuse_conflicts, scan
 from forge_supervisor.plan.source import MAX_BYTES, Source
+from forge_supervisor.plan.syntax import fields, sections
+from forge_supervisor.plan.syntax.fields import Fields
+from forge_supervisor.plan.syntax.outline import Outline, UnclosedError, refuse_conflicts, scan
 
 _SPEC_NAMES = (
     "spec.md",

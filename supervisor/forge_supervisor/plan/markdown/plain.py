@@ -2,7 +2,8 @@
 
 import re
 
-from forge_supervisor.plan import boxes, fields
+from forge_supervisor.plan.markdown import boxes
+from forge_supervisor.plan.syntax import fields
 
 MAX_CHARS = 500
 _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]")

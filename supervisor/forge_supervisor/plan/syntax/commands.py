@@ -2,7 +2,7 @@
 
 import re
 
-from forge_supervisor.plan.outline import CODE_SPAN, Fence
+from forge_supervisor.plan.syntax.outline import CODE_SPAN, Fence
 from forge_supervisor.plan.task import Check
 
 

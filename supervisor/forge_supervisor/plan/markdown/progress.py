@@ -2,12 +2,13 @@
 
 import re
 
-from forge_supervisor.plan import amounts, ids, sections
+from forge_supervisor.plan import ids
+from forge_supervisor.plan.markdown.plain import plain
 from forge_supervisor.plan.model import Plan, Record
 from forge_supervisor.plan.nodes import NOTE_LABELS, Node
-from forge_supervisor.plan.outline import ITEM, Heading, Outline
-from forge_supervisor.plan.plain import plain
 from forge_supervisor.plan.source import Draft
+from forge_supervisor.plan.syntax import amounts, sections
+from forge_supervisor.plan.syntax.outline import ITEM, Heading, Outline
 from forge_supervisor.plan.task import Task
 
 _MAX_FILES_NOTED = 10

@@ -3,9 +3,10 @@
 import re
 from dataclasses import dataclass
 
-from forge_supervisor.plan import fields, ids
+from forge_supervisor.plan import ids
 from forge_supervisor.plan.nodes import Mark, Node
-from forge_supervisor.plan.outline import ITEM, MAX_DEPTH, RULE, Heading, Outline, too_deep
+from forge_supervisor.plan.syntax import fields
+from forge_supervisor.plan.syntax.outline import ITEM, MAX_DEPTH, RULE, Heading, Outline, too_deep
 
 # Not a link, `[x](url)`, and not a citation, `[1]`.
 _BOX = re.compile(

@@ -1,0 +1,20 @@
+"""What a person may choose about how a plan is read."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Unit = Literal["leaf", "parent", "auto"]
+Form = Literal["boxes", "headings", "table"]
+
+
+@dataclass(frozen=True)
+class Choices:
+    optional: bool = False
+    """Optional tasks count as open."""
+    unit: Unit = "leaf"
+    """What one session gets."""
+    read_as: Form | None = None
+    """Where the tasks are, in a file that could be read in two ways."""
+
+
+USUAL = Choices()

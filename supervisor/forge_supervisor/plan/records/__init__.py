@@ -1,0 +1,1 @@
+"""Plans written as lists of records, in JSON or YAML."""

@@ -1,0 +1,1 @@
+"""What markdown plans and their readers share: headings, fences, fields and commands."""
