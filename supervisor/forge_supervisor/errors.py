@@ -32,6 +32,14 @@ class PlanError(ForgeError):
     """The plan is missing, unreadable, broken, or cannot be written."""
 
 
+class NoTasksError(PlanError):
+    """The file is sound, and is no plan. Among the files of a folder or a glob, it is passed over."""
+
+
+class NoMatchError(PlanError):
+    """A folder or a glob holds no plan, for now."""
+
+
 class ConfigError(ForgeError):
     """A flag, a variable or the config file holds something unusable."""
 

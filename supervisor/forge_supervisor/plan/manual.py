@@ -1,0 +1,43 @@
+"""Steps that only a person can do, told by how they are marked."""
+
+import re
+from dataclasses import replace
+
+from forge_supervisor.plan.model import Plan
+from forge_supervisor.plan.nodes import Node
+
+_WHO = r"(?:human|manual)"
+_WHAT = r"(?:steps?|tasks?|actions?|verification|tests?|testing|checks?|qa|review|only|required)"
+_CODE = re.compile(rf"`(?!\[{_WHO}\]`\s*$)[^`]*`", re.I)
+_TAG = re.compile(
+    rf"\[{_WHO}(?:[ _-]{_WHAT})?\](?![(\[])|\({_WHO}[ -]{_WHAT}\)|user manual verification", re.I
+)
+_ID_AND_TAGS = r"(?:(?:task|step)\b[^:]{0,20}:|\[[^\]]{1,20}\]|[a-z]{0,8}-?\d[\w.-]*+|[\W_]){0,20}"
+_LABEL = re.compile(rf"{_ID_AND_TAGS}(?:`\[{_WHO}\]`|\({_WHO}\)|{_WHO}(?: {_WHAT})?[*_]*:)", re.I)
+_SECTION = re.compile(rf"\W*{_WHO} {_WHAT}\W*", re.I)
+
+
+def is_for_person(title: str) -> bool:
+    """Such as `[HUMAN] Buy the domain` and `Manual: try it on a phone`, but not `Write the manual: part 1`."""
+    title = title[:500]
+    lowered = title.lower()
+    if "human" not in lowered and "manual" not in lowered:
+        return False
+    return bool(_LABEL.match(title) or _TAG.search(_CODE.sub("", title)))
+
+
+def _stands_under_a_mark(node: Node) -> bool:
+    above = [*node.labels, *(parent.text for parent in node.ancestors())]
+    if node.heading is not None:
+        above.append(node.heading.text)
+    return any(is_for_person(text) or _SECTION.fullmatch(text) for text in above)
+
+
+def mark(plan: Plan) -> Plan:
+    """Whatever the format. A mark on a parent, or on the heading just above, holds for all beneath it."""
+    tasks = []
+    for task in plan.tasks:
+        node = plan.layout.nodes[task.id]
+        marked = is_for_person(task.title) or is_for_person(node.text) or _stands_under_a_mark(node)
+        tasks.append(replace(task, for_person=True) if marked else task)
+    return replace(plan, tasks=tuple(tasks))
