@@ -51,10 +51,10 @@ def _note_overhead(run: Run, agent: Profile, overhead: int, prompt: str) -> None
         run.bus.emit_once(f"room of {agent.name} in thousands: {measured.limits.critical // 1000}", caution)
 
 
-async def open_session(run: Run, task: Task, order: SessionOrder) -> WorkOrder:
-    """Give it its number, and note the plan as it is."""
+def numbered(run: Run, task: str, epic: str | None, order: SessionOrder) -> WorkOrder:
+    """Put a session on record, which gives it its number."""
     agent = ladder.profile_of(run.settings, order.agent)
-    expected, plan = _room(run, agent), await run.plan.read()
+    expected = _room(run, agent)
     limits = expected.limits
     order = replace(
         order,
@@ -64,12 +64,19 @@ async def open_session(run: Run, task: Task, order: SessionOrder) -> WorkOrder:
         wrap_up_unedited=run.prompts.render("wrap_up", kind=order.kind, edited=False),
     )
     lines = (limits.warning, limits.critical, limits.ceiling)
-    number = run.ledger.open_session(run.plan.key, task.id, task.epic, order.kind, agent.name, lines)
-    watch = PlanWatch(run.plan, run.state.session(number))
+    number = run.ledger.open_session(run.plan.key, task, epic, order.kind, agent.name, lines)
+    return WorkOrder(task, number, for_agent=order)
+
+
+async def open_session(run: Run, task: Task, order: SessionOrder) -> WorkOrder:
+    """Give it its number, and note the plan as it is."""
+    plan = await run.plan.read()
+    opened = numbered(run, task.id, task.epic, order)
+    watch = PlanWatch(run.plan, run.state.session(opened.session))
     watch.begin_session(plan)
     if not sees_tools(run.settings, order):
         watch.begin_turn()
-    return WorkOrder(task.id, number, for_agent=order, asked=f"{task.block}\n{task.section}")
+    return replace(opened, asked=f"{task.block}\n{task.section}")
 
 
 async def hold(

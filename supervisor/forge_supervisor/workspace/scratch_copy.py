@@ -1,0 +1,44 @@
+"""A throwaway clone with the files as they are now, for a program that cannot be kept from writing."""
+
+import asyncio
+import contextlib
+import os
+import shutil
+import tempfile
+from collections.abc import AsyncIterator, Sequence
+from pathlib import Path
+
+from forge_supervisor import git
+from forge_supervisor.git.survey import ignored_files, survey
+from forge_supervisor.workspace.base import Workspace
+
+
+@contextlib.asynccontextmanager
+async def scratch_copy(workspace: Workspace) -> AsyncIterator[Path]:
+    """Yields what stands for the workspace's `cwd`. Its branches, index and settings are its own."""
+    repo = workspace.repo
+    with tempfile.TemporaryDirectory(prefix="forge-copy-", ignore_cleanup_errors=True) as scratch:
+        top = Path(scratch).resolve() / repo.top.name
+        await repo.git("clone", "--quiet", "--shared", "--no-checkout", "--origin=origin", ".", str(top))
+        # Without a remote, a push has nowhere to go.
+        await repo.git("-C", str(top), "remote", "remove", "origin")
+        index = Path(scratch, ".index")
+        await repo.git("read-tree", await git.snapshot(repo), index=index)
+        await repo.git("checkout-index", "--all", f"--prefix={top}/", index=index)
+        await repo.git("-C", str(top), "reset", "--quiet")
+        await asyncio.to_thread(_bring_ignored, repo.top, top, ignored_files(repo, await survey(repo)))
+        cwd = top / os.path.relpath(workspace.cwd, repo.top)
+        cwd.mkdir(parents=True, exist_ok=True)
+        yield cwd
+
+
+def _bring_ignored(source: Path, top: Path, names: Sequence[str]) -> None:
+    """The program may be one of them, or need one. A large folder, such as `.venv`, is only linked."""
+    for name in names:
+        original, copy = source / name, top / name
+        with contextlib.suppress(OSError):
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            if original.is_dir():
+                copy.symlink_to(original)
+            else:
+                shutil.copy2(original, copy, follow_symlinks=False)
