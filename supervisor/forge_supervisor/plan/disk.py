@@ -6,16 +6,24 @@ import shlex
 import stat
 from pathlib import Path
 
-from forge_supervisor.errors import PlanError
+from forge_supervisor.errors import NoTasksError, PlanError
 from forge_supervisor.files import write_atomic
-from forge_supervisor.plan import red_steps
+from forge_supervisor.plan import manual, records, red_steps
 from forge_supervisor.plan.choices import USUAL, Choices
+from forge_supervisor.plan.folders import places
 from forge_supervisor.plan.markdown import reader as markdown
 from forge_supervisor.plan.model import Plan
-from forge_supervisor.plan.records import prd
 from forge_supervisor.plan.source import MAX_BYTES, Source, refuse_if_too_big
 
 _WRITE_BITS = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
+
+
+def is_one_plan(folder: Path) -> bool:
+    """Whether it is a folder of Backlog.md, GSD or beads, whose files are one plan between them."""
+    try:
+        return folder.is_dir() and places.kind_of_folder(folder) is not None
+    except OSError:
+        return False
 
 
 def read_bytes(path: Path) -> bytes:
@@ -42,10 +50,9 @@ def parse(raw: bytes, path: Path, root: Path, choices: Choices = USUAL) -> Plan:
     source = Source(raw, path)
     first = next(filter(None, map(str.strip, source.lines)), "")
     if not first:
-        raise PlanError(f"The plan {path} is empty.", "Add a task, such as `- [ ] Add a login page`.")
-    if path.suffix.lower() == ".json" or first == "{" or first.startswith('{"'):
-        return red_steps.join(prd.read(raw, source, root, choices))
-    return red_steps.join(markdown.read(raw, source, root, choices))
+        raise NoTasksError(f"The plan {path} is empty.", "Add a task, such as `- [ ] Add a login page`.")
+    read = records.read if records.claims(source) else markdown.read
+    return red_steps.join(manual.mark(read(raw, source, root, choices)))
 
 
 def load(path: Path, root: Path, choices: Choices = USUAL) -> Plan:
