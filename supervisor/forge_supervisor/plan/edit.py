@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from forge_supervisor.errors import PlanError
@@ -16,6 +16,7 @@ from forge_supervisor.plan.source import Draft, Source
 from forge_supervisor.plan.task import Task
 
 _NO_RECORD = Record()
+_BY_LEAF = "Set `unit: leaf` to give each part a session of its own."
 
 
 def _current(plan: Plan, task: Task) -> Task:
@@ -35,6 +36,22 @@ def _unfinished(node: Node) -> bool:
     return node.mark.odd or not node.children or any(map(_unfinished, node.children))
 
 
+def _ticks(node: Node) -> list[Mark]:
+    """The marks that a tick rewrites. A heading gets an `[x]` only where nothing else can show it."""
+    marks = [mark for mark in node.statuses.values() if mark.ticked]
+    if not node.mark.odd and (node.mark.text or not (marks or node.steps)):
+        marks.append(node.mark)
+    return [mark for mark in marks if mark.ticked and not mark.done]
+
+
+def _rewritten(plan: Plan, changes: Mapping[Mark, str]) -> Draft:
+    draft = Draft(plan.layout.outline.source)
+    for mark in sorted(changes, key=lambda mark: (-mark.start, -mark.end)):
+        if changes[mark] != mark.text:
+            draft.splice(mark.row, mark.start, mark.end, changes[mark])
+    return draft
+
+
 def tick(plan: Plan, task: Task, record: Record = _NO_RECORD) -> bytes:
     """Mark the task done. Ticking a task that is done changes nothing, so nothing is counted twice."""
     task = _current(plan, task)
@@ -45,9 +62,8 @@ def tick(plan: Plan, task: Task, record: Record = _NO_RECORD) -> bytes:
         after = disk.parse(data, plan.path, plan.root, plan.choices)
         return tick(replace(after, tracks_state=plan.tracks_state), task, record)
     node = outermost = plan.layout.nodes[task.id]
-    marks = [step.mark for step in node.steps if step.state == "open"]
-    if node.mark.text or not node.steps:
-        marks.append(node.mark)
+    marks = [mark for step in node.steps if step.state == "open" for mark in _ticks(step)]
+    marks += _ticks(node)
     for parent in node.ancestors():
         if parent.state == "done" or parent.mark.odd:
             break
@@ -55,12 +71,9 @@ def tick(plan: Plan, task: Task, record: Record = _NO_RECORD) -> bytes:
             break
         if parent.optional and any(c is not outermost and c.state != "done" for c in parent.children):
             break
-        marks.append(parent.mark)
+        marks += _ticks(parent)
         outermost = parent
-    draft = Draft(plan.layout.outline.source)
-    for mark in marks:
-        if not mark.odd:
-            draft.splice(mark.row, mark.start, mark.end, mark.ticked)
+    draft = _rewritten(plan, {mark: mark.ticked for mark in marks})
     if plan.tracks_state:
         progress.update(draft, plan, task, record, outermost)
     return draft.render()
@@ -74,6 +87,22 @@ def _annotated(plan: Plan, before: Plan, old: Task) -> Task | None:
     return next(grown, None)
 
 
+def _earlier_marks(node: Node, old: Node) -> Iterator[tuple[Mark, str]]:
+    """Each of the node's marks, with what stood in its place."""
+    if node.kind == "record" and not node.mark.text:
+        # A record's status may be absent, and then its key has to be written too.
+        yield node.mark, node.mark.ticked if old.mark.done else ""
+    elif node.kind == "record" and not old.mark.text:
+        yield node.mark, node.mark.unticked
+    else:
+        yield node.mark, old.mark.text
+    for place, mark in node.statuses.items():
+        if place in old.statuses:
+            yield mark, old.statuses[place].text
+        elif mark.done or mark.withholds:
+            yield mark, mark.unticked
+
+
 def _as_before(now: Sequence[Node], then: Sequence[Node]) -> Iterator[tuple[Mark, str]]:
     """Pair boxes by text, or else by position. A ticked box that is new is opened."""
     earlier: defaultdict[str, deque[Node]] = defaultdict(deque)
@@ -81,11 +110,11 @@ def _as_before(now: Sequence[Node], then: Sequence[Node]) -> Iterator[tuple[Mark
         earlier[node.text].append(node)
     for index, node in enumerate(now):
         if earlier[node.text]:
-            yield node.mark, earlier[node.text].popleft().mark.text
+            yield from _earlier_marks(node, earlier[node.text].popleft())
         elif len(now) == len(then) and then[index].kind == node.kind:
-            yield node.mark, then[index].mark.text
-        elif node.mark.done:
-            yield node.mark, node.mark.unticked
+            yield from _earlier_marks(node, then[index])
+        else:
+            yield from ((mark, mark.unticked) for mark in node.marks if mark.done)
 
 
 def _with_joined_steps(plan: Plan, before: Plan, ids: Iterable[str]) -> list[str]:
@@ -112,12 +141,10 @@ def restore_marks(plan: Plan, before: Plan, ids: Iterable[str]) -> bytes:
         changes.update(_as_before([now], [then]))
         changes.update(_as_before(now.steps, then.steps))
         parents = _as_before(list(now.ancestors()), list(then.ancestors()))
-        changes.update((mark, text) for mark, text in parents if mark.done or old.state == "done")
-    draft = Draft(plan.layout.outline.source)
-    for mark in sorted(changes, key=lambda mark: -mark.start):
-        if changes[mark] != mark.text:
-            draft.splice(mark.row, mark.start, mark.end, changes[mark])
-    return draft.render()
+        changes.update(
+            (mark, text) for mark, text in parents if mark.done or mark.withholds or old.state != "open"
+        )
+    return _rewritten(plan, changes).render()
 
 
 def restore_odd_marks(raw: bytes, before: Plan, tasks: Iterable[Task]) -> tuple[bytes, list[Task]]:
@@ -150,11 +177,8 @@ def restore_odd_marks(raw: bytes, before: Plan, tasks: Iterable[Task]) -> tuple[
 def reopen(plan: Plan, tasks: Iterable[Task]) -> bytes:
     """Clear the marks that make these tasks done, where no earlier reading says what they were."""
     nodes = [plan.layout.nodes[task.id] for task in tasks]
-    marks = {n.mark for node in nodes for n in (node, *node.steps, *node.ancestors()) if n.mark.done}
-    draft = Draft(plan.layout.outline.source)
-    for mark in sorted(marks, key=lambda mark: -mark.start):
-        draft.splice(mark.row, mark.start, mark.end, mark.unticked)
-    return draft.render()
+    marks = [mark for node in nodes for each in (node, *node.steps, *node.ancestors()) for mark in each.marks]
+    return _rewritten(plan, {mark: mark.unticked for mark in marks if mark.done}).render()
 
 
 def add_subtasks(plan: Plan, task: Task, titles: Sequence[str]) -> bytes:
@@ -169,6 +193,8 @@ def add_subtasks(plan: Plan, task: Task, titles: Sequence[str]) -> bytes:
         raise PlanError(f"Task {task.id} is done, so there is nothing to split.", "Name an open task.")
     if node.kind in ("row", "record"):
         raise PlanError(f"Task {task.id} cannot be split: a {node.kind} has no subtasks.", by_hand)
+    if node.parts:
+        raise PlanError(f"Task {task.id} is a parent that is taken whole.", _BY_LEAF)
     if node.steps:
         raise PlanError(
             f"Task {task.id} cannot be split: boxes under its heading are steps, not tasks.", by_hand
@@ -185,6 +211,8 @@ def add_subtasks(plan: Plan, task: Task, titles: Sequence[str]) -> bytes:
         draft.add_after(node.last_indented, lines)
     data = draft.render()
     after = disk.parse(data, plan.path, plan.root, plan.choices)
+    if any(whole.parts and whole.row == node.row for whole in after.layout.nodes.values()):
+        raise PlanError(f"The parts of task {task.id} would be taken whole again.", _BY_LEAF)
     if len(after.tasks) != len(plan.tasks) + len(children) - 1 or not all(map(after.get, children)):
         raise PlanError(f"Task {task.id} cannot be split: markdown cannot nest anything under it.", by_hand)
     return data

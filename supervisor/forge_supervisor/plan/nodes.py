@@ -20,11 +20,13 @@ class Mark:
     start: int
     text: str
     ticked: str = "x"
-    """What a tick writes in their place."""
+    """What a tick writes in their place. If empty, a tick leaves them."""
     unticked: str = " "
     """What is written to open it again, where no earlier reading says what stood here."""
     says_done: bool = False
     """They mean done in another spelling than `ticked`."""
+    withholds: bool = False
+    """They say that it is not to be run, as "Deferred" does."""
 
     @property
     def end(self) -> int:
@@ -32,7 +34,7 @@ class Mark:
 
     @property
     def done(self) -> bool:
-        return self.says_done or self.text.lower() == self.ticked.lower()
+        return self.says_done or self.text.lower() == self.ticked.lower() != ""
 
     @property
     def odd(self) -> bool:
@@ -43,7 +45,8 @@ class Mark:
 class Node:
     """A box, a heading, a table's row, or a record in JSON or YAML."""
 
-    kind: Literal["box", "heading", "row", "record"]
+    kind: Literal["box", "heading", "section", "row", "record"]
+    """A section is a heading that stands over tasks and says only whether they are done."""
     row: int
     mark: Mark
     text: str
@@ -54,13 +57,23 @@ class Node:
     parent: "Node | None" = None
     children: list["Node"] = field(default_factory=list)
     steps: list["Node"] = field(default_factory=list)
-    """A heading's boxes, at every depth."""
+    """What its tick closes too: a heading's boxes at every depth, or its parts."""
+    parts: list["Node"] = field(default_factory=list)
+    """Of a parent that is taken whole: all that was beneath it."""
+    statuses: dict[str, Mark] = field(default_factory=dict)
+    """What else says whether it is done, by place: its heading, a `Status:` line, a tracking list, a table."""
+    detail: "Node | None" = None
+    """Of a line in a tracking list: the heading that describes it."""
+    aliases: tuple[str, ...] = ()
+    """Other names that a `Depends:` line may give it."""
     rows: list[int] = field(default_factory=list)
     """Its own text, without its children's."""
     last_indented: int = 0
     """The last row of the list item proper, before any unindented body."""
     labels: tuple[str, ...] = ()
     """Plain list items between it and its parent."""
+    caption: str = ""
+    """The line that introduces its list, such as `**Sign-off:**`."""
     optional: bool = False
     state: State = "open"
     notes: range = range(0)
@@ -68,6 +81,10 @@ class Node:
     disagreement: str = ""
     """How its title differs from the one in TASKS.md."""
     fields: Fields = field(default_factory=Fields)
+
+    @property
+    def marks(self) -> list[Mark]:
+        return [self.mark, *self.statuses.values()]
 
     def ancestors(self) -> Iterator["Node"]:
         """Innermost first."""
@@ -90,10 +107,10 @@ class Layout:
 
     @cached_property
     def families(self) -> dict[str, list[str]]:
-        """The id of a parent -> the ids of the tasks under it."""
+        """The id of a parent, or an alias -> the ids of the tasks that it stands for."""
         families: dict[str, list[str]] = {}
         for task_id, node in self.nodes.items():
-            for parent in node.ancestors():
-                if parent.id is not None:
-                    families.setdefault(parent.id, []).append(task_id)
+            above = [name for parent in node.ancestors() for name in (parent.id, *parent.aliases)]
+            for name in dict.fromkeys(filter(None, [*node.aliases, *above])):
+                families.setdefault(name, []).append(task_id)
         return families
