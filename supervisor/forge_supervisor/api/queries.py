@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -12,13 +12,14 @@ from forge_supervisor.commands import client, requests
 from forge_supervisor.config import Settings
 from forge_supervisor.errors import ConfigError, ForgeError, PlanError
 from forge_supervisor.files import write_atomic
-from forge_supervisor.loop.request import Request, choices_of, flags_from, locate_plan, read_plan
+from forge_supervisor.loop.request import Request, flags_from, last_plans, locate_plans, read_plans
 from forge_supervisor.project import find_project
 from forge_supervisor.store import Ledger
 from forge_supervisor.store.checkpoints import Checkpoint, Checkpoints
+from forge_supervisor.store.standing import FOR_A_PERSON
 from forge_supervisor.text import Redactor
 from forge_supervisor.views.log_reader import Filter, Level, read_log
-from forge_supervisor.views.status import Status, status
+from forge_supervisor.views.status import Status, Unread, status
 from forge_supervisor.views.tasks import TaskEntry, task_list
 
 
@@ -30,15 +31,18 @@ class Queries:
         self.request = Request(self.project, flags=flags_from(folder, options))
 
     @contextlib.contextmanager
-    def _reading(self) -> Iterator[tuple[Settings, Ledger, plans.Plan]]:
+    def _reading(self) -> Iterator[tuple[Settings, Ledger, plans.Plans]]:
         with Ledger(self.request.state) as ledger:
             settings = self.request.in_force(self.request.load().settings, ledger)
-            yield settings, ledger, read_plan(self.project, settings, ledger)
+            yield settings, ledger, read_plans(self.project, settings, ledger)
 
-    def tasks(self, epic: str | None = None) -> list[TaskEntry]:
-        """The runnable units, in run order."""
-        with self._reading() as (_, ledger, plan):
-            return task_list(plan, epic, ledger, self.project.plan_key(plan.path))
+    def tasks(self, epic: str | None = None, *, note: Callable[[str], None] | None = None) -> list[TaskEntry]:
+        """The runnable units, in run order. `note` is told what is worth knowing of how the plans were read."""
+        with self._reading() as (_, ledger, found):
+            if note:
+                for text in found.notes:
+                    note(text)
+            return task_list(found, epic, ledger)
 
     def status(self) -> Status:
         """Once a project has run, this answers even while its plan or its settings are broken."""
@@ -48,21 +52,30 @@ class Queries:
             activity = client.send(self.request.state, requests.Status(), wait=0)
         with Ledger(self.request.state) as ledger:
             settings = self.request.in_force(self._settings_or_defaults(ledger), ledger)
+            found, unread = plans.Plans({}), None
             try:
-                path = locate_plan(self.project, settings, ledger)
-            except PlanError:
-                if not self.request.is_about_last_plan(ledger):
+                found = read_plans(self.project, settings, ledger)
+            except PlanError as error:
+                if not self.request.state.ledger.exists():
                     raise
-                path = self.project.plan_path(ledger.fact("plan"))
-            return status(self.project, ledger, path, activity or {}, choices_of(settings))
+                unread = Unread(self._where_plans_should_be(settings, ledger), str(error))
+            return status(self.project, ledger, found, unread, activity or {})
+
+    def _where_plans_should_be(self, settings: Settings, ledger: Ledger) -> list[Path]:
+        try:
+            return list(locate_plans(self.project, settings, ledger))
+        except PlanError:
+            if not self.request.is_about_last_plan(ledger):
+                raise
+            return last_plans(self.project, ledger)
 
     def _settings_or_defaults(self, ledger: Ledger) -> Settings:
         try:
             return self.request.load().settings
         except ConfigError:
-            if not (ledger.fact("plan") or self.request.named_plan):
+            if not (ledger.fact("plan") or self.request.named_plans):
                 raise
-            return Settings(plan=self.request.named_plan, optional=ledger.fact("optional", False))
+            return Settings(plan=self.request.named_plans, optional=ledger.fact("optional", False))
 
     def lint(self, epic: str | None = None) -> dict[str, Any]:
         """What the next `run` would do, and what it would pass over."""
@@ -70,16 +83,22 @@ class Queries:
 
         loaded = self.request.load()
         with Ledger(self.request.state) as ledger:
-            plan = read_plan(self.project, self.request.for_next_run(loaded.settings, ledger), ledger)
-            listed = task_list(plan, epic, ledger, self.project.plan_key(plan.path))
-        has_checks = bool(loaded.settings.verify or plan.checks)
-        findings = plans.lint(
-            plan, epic, has_project_checks=has_checks, count_tokens=Counter.best(os.environ)
-        )
+            found = read_plans(self.project, self.request.for_next_run(loaded.settings, ledger), ledger)
+            listed = task_list(found, epic, ledger)
+        findings, count = [], Counter.best(os.environ)
+        for key, plan in found.with_epic(epic).items():
+            has_checks = bool(loaded.settings.verify or plan.checks)
+            for finding in plans.lint(plan, epic, has_project_checks=has_checks, count_tokens=count):
+                findings.append(asdict(finding) | {"plan": found.file(key)})
+        ambiguous = [
+            f"{found.file(key)}: {plan.ambiguity}" for key, plan in found.by_key.items() if plan.ambiguity
+        ]
         return {
-            "plan": self.project.show(plan.path),
+            "plan": found.title,
             "will_run": [task for task in listed if task["state"] == "open"],
-            "findings": list(map(asdict, findings)),
+            "for_person": [task for task in listed if task.get("reason") == FOR_A_PERSON],
+            "findings": findings,
+            "notes": [*found.passed_over, *ambiguous],
             "config_notes": loaded.notes,
         }
 
@@ -88,22 +107,19 @@ class Queries:
         from forge_supervisor.views.report import report
         from forge_supervisor.views.report_html import page
 
-        with self._reading() as (settings, ledger, plan):
-            key = self.project.plan_key(plan.path)
+        with self._reading() as (settings, ledger, found):
             budgets = {plans.normalise_epic(name): tokens for name, tokens in settings.budgets.epics.items()}
-            found = report(
-                plan, ledger, key, budgets, table_is_kept=plan.tracks_state and settings.bookkeeping
-            )
+            made = report(found, ledger, budgets, bookkeeping=settings.bookkeeping)
             if html is None:
-                return found
-            target = Path(html)
-            if not target.parent.is_dir() or target.resolve() == plan.path.resolve():
+                return made
+            target, taken = Path(html), [plan.path.resolve() for plan in found.by_key.values()]
+            if not target.parent.is_dir() or target.resolve() in taken:
                 fix = "Name a file of its own, in a folder that exists."
                 raise ForgeError(f"The report cannot go to {html}.", fix)
             write_atomic(
-                target, page(Redactor(os.environ).scrub(found), ledger, key).encode(), new_mode=0o644
+                target, page(Redactor(os.environ).scrub(made), ledger, found).encode(), new_mode=0o644
             )
-        return found
+        return made
 
     def events(
         self,

@@ -8,9 +8,11 @@ from typing import Any
 from forge_supervisor.api.queries import Queries
 from forge_supervisor.commands import client, requests
 from forge_supervisor.commands.requests import Answer, Command, TaskCommand
+from forge_supervisor.config import Settings
 from forge_supervisor.daemon.summary import Logging, Summary
 from forge_supervisor.errors import ForgeError
 from forge_supervisor.events import Emit
+from forge_supervisor.loop.request import last_plans, locate_plans
 from forge_supervisor.store import Ledger
 
 EXIT_SECONDS = 10
@@ -82,16 +84,25 @@ class Supervisor(Queries):
     def done(self, task: str) -> str:
         return self._do(requests.Done(task))["message"]
 
+    def answer(self, task: str, text: str, question: int | None = None) -> str:
+        """For the task's briefs. It answers all of its open questions, or the one with that number."""
+        return self._do(requests.AnswerTask(task, text, question))["message"]
+
     def split(self, task: str) -> list[str]:
         return self._do(requests.Split(task))["steps"]
 
     def clear(self, task: str) -> str:
         """Flags are only in the ledger, so no supervisor needs to be told."""
-        with self._reading() as (_, ledger, plan):
-            key = self.project.plan_key(plan.path)
-            if task not in ledger.flags(key):
+        with self._reading() as (_, ledger, found):
+            # A flag can outlive its task, or belong to none.
+            places = [(key, each) for key in found.by_key for each in ledger.flags(key)]
+            named = [place for place in places if found.name(*place) == task]
+            if not named and found.several:
+                named = [place for place in places if place == found.find(task)]
+            if not named:
                 raise ForgeError(f"{task} has no flags.", "`forge-supervisor status` lists those that have.")
-            ledger.clear_flags(key, task)
+            for place in named:
+                ledger.clear_flags(*place)
         return f"Cleared the flags of {task}."
 
     def create_checkpoint(self, note: str = "Made by hand.") -> str:
@@ -107,16 +118,28 @@ class Supervisor(Queries):
 
     def _do(self, command: Command[Answer]) -> Answer:
         """In the running supervisor if there is one, and otherwise here."""
-        if not (isinstance(command, TaskCommand) and self._names_another_plan()):
-            answer = client.send(self.request.state, command)
-            if answer is not None:
-                return answer
+        sent = self._for_the_supervisor(command)
+        answer = client.send(self.request.state, sent) if sent else None
+        if answer is not None:
+            return answer
         import asyncio
 
         from forge_supervisor.commands import offline
 
         return asyncio.run(offline.carry_out(self.request, command))
 
-    def _names_another_plan(self) -> bool:
+    def _for_the_supervisor(self, command: Command[Answer]) -> Command[Answer] | None:
+        """None if it is about a plan that no running supervisor has."""
+        if not isinstance(command, TaskCommand) or not self.request.named_plans:
+            return command
         with Ledger(self.request.state) as ledger:
-            return bool(self.request.named_plan) and not self.request.is_about_last_plan(ledger)
+            if self.request.is_about_last_plan(ledger):
+                return command
+            if self.request.state.holder() is None:
+                return None
+            running = Settings(plan=tuple(map(str, last_plans(self.project, ledger))))
+            paths = locate_plans(self.project, running, ledger)
+        with self._reading() as (_, _, found):
+            key, task = found.find(command.task)
+        path = found.by_key[key].path
+        return replace(command, task=f"{path}:{task}") if path in paths else None

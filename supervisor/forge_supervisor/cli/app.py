@@ -43,8 +43,10 @@ app = group(
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 PlanOption = Annotated[
-    str | None,
-    typer.Option("--plan", metavar="FILE", help="The task file. Default: .forge/progress.md or progress.md."),
+    list[str] | None,
+    typer.Option(
+        "--plan", metavar="PATH", help="A task file, a folder or a glob. Repeatable. Default: progress.md."
+    ),
 ]
 UnitOption = Annotated[
     str | None,
@@ -52,7 +54,7 @@ UnitOption = Annotated[
 ]
 ReadAsOption = Annotated[
     str | None,
-    typer.Option("--read-as", metavar="boxes|headings|table", help="For a plan that reads in two ways."),
+    typer.Option("--read-as", metavar="NAME", help="For a plan that reads in two ways."),
 ]
 EpicArgument = Annotated[str | None, typer.Argument(metavar="[EPIC]", help="Only this epic, such as epic-4.")]
 TaskArgument = Annotated[str, typer.Argument(metavar="ID", help="A task's id, as `tasks` lists it.")]
@@ -108,6 +110,11 @@ def live_view(wanted: bool = True) -> Iterator[list[Emit]]:
 def say(text: str) -> None:
     if text:
         print(Redactor(os.environ)(printable(text)), flush=True)
+
+
+def note(text: str) -> None:
+    """On standard error, which keeps JSON whole."""
+    print(f"note: {Redactor(os.environ)(printable(text))}", file=sys.stderr)
 
 
 def show(value: Any, text: str, as_json: bool) -> None:

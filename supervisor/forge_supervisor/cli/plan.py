@@ -1,6 +1,5 @@
 """The commands that look at tasks, or change what happens to one."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -13,6 +12,7 @@ from forge_supervisor.cli.app import (
     TaskArgument,
     UnitOption,
     app,
+    note,
     show,
     supervisor,
 )
@@ -34,7 +34,7 @@ def tasks(
     """List the tasks in run order, with their ids and states."""
     from forge_supervisor.views import tasks as view
 
-    listed = supervisor(plan=plan, optional=optional, unit=unit, read_as=read_as).tasks(epic)
+    listed = supervisor(plan=plan, optional=optional, unit=unit, read_as=read_as).tasks(epic, note=note)
     show(listed, view.as_text(listed), as_json)
 
 
@@ -51,10 +51,12 @@ def lint(
     from forge_supervisor.views import tasks as view
 
     report = supervisor(plan=plan, optional=optional, unit=unit, read_as=read_as).lint(epic)
-    runs, findings, name = report["will_run"], report["findings"], Path(report["plan"]).name
+    runs, findings = report["will_run"], report["findings"]
     lines = [f"{plural(len(runs), 'task')} will run.", view.as_text(runs)]
-    lines += [f"{name}:{f['line']}: {f['severity']}: {f['message']}" for f in findings]
-    lines += [f"note: {note}" for note in report["config_notes"]]
+    if for_person := report["for_person"]:
+        lines += [f"{plural(len(for_person), 'step')} for a person:", view.as_text(for_person)]
+    lines += [f"{f['plan']}:{f['line']}: {f['severity']}: {f['message']}" for f in findings]
+    lines += [f"note: {text}" for text in (*report["notes"], *report["config_notes"])]
     show(report, "\n".join(filter(None, lines)), as_json)
     if any(finding["severity"] == "error" for finding in findings):
         raise typer.Exit(Exit.BAD_INPUT)

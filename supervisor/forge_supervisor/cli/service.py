@@ -1,5 +1,6 @@
 """`serve`, and the `service` commands."""
 
+import contextlib
 import os
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +10,7 @@ from typer import Option
 
 from forge_supervisor.cli.app import AsJson, app, fail, group, invocation, show, supervisor
 from forge_supervisor.cli.work import DryRun, LoopOptions, show_preview, with_loop_options
-from forge_supervisor.errors import Exit, ForgeError
+from forge_supervisor.errors import Exit, ForgeError, NoMatchError
 
 if TYPE_CHECKING:
     from forge_supervisor.daemon.units import Service
@@ -92,7 +93,9 @@ def install(
 
     request, described = _describe(options, metrics, env_file)
     settings = request.load().settings
-    refuse_bad_input(request, settings, need_agent=False)
+    # A service waits for a folder or a glob to hold a plan.
+    with contextlib.suppress(NoMatchError):
+        refuse_bad_input(request, settings, need_agent=False)
     steps = service.install(request.project, settings, described, manager or service.NATIVE, start=start)
     show({"name": described.name, "steps": steps}, "\n".join(steps), as_json)
 

@@ -48,7 +48,7 @@ class LoopOptions:
     ] = None
     max_tasks: Annotated[int | None, Option(metavar="N", help="Stop after N tasks.")] = None
     max_cost: Annotated[
-        float | None, Option(metavar="USD", help="Stop when this plan has cost that much.")
+        float | None, Option(metavar="USD", help="Stop when the plans have cost that much.")
     ] = None
     max_time: Annotated[
         str | None, Option(metavar="TIME", help="Wrap up and stop after this long, such as 8h.")
@@ -108,6 +108,7 @@ def show_preview(shown: dict[str, Any] | None, as_json: bool) -> None:
     size = f"about {shown['prompt_tokens']:,} tokens, of a ceiling of {shown['ceiling']:,}"
     parts = [f"  {name.replace('_', ' '):<15}{tokens:>6,}" for name, tokens in shown["parts"].items()]
     lines = [shown["prompt"], "", "-" * 40, f"Prompt: {size}", *parts, f"Command: {shown['command']}"]
+    lines += [f"note: {text}" for text in shown["notes"]]
     show(shown, "\n".join(lines), as_json)
 
 

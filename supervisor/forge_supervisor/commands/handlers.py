@@ -1,12 +1,13 @@
 """The one function that carries out each command, in a supervisor or without one."""
 
 from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from pydantic import TypeAdapter
 
 from forge_supervisor.commands import checkpoints, requests, steering, tasks
-from forge_supervisor.commands.requests import Command
+from forge_supervisor.commands.requests import Command, TaskCommand
 from forge_supervisor.errors import ForgeError
 from forge_supervisor.loop.interruptions import Stopped
 from forge_supervisor.loop.run import Run
@@ -27,6 +28,15 @@ HANDLERS: Handlers = {
 }
 
 
+async def handle(run: Run, handlers: Handlers, command: Command[Any]) -> Any:
+    """The handler of a command about a task gets that task's plan, and its plain id."""
+    if isinstance(command, TaskCommand):
+        found = await run.plans.read(run.plan)
+        key, task = found.find(command.task)
+        run, command = replace(run, plan=run.plans.file(found.by_key[key].path)), replace(command, task=task)
+    return await handlers[type(command)](run, command)
+
+
 async def answer(run: Run, handlers: Handlers, message: dict[str, Any]) -> dict[str, Any]:
     """Serve one request from the control socket."""
     name = message["command"]
@@ -34,7 +44,7 @@ async def answer(run: Run, handlers: Handlers, message: dict[str, Any]) -> dict[
     if kind is None:
         raise ForgeError(f"The running supervisor does not know `{name}`.", "Restart it.")
     try:
-        result = await handlers[kind](run, TypeAdapter(kind).validate_python(message))
+        result = await handle(run, handlers, TypeAdapter(kind).validate_python(message))
     except Stopped:
         raise ForgeError(f"The supervisor stopped before `{name}` was finished.", "Try again.") from None
     return dict(run.host.redact.scrub(result))

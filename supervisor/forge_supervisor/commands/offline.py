@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import cast
 
 from forge_supervisor.commands import checkpoints, steering
-from forge_supervisor.commands.handlers import HANDLERS
+from forge_supervisor.commands.handlers import HANDLERS, handle
 from forge_supervisor.commands.requests import Answer, Command, Needs, Pause, Resume
 from forge_supervisor.errors import ForgeError
 from forge_supervisor.loop import recovery
@@ -41,7 +41,7 @@ async def carry_out(request: Request, command: Command[Answer]) -> Answer:
         with Ledger(request.state, create=True) as ledger:
             return cast(Answer, steering.set_paused(ledger, isinstance(command, Pause)))
     async with _quiet_run(request, command.needs) as run:
-        return cast(Answer, await HANDLERS[type(command)](run, command))
+        return cast(Answer, await handle(run, HANDLERS, command))
 
 
 async def restore_checkpoint(request: Request, checkpoint: Checkpoint) -> str:

@@ -16,10 +16,10 @@ from forge_supervisor.config import Settings
 from forge_supervisor.context.tokens import Counter
 from forge_supervisor.loop.opening import prompts_for, secrets_of
 from forge_supervisor.loop.queue import line_up
-from forge_supervisor.loop.request import Request, read_plan
+from forge_supervisor.loop.request import Request, read_plans
 from forge_supervisor.loop.saving import resuming
 from forge_supervisor.loop.sessions import briefing
-from forge_supervisor.plan import Plan, Task
+from forge_supervisor.plan import Plan, Plans, Task
 from forge_supervisor.project import Project, own_environment
 from forge_supervisor.snapshots import Baseline, Work
 from forge_supervisor.store import Ledger, TaskRow
@@ -62,19 +62,30 @@ def _work_folder(project: Project, settings: Settings, chain: Chain) -> Iterator
         yield top / project.root.relative_to(project.top)
 
 
+def _next_task(
+    found: Plans, epic: str | None, ledger: Ledger, *, keep_going: bool
+) -> tuple[str, Task] | None:
+    for key, plan in found.with_epic(epic).items():
+        queue = line_up(plan, epic, ledger.unfinished(key), keep_going=keep_going)
+        if queue.ready:
+            return key, queue.ready[0]
+        if (queue.counts["open"] or queue.counts["blocked"]) and not keep_going:
+            break
+    return None
+
+
 def preview(request: Request) -> dict[str, Any] | None:
     """None if no task is ready."""
     project, settings, environment = request.project, request.load().settings, own_environment()
     state = request.state
     with Ledger(state) as ledger:
-        plan = read_plan(project, settings, ledger)
-        key = project.plan_key(plan.path)
-        rows = ledger.unfinished(key)
-        queue = line_up(plan, request.epic, rows, keep_going=settings.keep_going)
-        if not queue.ready:
+        found = read_plans(project, settings, ledger)
+        upcoming = _next_task(found, request.epic, ledger, keep_going=settings.keep_going)
+        if upcoming is None:
             return None
-        task, redact = queue.ready[0], Redactor(*secrets_of(settings))
-        chain = _chain_for(task, plan, rows)
+        key, task = upcoming
+        plan, redact = found.by_key[key], Redactor(*secrets_of(settings))
+        chain = _chain_for(task, plan, ledger.unfinished(key))
         agent = next(iter(briefing.agents_for(settings, ledger, task, chain.effort.rung).values()))
         limits = limits_of(settings, agent)
         briefer = Briefer(settings, limits, prompts_for(project, settings), Counter.best(environment), redact)
@@ -85,7 +96,8 @@ def preview(request: Request) -> dict[str, Any] | None:
     adapter = registry.adapter_class(spec.agent.adapter)
     launch = adapter(spec, registry.environment_for(spec.agent, settings, environment)).launch()
     shown = {
-        "task": task.id,
+        "task": found.name(key, task.id),
+        "notes": found.notes,
         "command": shlex.join(launch.argv),
         "prompt": brief.prompt,
         "prompt_tokens": brief.tokens,

@@ -99,6 +99,13 @@ class Done(TaskCommand[Message]):
     needs = Needs.RECOVERY
 
 
+@dataclass(frozen=True)
+class AnswerTask(TaskCommand[Message]):
+    name = "answer"
+    text: str
+    question: int | None = None
+
+
 class Split(TaskCommand[Steps]):
     name = "split"
     needs = Needs.LOCK

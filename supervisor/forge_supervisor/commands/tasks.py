@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from forge_supervisor import events
 from forge_supervisor.agents.ladder import Choice
-from forge_supervisor.agents.runner import Order
 from forge_supervisor.commands import requests
 from forge_supervisor.commands.requests import Message
 from forge_supervisor.errors import ForgeError, UnfinishedError
@@ -13,6 +12,7 @@ from forge_supervisor.loop.sessions import briefing
 from forge_supervisor.loop.steps import pivots
 from forge_supervisor.plan import Plan, Record, Task, add_subtasks, tick
 from forge_supervisor.store import BY_HAND, TaskRow
+from forge_supervisor.store.standing import FOR_A_PERSON, what_to_type
 from forge_supervisor.task import Stage, advance, facts
 
 
@@ -24,11 +24,17 @@ def _find(plan: Plan, task_id: str) -> Task:
     return task
 
 
-def _find_unfinished(plan: Plan, task_id: str) -> Task:
+def find_unfinished(plan: Plan, task_id: str) -> Task:
     task = _find(plan, task_id)
     if task.state == "done":
         raise ForgeError(f"Task {task_id} is done.", "To have it done again, clear its box in the plan.")
     return task
+
+
+def _refuse_step_for_a_person(run: Run, task: Task) -> None:
+    if task.for_person:
+        fix = f"When it is done, run `{what_to_type(run.name_of(task.id), FOR_A_PERSON)}`."
+        raise ForgeError(f"Task {task.id} is a step for a person, and never goes to an agent.", fix)
 
 
 def _row(run: Run, task: Task) -> TaskRow:
@@ -39,8 +45,10 @@ def _row(run: Run, task: Task) -> TaskRow:
 
 async def retry(run: Run, command: requests.Retry) -> Message:
     plan = await run.plan.read()
-    task = _find_unfinished(plan, command.task)
+    task = find_unfinished(plan, command.task)
     row = _row(run, task)
+    if row.state != "skipped":
+        _refuse_step_for_a_person(run, task)
     if row.state not in ("blocked", "skipped"):
         return {"message": f"Task {task.id} is neither blocked nor skipped."}
     if row.chain:
@@ -51,11 +59,11 @@ async def retry(run: Run, command: requests.Retry) -> Message:
 
 
 async def skip(run: Run, command: requests.Skip) -> Message:
-    task = _find_unfinished(await run.plan.read(), command.task)
+    task = find_unfinished(await run.plan.read(), command.task)
     chain = _row(run, task).chain
     row = TaskRow(run.plan.key, task.id, "skipped", task.title, task.epic, task.fingerprint, chain=chain)
     run.ledger.put_task(row)
-    run.live.order(Order.STOP, "The task was skipped.", task=task.id)
+    run.stop_task(task.id, "The task was skipped.")
     run.gate.nudge()
     message = f"Task {task.id} is skipped; `retry` brings it back."
     if chain:
@@ -69,9 +77,8 @@ async def done(run: Run, command: requests.Done) -> Message:
     if task.state == "done" and old.state == "done":
         return {"message": f"Task {task.id} is done."}
     # From its landing on, a job no longer asks whether its task is still open.
-    if any(
-        j.chain.task.id == task.id and j.chain.stage in (Stage.LANDING, Stage.COMMITTING) for j in run.jobs
-    ):
+    chains = [job.chain for job in run.jobs if job.workspace.plan is run.plan]
+    if any(chain.task.id == task.id and chain.stage in (Stage.LANDING, Stage.COMMITTING) for chain in chains):
         raise ForgeError(f"Task {task.id} is being committed.", "If that leaves it open, try again.")
     record = _record(run, old)
 
@@ -86,7 +93,7 @@ async def done(run: Run, command: requests.Done) -> Message:
     except ForgeError:
         run.ledger.put_task(old)
         raise
-    run.live.order(Order.STOP, "The task was ticked by hand.", task=task.id)
+    run.stop_task(task.id, "The task was ticked by hand.")
     run.bus.emit(events.Notice(task=task.id, message=BY_HAND))
     run.gate.nudge()
     message = f"Task {task.id} is done. Nothing was committed."
@@ -107,7 +114,8 @@ def _record(run: Run, row: TaskRow) -> Record:
 async def split(run: Run, command: requests.Split) -> requests.Steps:
     """Write a task's steps into the plan as its subtasks."""
     plan = await run.plan.read()
-    task = _find_unfinished(plan, command.task)
+    task = find_unfinished(plan, command.task)
+    _refuse_step_for_a_person(run, task)
     if any(session.task == task.id for session in run.live.values()):
         fix = "Use `pivot chunk`, or `pause` and wait for its session to end."
         raise ForgeError(f"Task {task.id} is running.", fix)

@@ -191,10 +191,10 @@ class Notify(Section):
 
 
 class Settings(Section):
-    plan: Text | None = None
+    plan: Text | tuple[Text, ...] | None = None
     optional: bool = False
     unit: Literal["leaf", "parent", "auto"] = "leaf"
-    read_as: Literal["boxes", "headings", "table"] | None = None
+    read_as: Text | None = None
     bookkeeping: bool = True
     agent: Text = "claude"
     agent_command: Words = ()
@@ -236,6 +236,11 @@ class Settings(Section):
     notify: Notify = Notify.model_construct()
     metrics: Text | None = None
     log_format: Literal["text", "json"] = "text"
+
+    @property
+    def plans(self) -> tuple[str, ...]:
+        """The files, folders and globs that `plan` names."""
+        return (self.plan,) if isinstance(self.plan, str) else self.plan or ()
 
     @property
     def isolated(self) -> bool:

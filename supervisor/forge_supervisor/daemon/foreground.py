@@ -10,7 +10,10 @@ from forge_supervisor.errors import Exit, ForgeError
 from forge_supervisor.loop import recovery
 from forge_supervisor.loop.interruptions import Stopped
 from forge_supervisor.loop.request import Request
+from forge_supervisor.loop.run import Run
 from forge_supervisor.loop.scheduler import Cause, Result, Scheduler
+from forge_supervisor.store.ledger import Spend
+from forge_supervisor.store.standing import flagged, total_spend
 
 
 async def run_plan(request: Request, listeners: Sequence[events.Emit], log: Logging) -> Summary:
@@ -19,7 +22,7 @@ async def run_plan(request: Request, listeners: Sequence[events.Emit], log: Logg
         for listener in listeners:
             run.bus.listen(listener)
         scheduler = Scheduler(run)
-        before = run.ledger.plan_spend(run.plan.key)
+        before = _spend(run)
         try:
             await recovery.recover(run)
             result = await scheduler.work_through()
@@ -32,7 +35,7 @@ async def run_plan(request: Request, listeners: Sequence[events.Emit], log: Logg
             run.bus.emit(events.RunEnded(exit_code=error.exit_code, message=str(error)))
             raise
         run.bus.emit(events.RunEnded(exit_code=result.exit_code, message=result.message))
-        after = run.ledger.plan_spend(run.plan.key)
+        after = _spend(run)
         return Summary(
             exit_code=result.exit_code,
             cause=result.cause,
@@ -40,5 +43,12 @@ async def run_plan(request: Request, listeners: Sequence[events.Emit], log: Logg
             done=scheduler.done,
             tokens=after.tokens - before.tokens,
             cost=round(after.cost - before.cost, 4),
-            flagged=run.ledger.flagged(run.plan.key),
+            flagged=flagged(run.ledger, run.plans.latest, run.plan_keys),
         )
+
+
+def _spend(run: Run) -> Spend:
+    """Of every plan, since a run may come to more than it began with."""
+    return total_spend(
+        run.ledger, [row["plan"] for row in run.ledger.db.run("SELECT DISTINCT plan FROM spend")]
+    )

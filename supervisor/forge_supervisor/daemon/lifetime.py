@@ -16,7 +16,7 @@ from forge_supervisor.daemon.awake import Awake
 from forge_supervisor.daemon.deadline import Deadline
 from forge_supervisor.daemon.notify import Notifier
 from forge_supervisor.daemon.summary import Logging
-from forge_supervisor.errors import ConfigError, Exit, ForgeError
+from forge_supervisor.errors import ConfigError, Exit, ForgeError, NoMatchError
 from forge_supervisor.ipc import CONTROL_SOCKET
 from forge_supervisor.ipc.server import serving
 from forge_supervisor.loop import recovery
@@ -27,7 +27,7 @@ from forge_supervisor.loop.opening import (
     refuse_bad_input,
     secrets_of,
 )
-from forge_supervisor.loop.request import Request
+from forge_supervisor.loop.request import Request, note_plans
 from forge_supervisor.loop.run import Run
 
 SHOW_CURSOR = b"\x1b[?25h\n"
@@ -88,7 +88,7 @@ class Lifetime:
             settings = self.request.load().settings
             registry.profile(settings)
             processors(settings.pruning.disable)
-            for key in ("plan", "optional", "max_time", "until"):
+            for key in ("plan", "optional", "unit", "read_as", "max_time", "until"):
                 if getattr(settings, key) != getattr(run.settings, key):
                     raise ConfigError(f"`{key}` cannot change while running.", "Restart the supervisor.")
             prompts = prompts_for(run.project, settings)
@@ -106,7 +106,7 @@ class Lifetime:
 
 
 @contextlib.contextmanager
-def _restoring_signals() -> Iterator[None]:
+def restoring_signals() -> Iterator[None]:
     """By itself asyncio leaves the default handlers, not those that it found."""
     found = {number: signal.getsignal(number) for number in SIGNALS}
     try:
@@ -119,14 +119,21 @@ def _restoring_signals() -> Iterator[None]:
 
 
 @contextlib.asynccontextmanager
-async def supervising(request: Request, log: Logging = "full") -> AsyncIterator[Lifetime]:
+async def supervising(
+    request: Request, log: Logging = "full", *, waits: bool = False
+) -> AsyncIterator[Lifetime]:
+    """One that `waits` may start on a folder or a glob that holds no plan yet."""
     loaded = request.load()
-    refuse_bad_input(request, loaded.settings)
+    try:
+        refuse_bad_input(request, loaded.settings)
+    except NoMatchError:
+        if not waits:
+            raise
     style = {"full": loaded.settings.log_format, "brief": "brief", "none": None}[log]
     gets_signals = threading.current_thread() is threading.main_thread()
     async with contextlib.AsyncExitStack() as stack:
         if gets_signals:
-            stack.enter_context(_restoring_signals())
+            stack.enter_context(restoring_signals())
         stack.enter_context(request.state.lock())
         run = await stack.enter_async_context(open_run(request, loaded.settings, style))
         lifetime = Lifetime(request, run)
@@ -146,5 +153,5 @@ async def supervising(request: Request, log: Logging = "full") -> AsyncIterator[
         for note in loaded.notes:
             run.bus.caution(note)
         run.ledger.set_fact("plan", run.plan.key)
-        run.ledger.set_fact("optional", run.settings.optional)
+        note_plans(run.project, run.settings, run.ledger)
         yield lifetime

@@ -11,6 +11,7 @@ from typing import Any
 from forge_supervisor import events
 from forge_supervisor.errors import Exit
 from forge_supervisor.loop.run import Run
+from forge_supervisor.store.standing import FOR_A_PERSON, what_to_type
 from forge_supervisor.text import iso, one_line
 
 MOST_AT_ONCE = 8
@@ -18,11 +19,13 @@ REPEAT_AFTER = 6 * 3600.0
 SECONDS_AT_EXIT = 5.0
 
 
-def summary(event: events.Event, long_wait: float) -> str | None:
-    """A line for a person, if the event deserves one."""
+def summary(event: events.Event, task: str, long_wait: float) -> str | None:
+    """A line for a person, if the event deserves one. `task` is what they call its task."""
     match event:
+        case events.TaskBlocked() if event.reason == FOR_A_PERSON:
+            return f"Task {task} waits for a person: {event.title}\nThen: {what_to_type(task, event.reason)}"
         case events.TaskBlocked():
-            return f"Task {event.task} is blocked: {event.reason}"
+            return f"Task {task} is blocked: {event.reason}"
         case events.EpicDone():
             return f"Epic {event.epic} is done."
         case events.BudgetSpent() | events.BreakerTripped() | events.Alert(alert="EpicBudgetExhausted"):
@@ -47,7 +50,7 @@ class Notifier:
         run, settings = self._run, self._run.settings.notify
         if isinstance(event, events.TaskDone):
             self._last_wait = ("", 0.0)
-        text = summary(event, settings.long_wait)
+        text = summary(event, run.name_of(event.task or ""), settings.long_wait)
         if text is None or not (settings.command or settings.urls):
             return
         if isinstance(event, events.Waiting):

@@ -13,12 +13,12 @@ from forge_supervisor.daemon.metrics import serving_metrics
 from forge_supervisor.daemon.pinning import DETACHED, Pinning
 from forge_supervisor.daemon.timetable import Timetable
 from forge_supervisor.daemon.watcher import Watcher
-from forge_supervisor.errors import AgentUnusableError, ConfigError, ForgeError, PlanError
+from forge_supervisor.errors import AgentUnusableError, ConfigError, Exit, ForgeError, NoMatchError, PlanError
 from forge_supervisor.loop import recovery
 from forge_supervisor.loop.gate import Hold, delay
 from forge_supervisor.loop.interruptions import Stopped
 from forge_supervisor.loop.request import Request
-from forge_supervisor.loop.scheduler import Cause, Scheduler
+from forge_supervisor.loop.scheduler import Cause, Result, Scheduler
 
 _REASONS: dict[type[ForgeError], str] = {
     AgentUnusableError: "agent",
@@ -29,7 +29,7 @@ _REASONS: dict[type[ForgeError], str] = {
 
 async def serve(request: Request, branch: str | None, billing: str | None) -> None:
     """`branch` and `billing` are what `service install` recorded. Without them, those at start hold."""
-    async with supervising(request) as lifetime, contextlib.AsyncExitStack() as stack:
+    async with supervising(request, waits=True) as lifetime, contextlib.AsyncExitStack() as stack:
         run = lifetime.run
         if run.settings.metrics:
             stack.enter_context(serving_metrics(run.settings.metrics, run.bus))
@@ -65,6 +65,8 @@ async def _work_for_ever(lifetime: Lifetime, timetable: Timetable) -> None:
             await recovery.recover(run)
             result = await scheduler.work_through()
             timetable.set_due(False)
+        except NoMatchError as error:
+            result = Result(Exit.OK, Cause.DONE, error.cause)
         except ForgeError as error:
             # Trying a bad setting again can cost a model call, and only a reload or an edit can mend it.
             until = None

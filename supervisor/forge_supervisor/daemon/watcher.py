@@ -8,8 +8,10 @@ from pathlib import Path
 from watchdog import events as kinds
 from watchdog.observers import Observer
 
+from forge_supervisor.errors import PlanError
 from forge_supervisor.loop.gate import Hold
 from forge_supervisor.loop.run import Run
+from forge_supervisor.plan.matching import fixed_part
 from forge_supervisor.workspace.plan_file import stamp
 
 POLL = 2.0
@@ -40,20 +42,29 @@ class Watcher(kinds.FileSystemEventHandler):
 
     def _files(self) -> list[Path]:
         run = self._run
-        return [run.plan.path, run.project.git_dir / "HEAD", *run.plan.sources]
+        files = [run.project.git_dir / "HEAD"]
+        for plan in run.plans.files:
+            files += [plan.path, *plan.sources]
+        if run.plans.several:
+            with contextlib.suppress(PlanError):
+                files += run.plans.paths()
+        return files
 
-    def _look(self) -> list[tuple[int, ...]]:
-        return list(map(stamp, self._files()))
+    def _look(self) -> dict[Path, tuple[int, ...]]:
+        return {path: stamp(path) for path in self._files()}
+
+    def _changed_by_others(self, before: dict[Path, tuple[int, ...]]) -> bool:
+        ours = {plan.path: plan.own_stamp for plan in self._run.plans.files}
+        return any(now not in (before.get(path), ours.get(path)) for path, now in self._seen.items())
 
     def _folders(self) -> set[Path]:
-        """Those above the plan too: `git checkout` can remove its folder and make it again."""
-        plan, top = self._run.plan.path, self._run.project.top
-        above = [folder for folder in plan.parents if folder.is_relative_to(top)]
-        return {
-            folder
-            for folder in (*above, plan.resolve().parent, *(f.parent for f in self._files()))
-            if folder.is_dir()
-        }
+        """Those above a plan too: `git checkout` can remove its folder and make it again."""
+        run = self._run
+        folders = {*map(fixed_part, run.plans.patterns), *(path.parent for path in self._seen)}
+        for plan in run.plans.files:
+            folders.add(plan.path.resolve().parent)
+            folders.update(above for above in plan.path.parents if above.is_relative_to(run.project.top))
+        return set(filter(Path.is_dir, folders))
 
     async def watch(self) -> None:
         observer = Observer()
@@ -68,8 +79,7 @@ class Watcher(kinds.FileSystemEventHandler):
                         with contextlib.suppress(OSError):
                             observer.schedule(self, str(folder), event_filter=_CHANGES)
                 before, self._seen = self._seen, self._look()
-                ours = self._seen[0] == self._run.plan.own_stamp and self._seen[1:] == before[1:]
-                changed = self._seen != before and not ours
+                changed = self._changed_by_others(before)
                 if changed:
                     self._run.gate.nudge()
                     continue

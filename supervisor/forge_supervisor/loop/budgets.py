@@ -1,5 +1,6 @@
 """Caps on spend, and the budgets of epics and tasks."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from forge_supervisor import events
@@ -8,7 +9,7 @@ from forge_supervisor.errors import Blocked
 from forge_supervisor.loop.interruptions import OverBudget
 from forge_supervisor.plan import Plan, normalise_epic
 from forge_supervisor.store import Ledger
-from forge_supervisor.store.standing import epic_used
+from forge_supervisor.store.standing import epic_used, total_spend
 from forge_supervisor.task import Chain
 
 LOW_BUDGET = 1000
@@ -19,19 +20,20 @@ class Budgets:
     settings: Settings
     ledger: Ledger
     plan_key: str
+    run_keys: Sequence[str]
+    """The caps hold for all the plans of a run together."""
     bus: events.Bus
 
     def spent_cap(self) -> str | None:
         """The cap that is spent, in words."""
-        caps, spend = self.settings.budgets, self.ledger.plan_spend(self.plan_key)
+        caps, spend = self.settings.budgets, total_spend(self.ledger, self.run_keys)
+        whose = "These plans'" if len(self.run_keys) > 1 else "This plan's"
         if caps.daily_cost is not None and (today := self.ledger.cost_today()) >= caps.daily_cost:
             return f"Today's ${today:.2f} has reached the daily cap of ${caps.daily_cost:g} (budgets.daily_cost)."
         if caps.max_cost is not None and spend.cost >= caps.max_cost:
-            return (
-                f"This plan's ${spend.cost:.2f} has reached the cap of ${caps.max_cost:g}. Raise --max-cost."
-            )
+            return f"{whose} ${spend.cost:.2f} has reached the cap of ${caps.max_cost:g}. Raise --max-cost."
         if caps.total_tokens is not None and spend.tokens >= caps.total_tokens:
-            return f"This plan's {spend.tokens:,} tokens have reached the cap. Raise budgets.total_tokens."
+            return f"{whose} {spend.tokens:,} tokens have reached the cap. Raise budgets.total_tokens."
         return None
 
     def of_epic(self, plan: Plan, epic: str) -> int | None:

@@ -75,6 +75,8 @@ class Job:
             raise Withdrawn(
                 f"Task {old.id} is no longer open in the plan. Its work is kept, and not committed."
             )
+        if task.for_person:
+            raise Withdrawn(f"Task {old.id} is now a step for a person. Its work is kept, and not committed.")
         if self.chain.stage is Stage.OPEN and task.fingerprint != old.fingerprint:
             # Only an edit made between sessions is surely a person's, and may take a check away.
             checks = (*plan.checks, *task.checks)

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import os
 from collections.abc import AsyncIterator, Mapping
+from pathlib import Path
 
 from forge_supervisor import events
 from forge_supervisor import plan as plans
@@ -16,13 +17,14 @@ from forge_supervisor.git import Repo
 from forge_supervisor.landing import COMMIT_TEMPLATE
 from forge_supervisor.logs import Log
 from forge_supervisor.loop.gate import Gate
-from forge_supervisor.loop.request import Request, choices_of, locate_plan, read_plan
+from forge_supervisor.loop.plan_list import PlanList
+from forge_supervisor.loop.request import Request, read_plans
 from forge_supervisor.loop.run import Run
 from forge_supervisor.process import Reaper
 from forge_supervisor.project import Project, own_environment
 from forge_supervisor.store import Ledger
 from forge_supervisor.text import Redactor
-from forge_supervisor.workspace import PlanFile, Pool
+from forge_supervisor.workspace import Pool
 from forge_supervisor.workspace.safety import Safeguard
 
 KILL_AFTER = 0.7
@@ -44,15 +46,18 @@ def refuse_bad_input(request: Request, settings: Settings, *, need_agent: bool =
     if request.state.ledger.exists():
         return
     with Ledger(request.state) as ledger:
-        plan = read_plan(project, settings, ledger)
+        found = read_plans(project, settings, ledger).with_epic(request.epic)
     agent = registry.profile(settings)
-    if any(task.state == "open" for task in plan.select(request.epic)) and need_agent:
+    tasks = [task for plan in found.values() for task in plan.select(request.epic)]
+    if any(task.state == "open" and not task.for_person for task in tasks) and need_agent:
         registry.find_program(agent, registry.environment_for(agent, settings, os.environ), project.root)
 
 
 @contextlib.asynccontextmanager
-async def open_run(request: Request, settings: Settings, log_style: str | None) -> AsyncIterator[Run]:
-    """The caller holds the project's lock, unless it only reads."""
+async def open_run(
+    request: Request, settings: Settings, log_style: str | None, plan: Path | None = None
+) -> AsyncIterator[Run]:
+    """The caller holds the project's lock, unless it only reads. A `plan` that is given need not exist."""
     project, state, environment = request.project, request.state, own_environment()
     async with contextlib.AsyncExitStack() as stack:
         ledger = stack.enter_context(Ledger(state, create=True))
@@ -65,7 +70,8 @@ async def open_run(request: Request, settings: Settings, log_style: str | None) 
         bus.listen(ledger.record)
         repo = Repo(project.top, project.git_dir, project.common_dir, reaper, environment)
         repo.allowed = settings.commit.allow
-        plan = PlanFile(locate_plan(project, settings, ledger), project, ledger, choices_of(settings))
+        listed = PlanList(project, settings, ledger)
+        first = listed.file(plan) if plan else listed.first()
         run = Run(
             project=project,
             settings=settings,
@@ -75,8 +81,9 @@ async def open_run(request: Request, settings: Settings, log_style: str | None) 
             bus=bus,
             host=Host(reaper, await asyncio.to_thread(Counter.best, environment), redact, environment),
             repo=repo,
-            plan=plan,
-            pool=Pool(project, repo, plan),
+            plans=listed,
+            plan=first,
+            pool=Pool(project, repo, first),
             gate=Gate(ledger, bus.emit),
             safeguard=Safeguard(state, bus.emit),
         )

@@ -19,6 +19,8 @@ class Queue:
     """They may all start at once."""
     waiting: list[Task] = field(default_factory=list)
     blocked: list[TaskRow] = field(default_factory=list)
+    for_person: list[Task] = field(default_factory=list)
+    """The steps for a person whose turn has come."""
     counts: dict[str, int] = field(default_factory=lambda: dict.fromkeys(get_args(TaskState), 0))
 
 
@@ -27,30 +29,38 @@ def line_up(
 ) -> Queue:
     by_id = {row.id: row for row in rows}
     states: dict[str, TaskState] = {task.id: task.state for task in plan.tasks}
-    for t in filter(None, map(plan.get, {*by_id, *running})):
-        states[t.id] = "open" if t.id in running else standing(t.state, t.title, t.fingerprint, by_id[t.id])
+    manual = {task.id for task in plan.tasks if task.for_person}
+    for task in filter(None, map(plan.get, {*by_id, *running, *manual})):
+        states[task.id] = "open" if task.id in running else standing(task, by_id.get(task.id))
     for step in plan.tasks:
         if step.runs_with:
             states[step.id] = "skipped" if states[step.runs_with] == "skipped" else "open"
     selected, queue = plan.select(epic), Queue()
     queue.counts |= Counter([states[task.id] for task in selected])
     left = {task.id: task for task in selected if states[task.id] in ("open", "blocked")}
-    queue.blocked = [by_id[name] for name in left if states[name] == "blocked"]
-    held = _held_back(plan, states) if keep_going and queue.blocked else set()
-    waits = _waits(plan, states, left.keys() - held) | held
-    claimed = {path for name in left.keys() & running for path in (*left[name].targets, *left[name].mentions)}
+    held = _held_back(plan, states) if keep_going and queue.counts["blocked"] else set()
+    waits = _waits(plan, states, left.keys() - held)
+    claimed = {path for name in left.keys() & running for path in _files(left[name])}
     stopped = False
     for name, task in left.items():
-        if states[name] == "blocked":
+        if states[name] == "blocked" and task.for_person:
+            # It leaves no work in the way of others, so only the order holds them up.
+            queue.for_person += [] if name in waits else [task]
+        elif states[name] == "blocked":
+            queue.blocked.append(by_id[name])
             stopped = not keep_going
         elif name in running or task.runs_with:
             continue
-        elif stopped or name in waits or not claimed.isdisjoint(files := {*task.targets, *task.mentions}):
+        elif stopped or name in waits or name in held or not claimed.isdisjoint(_files(task)):
             queue.waiting.append(task)
         else:
             queue.ready.append(task)
-            claimed |= files
+            claimed |= _files(task)
     return queue
+
+
+def _files(task: Task) -> set[str]:
+    return {*task.targets, *task.mentions}
 
 
 def _held_back(plan: Plan, states: Mapping[str, str]) -> set[str]:

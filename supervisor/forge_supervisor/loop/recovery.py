@@ -11,15 +11,13 @@ from forge_supervisor.context.transcript import read_transcript
 from forge_supervisor.errors import GitError, PlanError
 from forge_supervisor.files import scratch_name
 from forge_supervisor.loop.job import Job
-from forge_supervisor.loop.request import choices_of
 from forge_supervisor.loop.run import Run
 from forge_supervisor.loop.saving import checkpoints
-from forge_supervisor.loop.sessions import ticks
+from forge_supervisor.loop.sessions import other_plans, ticks
 from forge_supervisor.loop.steps import landing, working
 from forge_supervisor.process import PULSE
 from forge_supervisor.task import Chain, Stage, advance, facts
 from forge_supervisor.text import plural
-from forge_supervisor.workspace import PlanFile
 from forge_supervisor.workspace.branches import on_own_branch, require_calm
 from forge_supervisor.workspace.plan_rescue import keep_plan
 from forge_supervisor.workspace.plan_watch import PlanWatch
@@ -44,6 +42,8 @@ async def settle(run: Run, job: Job, reason: str) -> None:
         job.record(facts.FilesWritten())
     if job.chain.stage is Stage.WORKING:
         await _take_in_cut_session(run, job, since or 0)
+    else:
+        await other_plans.take_back(run, job, job.chain.work)
     # The checkpoint comes first, since the plan may be what is broken.
     number = await checkpoints.save(run, job.workspace, advance(job.chain, facts.CutOff()), reason)
     for session in job.chain.history.sessions[-1:] + job.chain.history.asides[-1:]:
@@ -57,6 +57,7 @@ async def _take_in_cut_session(run: Run, job: Job, since: float) -> None:
     # If its worktree is gone, the task goes on from the tree that was last recorded.
     if job.workspace.place.worktree == chain.place.worktree:
         work = await job.workspace.take_in(work, since, folder, crashed=True)
+        work = await other_plans.take_back(run, job, work)
     if not chain.history.sees_tools:
         PlanWatch(run.plan, folder).take_session_as_one_turn()
     job.record(
@@ -98,7 +99,7 @@ async def recover(run: Run) -> None:
             await _recover_task(run, chain)
             continue
         # Another plan's task was cut off. Its files and locks are in this work tree all the same.
-        other = PlanFile(run.project.plan_path(row.plan), run.project, run.ledger, choices_of(run.settings))
+        other = run.plans.file(run.project.plan_path(row.plan))
         with contextlib.suppress(PlanError):
             await _recover_task(replace(run, plan=other), chain)
 

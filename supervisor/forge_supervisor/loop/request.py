@@ -10,7 +10,9 @@ from typing import Any
 from forge_supervisor import config
 from forge_supervisor import plan as plans
 from forge_supervisor.config import Settings
-from forge_supervisor.errors import PlanError
+from forge_supervisor.config.sources import Given, from_environment
+from forge_supervisor.errors import NoMatchError, NoTasksError, PlanError
+from forge_supervisor.plan.matching import is_pattern, matches
 from forge_supervisor.project import Project
 from forge_supervisor.store import Ledger, StateFolder
 
@@ -26,54 +28,106 @@ class Request:
         return StateFolder(self.project.state)
 
     @property
-    def named_plan(self) -> str | None:
-        return self.flags.get("plan") or os.environ.get("FORGE_PLAN") or None
+    def named_plans(self) -> tuple[str, ...]:
+        """Those that a flag or a variable names. They are known even while the config is broken."""
+        named = self.flags.get("plan") or from_environment(os.environ).get("plan", Given((), "")).value
+        return (named,) if isinstance(named, str) else tuple(map(str, named))
 
     def load(self) -> config.Loaded:
         return config.load(self.project.root, os.environ, self.flags)
 
     def is_about_last_plan(self, ledger: Ledger) -> bool:
-        """Whether a plan has run, or is running, and no other was named."""
-        last: str | None = ledger.fact("plan")
-        if self.named_plan is None:
-            return last is not None
-        return last == self.project.plan_key(self.project.root / Path(self.named_plan).expanduser())
+        """Whether plans have run, or are running, and no others were named."""
+        last = last_plans(self.project, ledger)
+        named = [self.project.plan_key(_path(self.project, name)) for name in self.named_plans]
+        return bool(last) and named in ([], list(map(self.project.plan_key, last)))
 
     def in_force(self, settings: Settings, ledger: Ledger) -> Settings:
         """For a command about work under way: it follows the running supervisor, or else the last one."""
         if not self.is_about_last_plan(ledger):
             return settings
-        last = self.project.plan_path(ledger.fact("plan"))
+        last = last_plans(self.project, ledger)
+        # The ids in the ledger are those of that run's reading.
+        reading = ledger.fact("reading", {})
+        followed = {name: value for name, value in reading.items() if name not in settings.model_fields_set}
         if self.state.holder() is not None:
-            optional = settings.optional or ledger.fact("optional", False)
-            return settings.model_copy(update={"plan": str(last), "optional": optional})
-        if settings.plan is None and last.exists():
-            return settings.model_copy(update={"plan": str(last)})
-        return settings
+            followed["optional"] = settings.optional or ledger.fact("optional", False)
+        else:
+            configured_otherwise = _paths(self.project, settings) not in ([], last)
+            gone = not any(path.exists() or is_pattern(path) for path in last)
+            if configured_otherwise or gone:
+                return settings
+        return settings.model_copy(update=followed | {"plan": tuple(map(str, last))})
 
     def for_next_run(self, settings: Settings, ledger: Ledger) -> Settings:
         """For a command about work to come: it follows the last run only if `run` would find no plan."""
         with contextlib.suppress(PlanError):
-            locate_plan(self.project, settings, ledger)
+            locate_plans(self.project, settings, ledger)
             return settings
         return self.in_force(settings, ledger)
 
 
 def flags_from(folder: Path, options: Mapping[str, Any]) -> dict[str, Any]:
-    """Those that were given. The plan's path is relative to `folder`, not to the project's root."""
+    """Those that were given. A plan's path is relative to `folder`, not to the project's root."""
     flags = {name: value for name, value in options.items() if value is not None}
-    if plan := flags.pop("plan", None):
-        flags["plan"] = os.path.normpath(folder.resolve() / Path(plan).expanduser())
+    named = flags.pop("plan", None) or []
+    named = named if isinstance(named, list | tuple) else [named]
+    if paths := [os.path.normpath(folder.resolve() / Path(each).expanduser()) for each in named if each]:
+        flags["plan"] = paths if len(paths) > 1 else paths[0]
     return flags
 
 
-def locate_plan(project: Project, settings: Settings, ledger: Ledger) -> Path:
+def _path(project: Project, name: str) -> Path:
+    return Path(os.path.normpath(project.root / Path(name).expanduser()))
+
+
+def _paths(project: Project, settings: Settings) -> list[Path]:
+    return [_path(project, name) for name in settings.plans]
+
+
+def patterns_of(project: Project, settings: Settings) -> list[Path]:
+    return list(filter(is_pattern, _paths(project, settings)))
+
+
+def note_plans(project: Project, settings: Settings, ledger: Ledger) -> None:
+    """So that later commands follow this run. The fact `plan` is the one that it is working on."""
+    named = _paths(project, settings)
+    several = len(named) > 1 or any(map(is_pattern, named))
+    ledger.set_fact("plans", list(map(project.plan_key, named)) if several else [])
+    ledger.set_fact("optional", settings.optional)
+    ledger.set_fact("reading", {"unit": settings.unit, "read_as": settings.read_as})
+
+
+def last_plans(project: Project, ledger: Ledger) -> list[Path]:
+    """The files, folders and globs of the latest run."""
+    keys = ledger.fact("plans") or [ledger.fact("plan")]
+    return [project.plan_path(key) for key in keys if key]
+
+
+def locate_plans(project: Project, settings: Settings, ledger: Ledger) -> dict[Path, bool]:
+    """In run order, each with whether it was named. One that a folder or a glob gives may be no plan."""
+    named = _paths(project, settings)
+    if not named:
+        return {_locate_plan(project, None, ledger): True}
+    found: dict[Path, bool] = {}
+    for path in named:
+        moved = ledger.fact(f"moved:{project.plan_key(path)}")
+        if is_pattern(path):
+            found |= {match: found.get(match, False) for match in matches(path)}
+        elif moved and len(named) > 1 and not path.exists():
+            # A task has filed its finished plan away, which is no reason to stop before the next.
+            found[project.plan_path(moved)] = True
+        else:
+            found[_locate_plan(project, path, ledger)] = True
+    return found
+
+
+def _locate_plan(project: Project, named: Path | None, ledger: Ledger) -> Path:
     """A plan that is gone is still ours to find while a task of it is unfinished: the task may have moved it."""
-    named = Path(settings.plan).expanduser() if settings.plan else None
     try:
         return plans.locate(project.root, named)
     except PlanError as error:
-        key = project.plan_key(project.root / named) if named else ledger.fact("plan")
+        key = project.plan_key(named) if named else ledger.fact("plan")
         if key is None:
             raise
         for each in (key, ledger.fact(f"moved:{key}")):
@@ -94,5 +148,20 @@ def choices_of(settings: Settings) -> plans.Choices:
     return plans.Choices(settings.optional, settings.unit, settings.read_as)
 
 
-def read_plan(project: Project, settings: Settings, ledger: Ledger) -> plans.Plan:
-    return plans.load(locate_plan(project, settings, ledger), project.root, choices_of(settings))
+def load_plans(project: Project, settings: Settings, paths: Mapping[Path, bool]) -> plans.Plans:
+    found, passed_over = {}, []
+    for path, named in paths.items():
+        try:
+            found[project.plan_key(path)] = plans.load(path, project.root, choices_of(settings))
+        except NoTasksError:
+            if named:
+                raise
+            passed_over.append(f"{project.show(path)} holds no task, so it is passed over.")
+    if not found:
+        where = ", ".join(map(project.show, _paths(project, settings)))
+        raise NoMatchError(f"There is no plan in {where}.", "Add one, or name another with --plan.")
+    return plans.Plans(found, tuple(passed_over))
+
+
+def read_plans(project: Project, settings: Settings, ledger: Ledger) -> plans.Plans:
+    return load_plans(project, settings, locate_plans(project, settings, ledger))

@@ -12,6 +12,7 @@ from forge_supervisor.loop.budgets import Budgets
 from forge_supervisor.loop.gate import Gate
 from forge_supervisor.loop.job import Job
 from forge_supervisor.loop.live import LiveSessions
+from forge_supervisor.loop.plan_list import PlanList
 from forge_supervisor.project import Project
 from forge_supervisor.store import Ledger, StateFolder
 from forge_supervisor.task import Place, Rules
@@ -31,7 +32,9 @@ class Run:
     bus: events.Bus
     host: Host
     repo: Repo
+    plans: PlanList
     plan: PlanFile
+    """The one that is being worked on."""
     pool: Pool
     gate: Gate
     safeguard: Safeguard
@@ -54,7 +57,26 @@ class Run:
 
     @property
     def budgets(self) -> Budgets:
-        return Budgets(self.settings, self.ledger, self.plan.key, self.bus)
+        return Budgets(self.settings, self.ledger, self.plan.key, self.plan_keys, self.bus)
+
+    @property
+    def plan_keys(self) -> list[str]:
+        return list(dict.fromkeys([*self.plans.latest.by_key, self.plan.key]))
+
+    def name_of(self, task: str) -> str:
+        """What a person types for a task of the plan at hand."""
+        return self.plans.latest.name(self.plan.key, task)
+
+    def turn_to(self, plan: PlanFile) -> None:
+        """Only while no job is running."""
+        if plan is not self.plan:
+            self.plan, self.pool = plan, Pool(self.project, self.repo, plan)
+            self.ledger.set_fact("plan", plan.key)
+
+    def stop_task(self, task: str, reason: str) -> None:
+        """A task of another plan may be running under the same id."""
+        if all(job.workspace.plan is self.plan for job in self.jobs):
+            self.live.order(Order.STOP, reason, task=task)
 
     def worker(self, workspace: Workspace) -> Worker:
         return LocalWorker(workspace, self.host, self.state, self.settings, self.safeguard)

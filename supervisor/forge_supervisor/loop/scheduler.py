@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-import shlex
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -18,9 +17,11 @@ from forge_supervisor.loop.run import Run
 from forge_supervisor.loop.saving import checkpoints, resuming
 from forge_supervisor.plan import Plan, Task
 from forge_supervisor.store import BY_HAND, TaskRow
+from forge_supervisor.store.standing import FOR_A_PERSON, what_to_type
 from forge_supervisor.task import OldFailure, Stage
-from forge_supervisor.text import plural, some
+from forge_supervisor.text import one_line, plural, some
 from forge_supervisor.work import old_failures
+from forge_supervisor.workspace import PlanFile
 
 PRUNE_EVERY = 100
 
@@ -42,11 +43,19 @@ class Result:
     message: str
 
 
-def _about_blocked(row: TaskRow) -> list[str]:
-    lines = [f"Task {row.id} is blocked: {row.reason}"]
-    if row.chain and row.chain.place.shelved:
-        lines.append(f"  Its work is in checkpoint {row.chain.checkpoint}.")
-    return [*lines, f"  Then: forge-supervisor retry {shlex.quote(row.id)}"]
+def _about_blocked(run: Run, queue: Queue) -> list[str]:
+    lines = []
+    for row in queue.blocked:
+        lines.append(f"Task {run.name_of(row.id)} is blocked: {row.reason}")
+        if row.chain and row.chain.place.shelved:
+            lines.append(f"  Its work is in checkpoint {row.chain.checkpoint}.")
+        lines.append(f"  Then: {what_to_type(run.name_of(row.id), row.reason)}")
+    for task in queue.for_person:
+        lines.append(f"Task {run.name_of(task.id)} waits for a person: {one_line(task.title)}")
+        lines.append(f"  Then: {what_to_type(run.name_of(task.id), FOR_A_PERSON)}")
+    if queue.for_person and queue.waiting and not run.settings.keep_going:
+        lines.append("  With --keep-going, the tasks after it would not wait.")
+    return lines
 
 
 class Scheduler:
@@ -66,6 +75,41 @@ class Scheduler:
         self._verified = False
 
     async def work_through(self) -> Result:
+        """The plans in order. They are listed anew after each, since more may have come."""
+        run, stuck = self.run, []
+        tried: set[PlanFile] = set()
+        while file := await self._next_plan(tried):
+            tried.add(file)
+            self._verified = self._verified and file is run.plan
+            run.turn_to(file)
+            result = await self._work_through_plan()
+            if result.cause is Cause.DONE:
+                continue
+            stuck.append(result.message)
+            if result.cause is not Cause.BLOCKED or not run.settings.keep_going:
+                exit_code = Exit.TASKS_LEFT if len(stuck) > 1 else result.exit_code
+                return Result(exit_code, result.cause, "\n".join(stuck))
+        if stuck:
+            return Result(Exit.TASKS_LEFT, Cause.BLOCKED, "\n".join(stuck))
+        return self._all_done()
+
+    async def _next_plan(self, tried: set[PlanFile]) -> PlanFile | None:
+        run = self.run
+        if tried and not run.plans.several:
+            return None
+        found = await run.plans.read(run.plan)
+        for note in found.notes:
+            run.bus.caution(note)
+        if not run.plans.several:
+            return run.plan
+        for key, plan in found.with_epic(run.epic).items():
+            file = run.plans.file(plan.path)
+            is_open = any(task.state == "open" for task in plan.select(run.epic))
+            if file not in tried and (is_open or run.ledger.unfinished(key)):
+                return file
+        return None
+
+    async def _work_through_plan(self) -> Result:
         try:
             await self._clear_worktrees()
             return await self._schedule()
@@ -93,6 +137,7 @@ class Scheduler:
                 # A blocked task's changes make way for the next task.
                 if run.settings.keep_going and row.chain and not row.chain.place.shelved:
                     row.chain = await resuming.shelve(run, row.chain, f"Shelved: {row.reason}")
+            self._call_for_a_person(queue)
             starting = queue.ready[: self._places()]
             if not starting and not self._running:
                 return self._result(queue)
@@ -124,6 +169,11 @@ class Scheduler:
             run.bus.emit(events.Progress(tasks=queue.counts))
             run.budgets.report_epic(plan, queue.ready[0].epic if queue.ready else run.epic)
         return queue
+
+    def _call_for_a_person(self, queue: Queue) -> None:
+        for task in queue.for_person:
+            event = events.TaskBlocked(task=task.id, title=task.title, reason=FOR_A_PERSON)
+            self.run.bus.emit_once(f"a person for {self.run.plan.key}:{task.id}", event)
 
     def _reopened(self, plan: Plan, row: TaskRow) -> TaskRow:
         """A task is taken up again where what stood in its way is gone."""
@@ -182,7 +232,7 @@ class Scheduler:
 
     def _result(self, queue: Queue) -> Result:
         run = self.run
-        about_blocked = [line for row in queue.blocked for line in _about_blocked(row)]
+        about_blocked = _about_blocked(run, queue)
         met_old_failure, self._met_old_failure = self._met_old_failure, False
         if queue.ready and met_old_failure:
             message = "Stopped: a check that was failing before the run would block every task."
@@ -193,9 +243,9 @@ class Scheduler:
             message = f"The breaker tripped: {failed} in a row failed. Look for a shared cause."
             run.bus.emit(events.BreakerTripped(message=message))
             return Result(Exit.TASKS_LEFT, Cause.BREAKER, message)
-        if self.done >= (run.settings.max_tasks or math.inf) and (queue.ready or not queue.blocked):
+        if self.done >= (run.settings.max_tasks or math.inf) and (queue.ready or not about_blocked):
             return Result(Exit.OK, Cause.MAX_TASKS, f"Stopped after {plural(self.done, 'task')}, as asked.")
-        if queue.blocked:
+        if about_blocked:
             return Result(Exit.TASKS_LEFT, Cause.BLOCKED, "\n".join(about_blocked))
         if queue.waiting:
             names = some([task.id for task in queue.waiting])
@@ -204,7 +254,11 @@ class Scheduler:
         if vanished := self._vanished:
             self._vanished = []
             return Result(Exit.TASKS_LEFT, Cause.BLOCKED, "\n".join(vanished))
-        return Result(Exit.OK, Cause.DONE, f"No task is open{f' in epic {run.epic}' if run.epic else ''}.")
+        return self._all_done()
+
+    def _all_done(self) -> Result:
+        where = f" in epic {self.run.epic}" if self.run.epic else ""
+        return Result(Exit.OK, Cause.DONE, f"No task is open{where}.")
 
     async def _work_on(self, plan: Plan, task: Task) -> None:
         run = self.run

@@ -175,5 +175,3 @@ def _announce(run: Run, plan: Plan, agents: list[Profile]) -> None:
         )
     if not limits.enforce:
         run.bus.caution("The guard is off (session.guard), so nothing holds the ceiling.")
-    for warning in plan.warnings[:20]:
-        run.bus.caution(f"{run.project.show(plan.path)}: {warning}")

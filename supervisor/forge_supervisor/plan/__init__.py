@@ -9,6 +9,7 @@ from forge_supervisor.plan.linting.kinds import kind_of, only_asks_for_a_check
 from forge_supervisor.plan.linting.review import Finding, lint
 from forge_supervisor.plan.model import Epic, PassedOver, Plan, Record
 from forge_supervisor.plan.order import declared_prerequisites, prerequisites
+from forge_supervisor.plan.several import Plans
 from forge_supervisor.plan.source import MAX_BYTES
 from forge_supervisor.plan.task import Check, Task
 
@@ -20,6 +21,7 @@ __all__ = [
     "Finding",
     "PassedOver",
     "Plan",
+    "Plans",
     "Record",
     "Task",
     "add_subtasks",

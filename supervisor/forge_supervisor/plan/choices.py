@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 Unit = Literal["leaf", "parent", "auto"]
-Form = Literal["boxes", "headings", "table"]
 
 
 @dataclass(frozen=True)
@@ -13,8 +12,8 @@ class Choices:
     """Optional tasks count as open."""
     unit: Unit = "leaf"
     """What one session gets."""
-    read_as: Form | None = None
-    """Where the tasks are, in a file that could be read in two ways."""
+    read_as: str | None = None
+    """Where the tasks are, in a file that could be read in two ways: a form of markdown, or a key."""
 
 
 USUAL = Choices()

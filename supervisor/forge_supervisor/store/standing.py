@@ -1,20 +1,47 @@
 """Where a task or an epic stands, from the plan's word and the ledger's."""
 
-from forge_supervisor.store.ledger import Ledger, TaskRow, TaskState
+import json
+import shlex
+import sqlite3
+from collections.abc import Iterable
+from typing import Any
+
+from forge_supervisor.plan import Plans, Task
+from forge_supervisor.store.ledger import Ledger, Spend, TaskRow, TaskState
+
+IN_PLANS = "plan IN (SELECT value FROM json_each(?))"
+"""A condition whose value is a JSON list of keys."""
+FOR_A_PERSON = "It waits for a person: the plan marks it as a manual step."
 
 
-def standing(in_plan: TaskState, title: str, fingerprint: str, row: TaskRow | None) -> TaskState:
-    if row is None:
-        return in_plan
-    if in_plan == "done":
+def standing(task: Task, row: TaskRow | None) -> TaskState:
+    if task.state == "done":
         # A tick that appears during a session, a check or a landing is not earned yet.
-        return "open" if row.chain and row.chain.unsettled else "done"
+        return "open" if row and row.chain and row.chain.unsettled else "done"
     # An edit opens a blocked task. A skipped one is opened only by becoming another task under the same id.
-    if (row.state == "skipped" and row.title == title) or (
-        row.state == "blocked" and row.fingerprint == fingerprint
-    ):
-        return row.state
-    return in_plan
+    if row and row.state == "skipped" and row.title == task.title:
+        return "skipped"
+    if row and row.state == "blocked" and row.fingerprint == task.fingerprint:
+        return "blocked"
+    return "blocked" if task.for_person and task.state == "open" else task.state
+
+
+def what_to_type(name: str, reason: str) -> str:
+    """The command that settles a blocked task."""
+    return f"forge-supervisor {'done' if reason == FOR_A_PERSON else 'retry'} {shlex.quote(name)}"
+
+
+def total_spend(ledger: Ledger, keys: Iterable[str]) -> Spend:
+    each = list(map(ledger.plan_spend, keys))
+    return Spend(sum(spend.tokens for spend in each), sum(spend.cost for spend in each))
+
+
+def sessions_of(ledger: Ledger, keys: Iterable[str]) -> list[sqlite3.Row]:
+    return ledger.db.run(f"SELECT * FROM sessions WHERE {IN_PLANS} ORDER BY id", json.dumps(list(keys)))
+
+
+def flagged(ledger: Ledger, plans: Plans, keys: Iterable[str]) -> list[dict[str, Any]]:
+    return [entry | {"id": plans.name(key, entry["id"])} for key in keys for entry in ledger.flagged(key)]
 
 
 def epic_used(ledger: Ledger, plan: str, epic: str, in_table: int | None, *, table_is_kept: bool) -> int:

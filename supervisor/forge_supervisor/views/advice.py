@@ -3,17 +3,14 @@
 import sqlite3
 from typing import Any
 
-from forge_supervisor.store import Ledger
 from forge_supervisor.text import plural
 
 ENOUGH_SESSIONS = 5
 
 
-def ceiling_advice(ledger: Ledger, key: str) -> dict[str, Any]:
+def ceiling_advice(sessions: list[sqlite3.Row]) -> dict[str, Any]:
     """Judged on the work sessions under the ceiling that was last used at the bottom of the ladder."""
-    rows = ledger.db.run(
-        "SELECT * FROM sessions WHERE plan = ? AND kind = 'work' AND calls > 0 ORDER BY id", key
-    )
+    rows = [row for row in sessions if row["kind"] == "work" and row["calls"]]
     ceiling = next((row["ceiling"] for row in reversed(rows) if not row["rung"]), None)
     rows = [row for row in rows if row["ceiling"] == ceiling]
     peaks = sorted(row["tokens"] for row in rows)
@@ -54,8 +51,8 @@ def _ran_out(row: sqlite3.Row) -> bool:
     return bool(warned or row["outcome"] == "halted")
 
 
-def thinking_advice(ledger: Ledger, key: str) -> dict[str, Any]:
-    rows = ledger.db.run("SELECT * FROM sessions WHERE plan = ? AND thinking_tokens > 0 ORDER BY id", key)
+def thinking_advice(sessions: list[sqlite3.Row]) -> dict[str, Any]:
+    rows = [row for row in sessions if row["thinking_tokens"]]
     tokens = sum(row["thinking_tokens"] for row in rows)
     crowded = [row for row in rows if row["advice"] and _ran_out(row)]
     sentences = []

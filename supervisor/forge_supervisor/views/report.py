@@ -1,16 +1,17 @@
 """The morning's questions, answered from the plan and the ledger."""
 
+import json
 import statistics
 from collections.abc import Mapping
 from typing import Any
 
-from forge_supervisor.plan import Plan
+from forge_supervisor.plan import Plans
 from forge_supervisor.store import Ledger
-from forge_supervisor.store.standing import epic_used
+from forge_supervisor.store.standing import IN_PLANS, epic_used, flagged, sessions_of
 from forge_supervisor.text import iso
 from forge_supervisor.views.advice import ceiling_advice, thinking_advice
 from forge_supervisor.views.rungs import rungs
-from forge_supervisor.views.tasks import TaskEntry, task_list
+from forge_supervisor.views.tasks import TaskEntry, tasks_of
 
 _BY_TASK = (
     "SELECT task, epic, sum(kind = 'work') AS sessions, sum(tokens) AS tokens, total(cost) AS cost,"
@@ -21,73 +22,100 @@ _BY_TASK = (
 _GONE = {"title": "", "state": "gone", "commit_id": None}
 _SAVINGS = (
     "SELECT stage, processor, sum(savings.tokens) AS tokens, count(*) AS times FROM savings"
-    " JOIN sessions ON sessions.id = session WHERE plan = ? GROUP BY stage, processor ORDER BY 3 DESC"
+    f" JOIN sessions ON sessions.id = session WHERE {IN_PLANS} GROUP BY stage, processor ORDER BY 3 DESC"
 )
 
 
-def report(
-    plan: Plan, ledger: Ledger, key: str, budgets: Mapping[str, int], *, table_is_kept: bool
-) -> dict[str, Any]:
-    listed = {task["id"]: task for task in task_list(plan, None, ledger, key)}
+def report(plans: Plans, ledger: Ledger, budgets: Mapping[str, int], *, bookkeeping: bool) -> dict[str, Any]:
+    keys = list(plans.by_key)
+    listed: list[TaskEntry] = []
+    tasks: dict[tuple[str, str], dict[str, Any]] = {}
+    epics: list[dict[str, Any]] = []
+    for key in keys:
+        own_listed = tasks_of(plans, key, None, ledger)
+        own_tasks = _worked_on(plans, key, ledger, own_listed)
+        own_epics = _epics(plans, key, ledger, budgets, bookkeeping=bookkeeping)
+        _add_up(own_epics, own_listed, list(own_tasks.values()))
+        listed += own_listed
+        tasks |= {(key, name): task for name, task in own_tasks.items()}
+        epics += own_epics.values()
+    done = {place: task for place, task in tasks.items() if task["state"] == "done" and task["sessions"]}
+    sessions = sessions_of(ledger, keys)
+    return {
+        "plan": plans.title if plans.several else keys[0],
+        "totals": _totals(list(tasks.values()), list(done.values()), listed),
+        "blocked": [task for task in listed if task["state"] == "blocked"],
+        "flagged": flagged(ledger, plans, keys),
+        "epics": epics,
+        "tasks": list(tasks.values()),
+        "savings": list(map(dict, ledger.db.run(_SAVINGS, json.dumps(keys)))),
+        "ceiling": ceiling_advice(sessions),
+        "thinking": thinking_advice(sessions),
+        "rungs": rungs(ledger, keys, set(done)),
+    }
+
+
+def _worked_on(plans: Plans, key: str, ledger: Ledger, listed: list[TaskEntry]) -> dict[str, dict[str, Any]]:
+    """The tasks of one plan that have had a session, by id."""
+    by_name = {task["id"]: task for task in listed}
     rows = {
         row["id"]: dict(row)
         for row in ledger.db.run("SELECT id, title, state, commit_id FROM tasks WHERE plan = ?", key)
     }
-    tasks: list[dict[str, Any]] = []
+    tasks = {}
     for row in ledger.db.run(_BY_TASK, key):
-        recorded = rows.get(row["task"], _GONE)
-        known = listed.get(row["task"], recorded)
-        in_plan = plan.get(row["task"])
-        tasks.append(
-            {
-                "id": row["task"],
-                "title": known["title"],
-                "state": known["state"],
-                "budget": in_plan and in_plan.budget,
-                **{name: row[name] for name in ("epic", "sessions", "tokens", "spend", "thinking_tokens")},
-                "cost": round(row["cost"], 4),
-                "cost_estimated": bool(row["estimated"]),
-                "ended": row["ended"] and iso(row["ended"]),
-                "commit": recorded["commit_id"],
-            }
-        )
-    epics = {
+        name, recorded = plans.name(key, row["task"]), rows.get(row["task"], _GONE)
+        known = by_name.get(name, recorded)
+        in_plan = plans.by_key[key].get(row["task"])
+        tasks[row["task"]] = {
+            "id": name,
+            "title": known["title"],
+            "state": known["state"],
+            "budget": in_plan and in_plan.budget,
+            **{each: row[each] for each in ("epic", "sessions", "tokens", "spend", "thinking_tokens")},
+            "cost": round(row["cost"], 4),
+            "cost_estimated": bool(row["estimated"]),
+            "ended": row["ended"] and iso(row["ended"]),
+            "commit": recorded["commit_id"],
+        }
+    return tasks
+
+
+def _epics(
+    plans: Plans, key: str, ledger: Ledger, budgets: Mapping[str, int], *, bookkeeping: bool
+) -> dict[str, dict[str, Any]]:
+    plan = plans.by_key[key]
+    return {
         epic.id: {
-            "id": epic.id,
+            "id": plans.epic_name(key, epic.id),
             "title": epic.title,
             "budget": budgets.get(epic.id, epic.budget),
-            "used": epic_used(ledger, key, epic.id, epic.used, table_is_kept=table_is_kept),
+            "used": epic_used(
+                ledger, key, epic.id, epic.used, table_is_kept=plan.tracks_state and bookkeeping
+            ),
             "done": 0,
             "tasks": 0,
             "cost": 0.0,
         }
         for epic in plan.epics.values()
     }
-    _add_up(epics, list(listed.values()), tasks)
-    done = [task for task in tasks if task["state"] == "done" and task["sessions"]]
+
+
+def _totals(
+    tasks: list[dict[str, Any]], done: list[dict[str, Any]], listed: list[TaskEntry]
+) -> dict[str, Any]:
     sessions_per_task = None
     if done:
         sessions_per_task = round(statistics.fmean(task["sessions"] for task in done), 2)
     return {
-        "plan": key,
-        "totals": {
-            "done": len(done),
-            "open": sum(task["state"] == "open" for task in listed.values()),
-            "sessions": sum(task["sessions"] for task in tasks),
-            "sessions_per_task": sessions_per_task,
-            "spend": sum(task["spend"] for task in tasks),
-            "thinking_tokens": sum(task["thinking_tokens"] for task in tasks),
-            "cost": round(sum(task["cost"] for task in tasks), 4),
-            "cost_estimated": any(task["cost_estimated"] for task in tasks),
-        },
-        "blocked": [task for task in listed.values() if task["state"] == "blocked"],
-        "flagged": ledger.flagged(key),
-        "epics": list(epics.values()),
-        "tasks": tasks,
-        "savings": list(map(dict, ledger.db.run(_SAVINGS, key))),
-        "ceiling": ceiling_advice(ledger, key),
-        "thinking": thinking_advice(ledger, key),
-        "rungs": rungs(ledger, key, {task["id"] for task in done}),
+        "done": len(done),
+        "open": sum(task["state"] == "open" for task in listed),
+        "sessions": sum(task["sessions"] for task in tasks),
+        "sessions_per_task": sessions_per_task,
+        "spend": sum(task["spend"] for task in tasks),
+        "thinking_tokens": sum(task["thinking_tokens"] for task in tasks),
+        "cost": round(sum(task["cost"] for task in tasks), 4),
+        "cost_estimated": any(task["cost_estimated"] for task in tasks),
     }
 
 

@@ -10,7 +10,9 @@ from typing import Any
 
 import jinja2
 
+from forge_supervisor.plan import Plans
 from forge_supervisor.store import Ledger
+from forge_supervisor.store.standing import sessions_of, what_to_type
 from forge_supervisor.views.report_text import headline
 
 _TONES = {
@@ -32,16 +34,16 @@ def _points(values: Sequence[float], top: float, bottom: float = 0) -> str:
     )
 
 
-def _curve(row: sqlite3.Row) -> dict[str, Any]:
+def _curve(row: dict[str, Any]) -> dict[str, Any]:
     top = max(row["ceiling"] * 1.05, row["tokens"])
-    return dict(row) | {
+    return row | {
         "points": _points(list(map(int, row["curve"].split())), top),
         "levels": [round(100 * (1 - row[name] / top), 1) for name in ("ceiling", "critical", "warning")],
         "tone": _TONES.get(row["outcome"], "idle"),
     }
 
 
-def _burn_down(epic: dict[str, Any], sessions: list[sqlite3.Row]) -> dict[str, Any]:
+def _burn_down(epic: dict[str, Any], sessions: list[dict[str, Any]]) -> dict[str, Any]:
     spent = [row["tokens"] for row in sessions if row["epic"] == epic["id"]]
     start = epic["budget"] - epic["used"] + sum(spent)
     left = [start - used for used in itertools.accumulate(spent, initial=0)]
@@ -53,7 +55,7 @@ def _burn_down(epic: dict[str, Any], sessions: list[sqlite3.Row]) -> dict[str, A
     }
 
 
-def _timeline(sessions: list[sqlite3.Row], waits: list[sqlite3.Row]) -> dict[str, Any]:
+def _timeline(sessions: list[dict[str, Any]], waits: list[sqlite3.Row]) -> dict[str, Any]:
     spans = [
         (
             row["started"],
@@ -90,8 +92,11 @@ def _timeline(sessions: list[sqlite3.Row], waits: list[sqlite3.Row]) -> dict[str
     return {"bars": bars, "lanes": len(lanes), "ends": ends}
 
 
-def page(report: dict[str, Any], ledger: Ledger, key: str) -> str:
-    sessions = ledger.db.run("SELECT * FROM sessions WHERE plan = ? ORDER BY id", key)
+def page(report: dict[str, Any], ledger: Ledger, plans: Plans) -> str:
+    sessions = [
+        dict(row, task=plans.name(row["plan"], row["task"]), epic=plans.epic_name(row["plan"], row["epic"]))
+        for row in sessions_of(ledger, plans.by_key)
+    ]
     worked_on = {row["epic"] for row in sessions}
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -100,6 +105,7 @@ def page(report: dict[str, Any], ledger: Ledger, key: str) -> str:
     environment.filters["n"] = lambda number: "–" if number is None else f"{number:,}"
     return environment.from_string(Path(__file__).with_name("report.html").read_text("utf-8")).render(
         report,
+        what_to_type=what_to_type,
         headline=headline(report),
         curves=[_curve(row) for row in sessions if row["calls"]],
         burn_downs=[

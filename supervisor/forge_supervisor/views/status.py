@@ -4,18 +4,27 @@ import shlex
 import time
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any, TypedDict
 
-from forge_supervisor import plan as plans
-from forge_supervisor.errors import PlanError
+from forge_supervisor.plan import Plans
 from forge_supervisor.project import Project
 from forge_supervisor.store import Ledger, StateFolder
+from forge_supervisor.store.standing import flagged, total_spend, what_to_type
 from forge_supervisor.text import iso, one_line
 from forge_supervisor.views.tasks import TaskEntry, task_list
 
 STATES = ("done", "open", "blocked", "skipped")
+
+
+@dataclass(frozen=True)
+class Unread:
+    """Plans that cannot be read now. The ledger still has something to say of them."""
+
+    paths: list[Path]
+    problem: str
 
 
 class Status(TypedDict):
@@ -35,32 +44,26 @@ class Status(TypedDict):
 
 
 def status(
-    project: Project, ledger: Ledger, plan_path: Path, told: Mapping[str, Any], choices: plans.Choices
+    project: Project, ledger: Ledger, found: Plans, unread: Unread | None, told: Mapping[str, Any]
 ) -> Status:
     """`told` is what the running supervisor says that it is doing."""
-    key, pid = project.plan_key(plan_path), StateFolder(project.state).holder()
-    tasks, problem = [], None
-    try:
-        tasks = task_list(plans.load(plan_path, project.root, choices), None, ledger, key)
-    except PlanError as error:
-        if not StateFolder(project.state).ledger.exists():
-            raise
-        problem = str(error)
-    spend = ledger.plan_spend(key)
+    pid, tasks = StateFolder(project.state).holder(), task_list(found, None, ledger)
+    keys = list(map(project.plan_key, unread.paths)) if unread else list(found.by_key)
+    spend = total_spend(ledger, keys)
     sessions = []
     if pid is not None:
-        sessions = _sessions(ledger, tasks, told.get("doing", {}))
+        sessions = _sessions(ledger, found, tasks, told.get("doing", {}))
     return {
         "paused": bool(ledger.fact("paused")),
         "running": pid is not None,
         "pid": pid,
-        "plan": project.show(plan_path),
-        "plan_problem": problem,
+        "plan": ", ".join(map(project.show, unread.paths)) if unread else found.title,
+        "plan_problem": unread.problem if unread else None,
         "tasks": _counts(tasks),
         "epic": _epic(tasks, told.get("epic")),
         "next": next((task for task in tasks if task["state"] == "open"), None),
         "blocked": [task for task in tasks if task["state"] == "blocked"],
-        "flagged": ledger.flagged(key),
+        "flagged": flagged(ledger, found, keys),
         "sessions": sessions,
         "waiting": told.get("waiting") or _last_wait(ledger),
         "spend": {
@@ -71,15 +74,21 @@ def status(
     }
 
 
-def _sessions(ledger: Ledger, tasks: list[TaskEntry], doing: Mapping[str, str]) -> list[dict[str, Any]]:
+def _sessions(
+    ledger: Ledger, found: Plans, tasks: list[TaskEntry], doing: Mapping[str, str]
+) -> list[dict[str, Any]]:
     titles = {task["id"]: task["title"] for task in tasks}
     rows = ledger.db.run(
-        "SELECT id AS session, task, kind, agent, tokens, warning, critical, ceiling, calls"
+        "SELECT id AS session, plan, task, kind, agent, tokens, warning, critical, ceiling, calls"
         " FROM sessions WHERE ended IS NULL"
     )
-    return [
-        dict(row, title=titles.get(row["task"], ""), doing=doing.get(str(row["session"]), "")) for row in rows
-    ]
+    sessions = []
+    for row in map(dict, rows):
+        name = found.name(row.pop("plan"), row["task"])
+        sessions.append(
+            row | {"task": name, "title": titles.get(name, ""), "doing": doing.get(str(row["session"]), "")}
+        )
+    return sessions
 
 
 def _epic(tasks: list[TaskEntry], running: str | None) -> dict[str, Any] | None:
@@ -122,7 +131,7 @@ def needs_a_person(now: Mapping[str, Any]) -> list[str]:
     lines = []
     for task in now["blocked"]:
         lines.append(f"Task {task['id']} is blocked: {task['reason']}")
-        lines.append(f"  Then: forge-supervisor retry {shlex.quote(task['id'])}")
+        lines.append(f"  Then: {what_to_type(task['id'], task['reason'])}")
     for task in now["flagged"]:
         lines.append(f"{task['id']} is flagged for review:")
         lines += [f"  {flag['type'].replace('_', ' ')}: {flag['evidence']}" for flag in task["flags"]]

@@ -2,9 +2,9 @@
 
 from typing import NotRequired, TypedDict
 
-from forge_supervisor.plan import Plan
+from forge_supervisor.plan import Plans
 from forge_supervisor.store import Ledger
-from forge_supervisor.store.standing import standing
+from forge_supervisor.store.standing import FOR_A_PERSON, standing
 from forge_supervisor.text import one_line
 
 
@@ -14,18 +14,25 @@ class TaskEntry(TypedDict):
     epic: str | None
     state: str
     line: int
+    plan: NotRequired[str]
+    """Its file, where there are several."""
     flags: NotRequired[list[dict[str, str]]]
     reason: NotRequired[str]
 
 
-def task_list(plan: Plan, epic: str | None, ledger: Ledger, key: str) -> list[TaskEntry]:
+def task_list(plans: Plans, epic: str | None, ledger: Ledger) -> list[TaskEntry]:
+    return [entry for key in plans.with_epic(epic) for entry in tasks_of(plans, key, epic, ledger)]
+
+
+def tasks_of(plans: Plans, key: str, epic: str | None, ledger: Ledger) -> list[TaskEntry]:
+    plan = plans.by_key[key]
     rows = {row.id: row for row in ledger.unfinished(key)}
     flags, listed = ledger.flags(key), []
     # A step that runs with a later one is shown as part of it.
     for task in (task for task in plan.select(epic) if not task.runs_with):
-        state = standing(task.state, task.title, task.fingerprint, rows.get(task.id))
+        state = standing(task, rows.get(task.id))
         entry: TaskEntry = {
-            "id": task.id,
+            "id": plans.name(key, task.id),
             "title": task.title,
             "epic": task.epic,
             "state": state,
@@ -33,18 +40,23 @@ def task_list(plan: Plan, epic: str | None, ledger: Ledger, key: str) -> list[Ta
         }
         if steps := [f"{step.id}: {step.title}" for step in map(plan.get, task.joined) if step]:
             entry["title"] += f" (with {'; '.join(steps)})"
+        if plans.several:
+            entry["plan"] = plans.file(key)
         if task.id in flags:
             entry["flags"] = flags[task.id]
         if state == "blocked":
-            entry["reason"] = rows[task.id].reason
+            entry["reason"] = FOR_A_PERSON if task.for_person else rows[task.id].reason
         listed.append(entry)
     return listed
 
 
 def as_text(tasks: list[TaskEntry]) -> str:
     width = max((len(task["id"]) for task in tasks), default=0)
-    lines = []
+    lines, plan = [], None
     for task in tasks:
+        if task.get("plan") != plan:
+            plan = task["plan"]
+            lines.append(f"{plan}:")
         lines.append(f"{task['state']:8} {task['id']:{width}}  {one_line(task['title'], 110)}")
         if "reason" in task:
             lines.append(f"{'':8} {task['reason']}")

@@ -40,13 +40,17 @@ async def take_back(
     if (now := await file.read()) is not found:
         undone += [old.id for old in Turn(found, now).remarked() if old.state != "open"]
     for name in dict.fromkeys(undone):
-        message = (
-            f"The mark of task {name} changed while an agent was at work, so it was put back. "
-            f"If that was you, use `forge-supervisor done {shlex.quote(name)}`."
-        )
-        run.bus.emit(events.TickUndone(task=task.id, session=session, ticked=name, message=message))
+        run.bus.emit(undone_event(task.id, session, run.name_of(name)))
     watch.forget()
     return turns
+
+
+def undone_event(task: str, session: int, ticked: str) -> events.TickUndone:
+    message = (
+        f"The mark of task {ticked} changed while an agent was at work, so it was put back. "
+        f"If that was you, use `forge-supervisor done {shlex.quote(ticked)}`."
+    )
+    return events.TickUndone(task=task, session=session, ticked=ticked, message=message)
 
 
 async def _put_back_tasks(

@@ -16,7 +16,7 @@ from forge_supervisor.context.shaping.processors import processors
 from forge_supervisor.context.transcript import Message, read_transcript
 from forge_supervisor.loop.job import Job
 from forge_supervisor.loop.run import Run
-from forge_supervisor.loop.sessions import briefing, holding, ticks
+from forge_supervisor.loop.sessions import briefing, holding, other_plans, ticks
 from forge_supervisor.loop.steps import checking, drift_gate, handing_off, pivots, verdicts
 from forge_supervisor.plan import Plan, only_asks_for_a_check
 from forge_supervisor.snapshots import Work
@@ -62,6 +62,7 @@ async def _brief(run: Run, job: Job, plan: Plan, agent: ladder.Choice) -> Sessio
 async def _hold(run: Run, job: Job, for_agent: SessionOrder) -> tuple[Outcome, WorkReport]:
     order = replace(await holding.open_session(run, job.chain.task, for_agent), work=job.chain.work)
     job.record(facts.SessionBegun(order.session, time.time(), holding.sees_tools(run.settings, for_agent)))
+    other_plans.remember(run, job)
     pivoting: list[asyncio.Task[None]] = []
 
     def start_pivot(event: events.Event) -> None:
@@ -77,7 +78,8 @@ async def _hold(run: Run, job: Job, for_agent: SessionOrder) -> tuple[Outcome, W
 async def _judge(
     run: Run, job: Job, plan: Plan, agent: ladder.Choice, outcome: Outcome, report: WorkReport
 ) -> None:
-    chain, workspace, work = job.chain, job.workspace, report.work or job.chain.work
+    chain, workspace = job.chain, job.workspace
+    work = await other_plans.take_back(run, job, report.work or chain.work)
     surely = chain.history.sees_tools and not workspace.isolated
     turns = await ticks.take_back(
         run, chain.task, chain.session or 0, chain.busy_since or 0, surely_agent=surely
