@@ -19,7 +19,7 @@ from forge_supervisor.text import Redactor, printable
 EXAMPLES = """\b
 Examples:
   forge-supervisor demo                       see it work, with no account
-  forge-supervisor init                       write a config and a starter plan
+  forge-supervisor init                       find the plan and the checks, and write a config
   forge-supervisor run epic-4 --verify 'make test'
   forge-supervisor -C ~/code/shop status
 """

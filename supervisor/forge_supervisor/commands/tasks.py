@@ -31,7 +31,7 @@ def find_unfinished(plan: Plan, task_id: str) -> Task:
     return task
 
 
-def _refuse_step_for_a_person(run: Run, task: Task) -> None:
+def refuse_step_for_a_person(run: Run, task: Task) -> None:
     if task.for_person:
         fix = f"When it is done, run `{what_to_type(run.name_of(task.id), FOR_A_PERSON)}`."
         raise ForgeError(f"Task {task.id} is a step for a person, and never goes to an agent.", fix)
@@ -48,7 +48,7 @@ async def retry(run: Run, command: requests.Retry) -> Message:
     task = find_unfinished(plan, command.task)
     row = _row(run, task)
     if row.state != "skipped":
-        _refuse_step_for_a_person(run, task)
+        refuse_step_for_a_person(run, task)
     if row.state not in ("blocked", "skipped"):
         return {"message": f"Task {task.id} is neither blocked nor skipped."}
     if row.chain:
@@ -115,7 +115,7 @@ async def split(run: Run, command: requests.Split) -> requests.Steps:
     """Write a task's steps into the plan as its subtasks."""
     plan = await run.plan.read()
     task = find_unfinished(plan, command.task)
-    _refuse_step_for_a_person(run, task)
+    refuse_step_for_a_person(run, task)
     if any(session.task == task.id for session in run.live.values()):
         fix = "Use `pivot chunk`, or `pause` and wait for its session to end."
         raise ForgeError(f"Task {task.id} is running.", fix)

@@ -9,6 +9,7 @@ from forge_supervisor import plan as plans
 from forge_supervisor.agents import ladder, probes, registry
 from forge_supervisor.agents.spec import Profile
 from forge_supervisor.checks import CheckResult, all_checks, run_check
+from forge_supervisor.config import Settings
 from forge_supervisor.context.shaping.processors import processors
 from forge_supervisor.errors import ConfigError
 from forge_supervisor.landing import commit_message
@@ -81,9 +82,8 @@ async def _run(
     )
 
 
-async def _find_agents(run: Run, tasks: Sequence[Task]) -> list[Profile]:
-    """Every agent that the night may need, the default first."""
-    settings = run.settings
+def agent_names(settings: Settings, tasks: Sequence[Task]) -> list[str | None]:
+    """Every agent that the night may need. None, which comes first, is the default."""
     names = [
         None,
         *settings.fallback,
@@ -92,8 +92,14 @@ async def _find_agents(run: Run, tasks: Sequence[Task]) -> list[Profile]:
     ]
     if settings.review.enabled:
         names.append(settings.review.agent)
+    return list(dict.fromkeys(names))
+
+
+async def _find_agents(run: Run, tasks: Sequence[Task]) -> list[Profile]:
+    settings = run.settings
     choices = [
-        briefing.with_window(settings, run.ledger, ladder.Choice(name)) for name in dict.fromkeys(names)
+        briefing.with_window(settings, run.ledger, ladder.Choice(name))
+        for name in agent_names(settings, tasks)
     ]
     agents = {agent.name: agent for agent in (ladder.profile_of(settings, choice) for choice in choices)}
     for agent in agents.values():
