@@ -5,6 +5,7 @@ import contextlib
 import threading
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from forge_supervisor import events
 from forge_supervisor.agents import ladder, registry
@@ -13,7 +14,7 @@ from forge_supervisor.agents.spec import Ending, Outcome
 from forge_supervisor.config import Settings
 from forge_supervisor.context.transcript import Message, read_transcript
 from forge_supervisor.context.trim import fit
-from forge_supervisor.daemon.lifetime import Lifetime, _restoring_signals
+from forge_supervisor.daemon.lifetime import Lifetime, restoring_signals
 from forge_supervisor.errors import AgentUnusableError, Exit, ForgeError
 from forge_supervisor.guard import Limits
 from forge_supervisor.loop.opening import open_run
@@ -115,19 +116,22 @@ def _finding(message: Message) -> str:
 
 @contextlib.asynccontextmanager
 async def consulting(
-    request: Request, settings: Settings, listeners: Sequence[events.Emit] = ()
+    request: Request, settings: Settings, listeners: Sequence[events.Emit] = (), plan: Path | None = None
 ) -> AsyncIterator[Consultant]:
-    """Holds the project's lock, and takes over Ctrl+C. So ask the person outside it."""
+    """Holds the project's lock, and takes over Ctrl+C. So ask the person outside it.
+
+    The spend counts against `plan`, which need not exist, or else against the first plan of the settings.
+    """
     agent = registry.profile(settings)
     registry.find_program(
         agent, registry.environment_for(agent, settings, own_environment()), request.project.root
     )
     async with contextlib.AsyncExitStack() as stack:
         stack.enter_context(request.state.lock())
-        run = await stack.enter_async_context(open_run(request, settings, None))
+        run = await stack.enter_async_context(open_run(request, settings, None, plan))
         lifetime = Lifetime(request, run)
         if threading.current_thread() is threading.main_thread():
-            stack.enter_context(_restoring_signals())
+            stack.enter_context(restoring_signals())
             lifetime.listen_for_signals()
         for listener in listeners:
             run.bus.listen(listener)
