@@ -15,10 +15,33 @@ REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMO
 SERVICE_VARIABLES = ("NOTIFY_SOCKET", "WATCHDOG_USEC", "WATCHDOG_PID", "JOURNAL_STREAM", "FORGE_NOTIFY_URLS")
 """Meant for the supervisor alone."""
 
+GIT_SECONDS = 30
+
 
 def own_environment() -> dict[str, str]:
     withheld = REPOSITORY_VARIABLES + SERVICE_VARIABLES
     return {name: value for name, value in os.environ.items() if name not in withheld}
+
+
+def git_names(folder: Path, *args: str) -> list[str]:
+    """The names that a read-only query prints with `-z`. A failure gives none."""
+    command = ["git", "-c", "core.fsmonitor=false", *args]
+    try:
+        done = subprocess.run(
+            command,
+            cwd=folder,
+            env=own_environment(),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=GIT_SECONDS,
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return []
+    return os.fsdecode(done.stdout).split("\0")[:-1]
+
+
+def not_ignored(folder: Path, *paths: str) -> list[str]:
+    return git_names(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *paths)
 
 
 @dataclass(frozen=True)

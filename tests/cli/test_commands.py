@@ -67,16 +67,6 @@ def test_lint_says_what_runs_and_what_is_passed_over(box):
     assert "progress.md:2:" in said
 
 
-def test_init_guesses_the_test_command_and_overwrites_nothing(box):
-    box.write("Cargo.toml", "")
-    box.forge("init", "--offline")
-    assert "`cargo test`" in box.forge("run", "--dry-run").stdout
-    box.write("progress.md", ONE_TASK)
-    box.write(".forge/config.yaml", "attempts: 1\n")
-    box.forge("init", "--offline")
-    assert (box.read(), box.read(".forge/config.yaml")) == (ONE_TASK, "attempts: 1\n")
-
-
 def test_logs_filters_and_follows(box):
     box.setup(TWO_TASKS, WORK).forge("run", "--max-tasks", "1")
     path = box.outside / "followed"

@@ -4,23 +4,7 @@ import os
 import pytest
 
 from forge_supervisor.errors import PlanError
-from forge_supervisor.plan import MAX_BYTES, check_writable, load, locate, save, tick
-
-
-def test_the_forge_folder_is_preferred_and_an_explicit_plan_wins(tmp_path, write):
-    top = write("progress.md", "- [ ] a")
-    assert locate(tmp_path, None) == top
-    inner = write(".forge/progress.md", "- [ ] a")
-    assert locate(tmp_path, None) == inner
-    assert locate(tmp_path, top) == top
-
-
-def test_with_no_plan_the_candidates_are_suggested(tmp_path, write):
-    write("specs/001-tea/tasks.md", "- [ ] T001 Brew")
-    write("NOTES.md", "No boxes here.")
-    with pytest.raises(PlanError, match=r"--plan specs/001-tea/tasks\.md") as caught:
-        locate(tmp_path, None)
-    assert "NOTES" not in str(caught.value)
+from forge_supervisor.plan import MAX_BYTES, check_writable, load, save, tick
 
 
 def test_what_is_not_a_readable_plan_is_refused(tmp_path, write):

@@ -1,5 +1,5 @@
 """Run checks; find drift in a diff and a transcript."""
 
-from forge_supervisor.checks.commands import CheckResult, all_checks, run_check
+from forge_supervisor.checks.commands import CheckResult, all_checks, run_check, worktree_advice
 
-__all__ = ["CheckResult", "all_checks", "run_check"]
+__all__ = ["CheckResult", "all_checks", "run_check", "worktree_advice"]

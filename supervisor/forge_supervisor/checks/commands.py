@@ -12,10 +12,17 @@ from forge_supervisor.config import Settings
 from forge_supervisor.git import Repo
 from forge_supervisor.git.trees import scratch_folder, scratch_index
 from forge_supervisor.plan import Check
-from forge_supervisor.text import Redactor, printable
+from forge_supervisor.text import Redactor, one_line, printable
 
 OUTPUT_BYTES = 1 << 18
 NOT_RUNNABLE = (126, 127)
+# What shells and the languages' own tools say of a program or a dependency that is not installed.
+_NOT_INSTALLED = re.compile(
+    r"command not found|: not found$|Command \S+ not found|Failed to spawn|node_modules missing"
+    r"|No module named|Cannot find (module|package) ['\"][@a-z]|Could not find gem|locally installed gems"
+    r"|vendor/autoload\.php|mix deps\.get|findPackageLocation|node_modules state file",
+    re.MULTILINE,
+)
 _USES_GIT = re.compile(r"\bgit\s")
 # `set -e` passes over a failure on the left of `&&`, and over `! command`. Testing the status after each
 # complete command does not. A command is complete once the shell can parse the lines gathered so far.
@@ -50,8 +57,25 @@ class CheckResult:
         return self.status in NOT_RUNNABLE
 
     @property
+    def lacks_something(self) -> bool:
+        """Whether it seems to have failed for want of a program or a dependency. Only advice rests on it."""
+        return self.missing or (not self.passed and _NOT_INSTALLED.search(self.output) is not None)
+
+    @property
     def verdict(self) -> str:
         return "timed out" if self.timed_out else f"exit {self.status}"
+
+
+def worktree_advice(result: CheckResult, settings: Settings) -> str:
+    """A sentence to append, with its leading space, if a bare worktree may be why the check failed."""
+    if not (settings.isolated and result.lacks_something):
+        return ""
+    setup = settings.worktree.setup
+    state = f"is `{one_line(setup)}`" if setup else "is not set"
+    return (
+        " It ran in a worktree, which lacks the files that git ignores. "
+        f"Dependencies are installed there by `worktree.setup`, which {state}."
+    )
 
 
 def all_checks(settings: Settings, from_plan: Sequence[Check]) -> tuple[Check, ...]:

@@ -1,5 +1,8 @@
 """The commands for a first visit."""
 
+import os
+import sys
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -18,18 +21,38 @@ from forge_supervisor.cli.app import (
 )
 
 
-@app.command()
+@app.command(epilog="Example: forge-supervisor init --plan docs/tasks.md")
 def init(
+    plan: Annotated[
+        list[str] | None,
+        typer.Option("--plan", metavar="FILE", help="Take this plan, and look for no other."),
+    ] = None,
+    no_check: Annotated[bool, typer.Option("--no-check", help="Run none of the project's commands.")] = False,
     offline: Annotated[
         bool, typer.Option("--offline", help="Do not download tiktoken's vocabulary.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write a commented config and a starter plan. Nothing is overwritten."""
+    """Find the plan and the checks, write them into a config, and run the checks once."""
     from forge_supervisor.onboarding.init import initialise
 
-    steps = initialise(supervisor().project, download=not offline)
-    show({"steps": steps}, "\n".join(steps), as_json)
+    steps = initialise(
+        supervisor().project,
+        download=not offline,
+        plan=[os.path.normpath(invocation.folder.resolve() / Path(each).expanduser()) for each in plan or ()],
+        check=not no_check,
+        ask=_ask_which if sys.stdin.isatty() and sys.stdout.isatty() and not as_json else None,
+        tell=(lambda _: None) if as_json else say,
+    )
+    show({"steps": steps}, "", as_json)
+
+
+def _ask_which(names: Sequence[str]) -> int | None:
+    answers = {str(index + 1): index for index in range(len(names))} | {"": None}
+    while True:
+        answer = typer.prompt("Which is the plan? (its number, or Enter for none)", "", show_default=False)
+        if answer.strip() in answers:
+            return answers[answer.strip()]
 
 
 @app.command(epilog="Example: forge-supervisor doctor --fix")

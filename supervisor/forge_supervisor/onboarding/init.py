@@ -1,105 +1,162 @@
-"""`init`: a commented config, a starter plan, and a guess at the test command."""
+"""`init`: find the plan, guess the checks, write them into a config, and try them."""
 
-import json
 import os
-import re
+from collections.abc import Sequence
 from pathlib import Path
 
+from forge_supervisor import config
 from forge_supervisor import plan as plans
 from forge_supervisor.config import CONFIG_FILE
 from forge_supervisor.context.tokens import vocabulary
-from forge_supervisor.errors import PlanError
+from forge_supervisor.errors import ConfigError, LockedError, PlanError
+from forge_supervisor.files import write_atomic
+from forge_supervisor.loop.request import choices_of
+from forge_supervisor.onboarding.setup import choosing, config_file, first_checks, toolchains
+from forge_supervisor.onboarding.setup.choosing import Ask, Say
+from forge_supervisor.onboarding.setup.config_file import Value
+from forge_supervisor.plan import discovery, usual_places
+from forge_supervisor.plan.linting.unit_advice import gain_from_auto
 from forge_supervisor.project import Project
-
-CONFIG = """\
-# Settings for forge-supervisor. None is required; the values in comments are the defaults.
-# Flags and FORGE_* variables override this file. docs/settings.md lists every key.
-
-# Commands that must all pass before a task is ticked.
-{verify}
-
-{plan}
-# agent: claude
-
-# session:
-#   ceiling: 15000    # set only this, and the other lines follow it
-#   warning: 12000    # the agent is told to wrap up
-#   critical: 14000   # it is halted, and a fresh session takes over
-#   count: task       # `context` counts the agent's own overhead too
-
-# attempts: 3         # failed or fruitless sessions before a task is blocked
-# max_sessions: 12
-# timeouts: {{idle: 10m, session: 45m, check: 15m, stop: 5s}}
-
-# There is no cap on spend unless you set one:
-# budgets: {{max_cost: 50, daily_cost: 20}}
-"""
-PLAN = """\
-# Progress
-
-Say here, in a sentence or two, what this project is. Every session is told.
-
-## Epic 1: First steps
-
-- [ ] Task 1.1: Describe in the README how to run this project's tests
-  - Replace this task with your own. Keep each to one or two files and about ten minutes.
-  - Verify: `grep -qi test README.md`
-"""
-# A file, what it must hold, and the command that this suggests. The first to match wins.
-_GUESSES = (
-    ("Makefile", r"^test\s*:", "make test"),
-    ("justfile", r"^test\b.*:", "just test"),
-    ("pnpm-lock.yaml", "", "pnpm test"),
-    ("yarn.lock", "", "yarn test"),
-    ("package.json", r'"test"\s*:\s*"(?!echo \\"Error)', "npm test"),
-    ("Cargo.toml", "", "cargo test"),
-    ("go.mod", "", "go test ./..."),
-    ("uv.lock", r'"pytest"', "uv run pytest -q"),
-    ("pytest.ini", "", "pytest -q"),
-    ("pyproject.toml", "pytest", "pytest -q"),
-    ("setup.cfg", "pytest", "pytest -q"),
-    ("tests/test_*.py", "", "pytest -q"),
-    ("pom.xml", "", "mvn -q test"),
-    ("gradlew", "", "./gradlew test"),
-)
+from forge_supervisor.store import storing
+from forge_supervisor.text import plural
 
 
-def guess_test_command(root: Path) -> str | None:
-    for pattern, content, command in _GUESSES:
-        path = next((path for path in root.glob(pattern) if path.is_file()), None)
-        if path and re.search(content, path.read_text("utf-8", errors="replace"), re.MULTILINE):
-            return command
-    return None
+def initialise(
+    project: Project,
+    *,
+    download: bool,
+    plan: Sequence[str] = (),
+    check: bool = True,
+    ask: Ask | None = None,
+    tell: Say = lambda _: None,
+) -> list[str]:
+    """Returns what was done, a line for each step. `tell` hears each as it happens."""
+    steps: list[str] = []
 
+    def say(step: str) -> None:
+        steps.append(step)
+        tell(step)
 
-def initialise(project: Project, *, download: bool) -> list[str]:
-    """Returns what was done, a line for each step."""
-    root, steps, plan_line = project.root, [], "# plan: progress.md"
-    try:
-        steps.append(f"Kept the plan {project.show(plans.locate(root, None))}.")
-    except PlanError:
-        with (root / "progress.md").open("x", encoding="utf-8") as file:
-            file.write(PLAN)
-        steps.append("Wrote progress.md. Put your tasks in it.")
-        if others := [project.show(path) for path in plans.candidates(root) if path.name != "progress.md"]:
-            steps.append(
-                f"These look like plans too; choose one with `plan:` in the config: {', '.join(others[:5])}."
-            )
-            plan_line = f"# plan: {json.dumps(others[0])}"
-    if os.path.lexists(config := root / CONFIG_FILE):
-        steps.append(f"Kept {CONFIG_FILE}.")
-    else:
-        guess = guess_test_command(root)
-        config.parent.mkdir(exist_ok=True)
-        verify = f"verify:\n  - {guess}" if guess else "# verify:\n#   - make test"
-        config.write_text(CONFIG.format(verify=verify, plan=plan_line), "utf-8")
-        advice = (
-            f"Its check is `{guess}`, which is a guess." if guess else "Put your test command under `verify`."
-        )
-        steps.append(f"Wrote {CONFIG_FILE}. {advice}")
+    path = project.root / CONFIG_FILE
+    named = [project.show(Path(each)) for each in plan]
+    with storing("the config and the plan", project.root):
+        if os.path.lexists(path):
+            has_plan = _keep_config(project, named, say, ask, check=check)
+        else:
+            has_plan = _write_config(project, named, say, ask, check=check)
     if download and vocabulary.find(os.environ) is None:
-        steps.append(fetch_vocabulary())
-    return [*steps, "Next: forge-supervisor run --dry-run"]
+        say(fetch_vocabulary())
+    say(f"{'Next' if has_plan else 'Once there is a plan'}: forge-supervisor run --dry-run")
+    return steps
+
+
+def _write_config(project: Project, named: list[str], say: Say, ask: Ask | None, *, check: bool) -> bool:
+    path = project.root / CONFIG_FILE
+    keys = _plan_keys(project, config.Settings(), named, say, ask, has_config=False)
+    guess = toolchains.guess(project.root)
+    path.parent.mkdir(exist_ok=True)
+    # It is written before the checks run, which may be long enough to be interrupted.
+    write_atomic(path, config_file.render(keys, guess.tests, guess.extras, guess.setup), new_mode=0o666)
+    say(f"Wrote {CONFIG_FILE}.")
+    for note in guess.notes:
+        say(note)
+    for command in guess.tests:
+        say(f"The project's files suggest the check `{command}`.")
+    if not guess.tests:
+        say("Found no test command. Put yours under `verify`.")
+    if guess.setup:
+        say(f"Worktrees will be set up with `{guess.setup}`.")
+    if check and (passed := _try(project, guess.extras, say)):
+        failed = [command for command in guess.extras if command not in passed]
+        write_atomic(path, config_file.render(keys, [*guess.tests, *passed], failed, guess.setup))
+    return bool(keys)
+
+
+def _keep_config(project: Project, named: list[str], say: Say, ask: Ask | None, *, check: bool) -> bool:
+    """Only the keys about the plan are ever set in it."""
+    try:
+        settings = config.load(project.root, {}).settings
+    except ConfigError as error:
+        if named:
+            raise
+        say(f"Kept {CONFIG_FILE}, which needs mending: {error}")
+        return False
+    say(f"Kept {CONFIG_FILE}.")
+    if settings.plan and not named:
+        has_plan = _kept_plan(project, settings, say)
+    else:
+        keys = _plan_keys(project, settings, named, say, ask, has_config=True)
+        has_plan = bool(keys)
+        if not named and keys.get("plan") == _default_plan(project):
+            keys = {}
+        for key, value in keys.items():
+            done = config_file.set_key(project.root / CONFIG_FILE, key, value)
+            say(f"Set `{key}: {value}` in it." if done else f"Add `{key}: {value}` to it yourself.")
+    if not settings.verify and (tests := toolchains.guess(project.root).tests):
+        say(f"It has no check. The project's files suggest `{'`, `'.join(tests)}` for `verify`.")
+    if check:
+        _try(project, (), say)
+    return has_plan
+
+
+def _default_plan(project: Project) -> str | None:
+    """The plan that runs if none is named."""
+    return next((name for name in usual_places.DEFAULTS if os.path.lexists(project.root / name)), None)
+
+
+def _kept_plan(project: Project, settings: config.Settings, say: Say) -> bool:
+    try:
+        _describe(project, settings, [str(settings.plan)], say)
+    except PlanError as error:
+        say(f"The plan that it names cannot be used: {error}")
+        return False
+    return True
+
+
+def _plan_keys(
+    project: Project,
+    settings: config.Settings,
+    named: list[str],
+    say: Say,
+    ask: Ask | None,
+    *,
+    has_config: bool,
+) -> dict[str, Value]:
+    """What the config should say about the plan. Nothing, if there is no plan of the user's."""
+    if not named and (chosen := choosing.choose(project.root, say, ask, has_config=has_config)):
+        named = [chosen]
+    if not named:
+        return {}
+    keys: dict[str, Value] = {"plan": named[0] if len(named) == 1 else named}
+    loaded = _describe(project, settings, named, say)
+    if "unit" not in settings.model_fields_set and (gain := gain_from_auto(loaded)):
+        keys["unit"] = "auto"
+        say(
+            f"Its tasks are small: `unit: auto` gives them {plural(gain[1], 'session')} in place of {gain[0]:,}."
+        )
+    for name in usual_places.DEFAULTS:
+        if name not in named and discovery.is_starter(project.root / name):
+            say(f"{name} is only the starter that an earlier `init` wrote. You may delete it.")
+    return keys
+
+
+def _describe(project: Project, settings: config.Settings, named: list[str], say: Say) -> plans.Plan:
+    plan = plans.load(
+        plans.locate(project.root, Path(named[0]).expanduser()), project.root, choices_of(settings)
+    )
+    waiting = sum(task.state == "open" for task in plan.tasks)
+    say(f"The plan is {named[0]}, with {waiting:,} of {plural(len(plan.tasks), 'task')} open.")
+    if plan.ambiguity:
+        say(plan.ambiguity)
+    return plan
+
+
+def _try(project: Project, extras: Sequence[str], say: Say) -> list[str]:
+    try:
+        return first_checks.run_once(project, config.load(project.root, os.environ).settings, extras, say)
+    except (LockedError, ConfigError) as error:
+        say(f"The checks were not run: {error.cause}")
+        return []
 
 
 def fetch_vocabulary() -> str:

@@ -4,7 +4,7 @@ import time
 
 from forge_supervisor import events
 from forge_supervisor.agents.runner import Control
-from forge_supervisor.checks import CheckResult, all_checks
+from forge_supervisor.checks import CheckResult, all_checks, worktree_advice
 from forge_supervisor.context.trim import fit
 from forge_supervisor.loop.job import Job
 from forge_supervisor.loop.run import Run
@@ -66,15 +66,16 @@ async def run_checks(run: Run, job: Job) -> CheckResult | None:
 
 
 async def _verdict_on(run: Run, job: Job, failure: CheckResult) -> facts.Failed | facts.Stuck:
+    advice = worktree_advice(failure, run.settings)
     if failure.missing and await _could_never_run(run, job, failure):
         return facts.Stuck(
             f"The task's check `{one_line(failure.command)}` cannot run, before the session or after it "
             f"({failure.verdict}): {one_line(failure.output[-300:], 300)} "
-            "Install the command, or mend the check in the plan."
+            f"Install the command, or mend the check in the plan.{advice}"
         )
     if old := old_failures.recognise(run.settings, run.ledger, failure):
-        return facts.Failed(f"{_sentence(failure)} {old_failures.ADVICE[old]}", old)
-    return facts.Failed(_sentence(failure))
+        return facts.Failed(f"{_sentence(failure)} {old_failures.ADVICE[old]}{advice}", old)
+    return facts.Failed(_sentence(failure) + advice)
 
 
 async def _could_never_run(run: Run, job: Job, failure: CheckResult) -> bool:
