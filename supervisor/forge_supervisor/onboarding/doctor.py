@@ -16,7 +16,7 @@ from forge_supervisor.daemon.service import NATIVE, problems, service_file, vari
 from forge_supervisor.daemon.units import read_service
 from forge_supervisor.errors import Exit, ForgeError
 from forge_supervisor.git import Repo
-from forge_supervisor.loop.request import Request, flags_from, read_plan
+from forge_supervisor.loop.request import Request, flags_from, read_plans
 from forge_supervisor.loop.sessions.briefing import with_window
 from forge_supervisor.loop.sessions.room import room_for
 from forge_supervisor.onboarding.findings import Finding, fault
@@ -75,13 +75,14 @@ def _plan(project: Project, settings: Settings) -> Finding:
     try:
         with Ledger(StateFolder(project.state)) as ledger:
             ledger.db.verify()
-            plan = read_plan(project, settings, ledger)
-        plans.check_writable(plan.path)
+            found = read_plans(project, settings, ledger)
+        for plan in found.by_key.values():
+            plans.check_writable(plan.path)
     except ForgeError as error:
         return fault("plan", error)
-    waiting = [task for task in plan.tasks if task.state == "open"]
-    said = f"{project.show(plan.path)} has {plural(len(waiting), 'open task')}."
-    if not (settings.verify or plan.checks or all(task.checks for task in waiting)):
+    waiting = [(plan, task) for plan in found.by_key.values() for task in plan.tasks if task.state == "open"]
+    said = f"{found.title} {'have' if found.several else 'has'} {plural(len(waiting), 'open task')}."
+    if not (settings.verify or all(plan.checks or task.checks or task.for_person for plan, task in waiting)):
         return Finding(
             "plan", "warning", f"{said} Not all have a check.", "Set `verify` in .forge/config.yaml."
         )

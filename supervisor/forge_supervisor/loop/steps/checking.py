@@ -8,7 +8,7 @@ from forge_supervisor.checks import CheckResult, all_checks, worktree_advice
 from forge_supervisor.context.trim import fit
 from forge_supervisor.loop.job import Job
 from forge_supervisor.loop.run import Run
-from forge_supervisor.loop.sessions import ticks
+from forge_supervisor.loop.sessions import other_plans, ticks
 from forge_supervisor.loop.steps import drift_gate
 from forge_supervisor.snapshots import Work
 from forge_supervisor.task import facts
@@ -51,13 +51,14 @@ async def run_checks(run: Run, job: Job) -> CheckResult | None:
     job.record(facts.ChecksBegun(began))
     # The checks run the agent's code.
     PlanWatch(run.plan, run.state.session(session)).begin_turn()
+    other_plans.remember(run, job)
     may_fail = old_failures.allowed(run.settings, run.ledger, task)
     order = WorkOrder(task.id, session, chain.work, checks=checks, may_fail=may_fail)
     report = await run.gate.unless_stopped(run.worker(job.workspace).do(order, run.bus.emit, Control()))
     drift_gate.note_edited_checks(
         run, job, await ticks.take_back(run, task, session, began), surely_agent=False
     )
-    work = report.work or chain.work
+    work = await other_plans.take_back(run, job, report.work or chain.work)
     if failure := report.failure:
         job.record(report_failure(run, job, work, failure)[0])
         return failure
