@@ -43,6 +43,10 @@ def test_rivals_are_listed_and_one_can_be_named(box):
     assert (settings(box), (box.root / "progress.md").exists()) == ({}, False)
     box.forge("-C", "specs", "init", "--offline", "--plan", "b/tasks.md")
     assert settings(box) == {"plan": "specs/b/tasks.md"}
+    assert "--plan 'specs/*/tasks.md'" in said
+    assert "3 of 3 tasks open" in init(box, "--plan", "specs/*/tasks.md")
+    init(box, "--plan", "specs/b/tasks.md", "--plan", "specs/a/tasks.md")
+    assert settings(box) == {"plan": ["specs/b/tasks.md", "specs/a/tasks.md"]}
 
 
 def test_a_terminal_is_asked_which(box):

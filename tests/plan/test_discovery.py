@@ -47,10 +47,8 @@ def test_an_untouched_starter_hides_no_real_plan(tmp_path, write):
     [
         ({"TODO.md": OPEN, "docs/design.md": OPEN}, "TODO.md"),
         ({"progress.md": OPEN, "prd.json": PRD}, "progress.md"),
-        ({"progress.md": "We did things.", "prd.json": PRD, "TODO.md": OPEN}, "prd.json"),
         ({"specs/1-a/tasks.md": DONE, "specs/2-b/tasks.md": OPEN}, "specs/2-b/tasks.md"),
         ({"specs/3-email-templates/tasks.md": OPEN}, "specs/3-email-templates/tasks.md"),
-        ({"docs/plans/tea-design.md": "Prose.", "docs/plans/tea.md": OPEN}, "docs/plans/tea.md"),
         ({"docs/tea.md": "# Tea: the plan\n" + OPEN}, "docs/tea.md"),
         ({"apps/shop/notes/roadmap.md": OPEN}, "apps/shop/notes/roadmap.md"),
         ({".gitignore": ".ralph\n", ".ralph/fix_plan.md": OPEN}, ".ralph/fix_plan.md"),

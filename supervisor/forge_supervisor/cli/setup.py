@@ -1,6 +1,5 @@
 """The commands for a first visit."""
 
-import os
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -23,10 +22,7 @@ from forge_supervisor.cli.app import (
 
 @app.command(epilog="Example: forge-supervisor init --plan docs/tasks.md")
 def init(
-    plan: Annotated[
-        list[str] | None,
-        typer.Option("--plan", metavar="FILE", help="Take this plan, and look for no other."),
-    ] = None,
+    plan: PlanOption = None,
     no_check: Annotated[bool, typer.Option("--no-check", help="Run none of the project's commands.")] = False,
     offline: Annotated[
         bool, typer.Option("--offline", help="Do not download tiktoken's vocabulary.")
@@ -37,9 +33,8 @@ def init(
     from forge_supervisor.onboarding.init import initialise
 
     steps = initialise(
-        supervisor().project,
+        supervisor(plan=plan).request,
         download=not offline,
-        plan=[os.path.normpath(invocation.folder.resolve() / Path(each).expanduser()) for each in plan or ()],
         check=not no_check,
         ask=_ask_which if sys.stdin.isatty() and sys.stdout.isatty() and not as_json else None,
         tell=(lambda _: None) if as_json else say,

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from pathlib import Path
 
 from forge_supervisor import config
 from forge_supervisor import plan as plans
@@ -10,22 +9,21 @@ from forge_supervisor.config import CONFIG_FILE
 from forge_supervisor.context.tokens import vocabulary
 from forge_supervisor.errors import ConfigError, LockedError, PlanError
 from forge_supervisor.files import write_atomic
-from forge_supervisor.loop.request import choices_of
+from forge_supervisor.loop.request import Request, read_plans
 from forge_supervisor.onboarding.setup import choosing, config_file, first_checks, toolchains
 from forge_supervisor.onboarding.setup.choosing import Ask, Say
 from forge_supervisor.onboarding.setup.config_file import Value
 from forge_supervisor.plan import discovery, usual_places
 from forge_supervisor.plan.linting.unit_advice import gain_from_auto
 from forge_supervisor.project import Project
-from forge_supervisor.store import storing
+from forge_supervisor.store import Ledger, StateFolder, storing
 from forge_supervisor.text import plural
 
 
 def initialise(
-    project: Project,
+    request: Request,
     *,
     download: bool,
-    plan: Sequence[str] = (),
     check: bool = True,
     ask: Ask | None = None,
     tell: Say = lambda _: None,
@@ -37,10 +35,12 @@ def initialise(
         steps.append(step)
         tell(step)
 
-    path = project.root / CONFIG_FILE
-    named = [project.show(Path(each)) for each in plan]
+    project = request.project
+    # FORGE_PLAN is for one shell, so only a flag is written down.
+    flagged = request.named_plans if "plan" in request.flags else ()
+    named = [project.show(project.root / each) for each in flagged]
     with storing("the config and the plan", project.root):
-        if os.path.lexists(path):
+        if os.path.lexists(project.root / CONFIG_FILE):
             has_plan = _keep_config(project, named, say, ask, check=check)
         else:
             has_plan = _write_config(project, named, say, ask, check=check)
@@ -106,7 +106,7 @@ def _default_plan(project: Project) -> str | None:
 
 def _kept_plan(project: Project, settings: config.Settings, say: Say) -> bool:
     try:
-        _describe(project, settings, [str(settings.plan)], say)
+        _describe(project, settings, say)
     except PlanError as error:
         say(f"The plan that it names cannot be used: {error}")
         return False
@@ -128,27 +128,28 @@ def _plan_keys(
     if not named:
         return {}
     keys: dict[str, Value] = {"plan": named[0] if len(named) == 1 else named}
-    loaded = _describe(project, settings, named, say)
-    if "unit" not in settings.model_fields_set and (gain := gain_from_auto(loaded)):
+    loaded = _describe(project, settings.model_copy(update={"plan": tuple(named)}), say)
+    gains = filter(None, map(gain_from_auto, loaded.by_key.values()))
+    if "unit" not in settings.model_fields_set and (saved := sum(now - then for now, then in gains)):
         keys["unit"] = "auto"
-        say(
-            f"Its tasks are small: `unit: auto` gives them {plural(gain[1], 'session')} in place of {gain[0]:,}."
-        )
+        say(f"Its subtasks are small, so `unit: auto` takes them together: {plural(saved, 'session')} fewer.")
     for name in usual_places.DEFAULTS:
         if name not in named and discovery.is_starter(project.root / name):
             say(f"{name} is only the starter that an earlier `init` wrote. You may delete it.")
     return keys
 
 
-def _describe(project: Project, settings: config.Settings, named: list[str], say: Say) -> plans.Plan:
-    plan = plans.load(
-        plans.locate(project.root, Path(named[0]).expanduser()), project.root, choices_of(settings)
-    )
-    waiting = sum(task.state == "open" for task in plan.tasks)
-    say(f"The plan is {named[0]}, with {waiting:,} of {plural(len(plan.tasks), 'task')} open.")
-    if plan.ambiguity:
-        say(plan.ambiguity)
-    return plan
+def _describe(project: Project, settings: config.Settings, say: Say) -> plans.Plans:
+    with Ledger(StateFolder(project.state)) as ledger:
+        loaded = read_plans(project, settings, ledger)
+    tasks = [task for plan in loaded.by_key.values() for task in plan.tasks]
+    waiting = sum(task.state == "open" for task in tasks)
+    subject = "The plans are" if loaded.several else "The plan is"
+    say(f"{subject} {loaded.title}, with {waiting:,} of {plural(len(tasks), 'task')} open.")
+    for key, plan in loaded.by_key.items():
+        if plan.ambiguity:
+            say(f"{loaded.file(key)}: {plan.ambiguity}")
+    return loaded
 
 
 def _try(project: Project, extras: Sequence[str], say: Say) -> list[str]:
