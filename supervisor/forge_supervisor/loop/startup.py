@@ -8,7 +8,7 @@ from forge_supervisor import events
 from forge_supervisor import plan as plans
 from forge_supervisor.agents import ladder, probes, registry
 from forge_supervisor.agents.spec import Profile
-from forge_supervisor.checks import CheckResult, all_checks, run_check
+from forge_supervisor.checks import CheckResult, all_checks, run_check, worktree_advice
 from forge_supervisor.config import Settings
 from forge_supervisor.context.shaping.processors import processors
 from forge_supervisor.errors import ConfigError
@@ -150,14 +150,15 @@ def _before_half_done_work(run: Run, workspace: Workspace) -> Baseline | None:
 
 def _judge_first_run(run: Run, result: CheckResult) -> None:
     command, last = one_line(result.command), one_line(result.output[-300:], 300)
+    advice = worktree_advice(result, run.settings)
     if result.missing:
         cause = f"The check `{command}` cannot run: a command is missing or not executable ({last})."
-        raise ConfigError(cause, "Install it, or mend the check in `verify`, --verify or the plan.")
+        raise ConfigError(cause, f"Install it, or mend the check in `verify`, --verify or the plan.{advice}")
     if not result.passed:
         message = f"The check `{command}` already fails before any task ({result.verdict}). {last}"
         if run.settings.allow_failing and failing_tests(result) is None:
             message += " Its output does not tell which tests failed, so --allow-failing cannot excuse it."
-        run.bus.caution(message)
+        run.bus.caution(message + advice)
 
 
 def _announce(run: Run, plan: Plan, agents: list[Profile]) -> None:
