@@ -1,9 +1,9 @@
 """Plans that are lists of records, in JSON, JSON Lines or YAML."""
 
-from forge_supervisor.plan.records.prd import read
+from forge_supervisor.plan.records.reader import read
 from forge_supervisor.plan.source import Source
 
-__all__ = ["claims", "read"]
+__all__ = ["SUFFIXES", "claims", "read"]
 
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
 

@@ -1,0 +1,50 @@
+"""Where one tool's files mean something other than the usual."""
+
+import math
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from forge_supervisor.plan.records import lists
+from forge_supervisor.plan.records.document import Document, Entry
+
+
+@dataclass(frozen=True, eq=False)
+class Dialect:
+    tick: str | None = None
+    """What a tick writes, if not the file's own word for done. It then counts as done."""
+    reopened: str = "pending"
+    """What opens a task again, in a file that has no open one."""
+    priority: float = math.inf
+    """Of a record that gives none."""
+    ties: Literal["file order", "fewest dependencies", "oldest"] = "file order"
+    not_tasks: re.Pattern[str] | None = None
+    """Ids that only keep track of other work."""
+
+
+USUAL = Dialect()
+RALPH = Dialect()
+"""Ledgers hold the ids and fingerprints of these stories, so each is read by its exact keys, and whole."""
+TASK_MASTER = Dialect(tick="done", priority=2, ties="fewest dependencies")
+BEADS = Dialect(tick="closed", reopened="open", priority=2, ties="oldest")
+BMAD = Dialect(
+    tick="review",
+    reopened="ready-for-dev",
+    not_tasks=re.compile(r"(?:[a-z]+-)?epic-[^-]+|.*retrospective", re.IGNORECASE),
+)
+
+
+def of(document: Document, chosen: list[lists.TaskList]) -> Dialect:
+    path = chosen[0].path
+    entries = [each for _, each in lists.members(chosen[0].value) if isinstance(each, Entry)]
+    if path == ("userStories",) and any(isinstance(entry.get("passes"), bool) for entry in entries):
+        return RALPH
+    if chosen[0].key == "development_status":
+        return BMAD
+    if not path and any("issue_type" in entry for entry in entries):
+        return BEADS
+    if lists.is_tagged(document, chosen) or (
+        path == ("tasks",) and any("testStrategy" in e for e in entries)
+    ):
+        return TASK_MASTER
+    return USUAL

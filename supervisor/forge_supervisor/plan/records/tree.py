@@ -1,0 +1,174 @@
+"""The records of a list, each with its name, its parent and the records that it waits for."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from forge_supervisor.plan.model import PassedOver
+from forge_supervisor.plan.nodes import Mark, Node
+from forge_supervisor.plan.records import dialects, lists
+from forge_supervisor.plan.records import vocabulary as words
+from forge_supervisor.plan.records.document import Document, Entry, strings
+from forge_supervisor.plan.syntax.outline import MAX_DEPTH
+
+_NO_MARK = Mark(0, 0, "", ticked="", unticked="")
+
+
+@dataclass(eq=False, slots=True)
+class Record:
+    entry: Entry
+    node: Node
+    name: str | None
+    """Its id as written. A subtask's full id has its parent's before it."""
+    status_key: str | None
+    """None for a group that has no mark of its own."""
+    part: int
+    """Which of the plan's lists it is in."""
+    is_group: bool
+    """An epic, a phase or the like, which is never one session's work."""
+    parent: "Record | None" = None
+    children: list["Record"] = field(default_factory=list)
+    child_keys: tuple[str, ...] = ()
+    needs: "list[Record | str] | None" = None
+    """A name that is not in the plan stays text."""
+    meaning: words.Meaning | None = "open"
+
+    @property
+    def status(self) -> object:
+        return None if self.status_key is None else self.entry.get(self.status_key)
+
+    def lineage(self) -> list["Record"]:
+        """Itself, then its parents."""
+        return [self, *self.parent.lineage()] if self.parent else [self]
+
+    def walk(self) -> Iterator["Record"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def adopt(self, child: "Record") -> None:
+        child.parent, child.node.parent = self, self.node
+        self.children.append(child)
+        self.node.children.append(child.node)
+
+
+def first_text(entry: Entry, keys: tuple[str, ...]) -> str:
+    texts = (" ".join(" ".join(strings(entry.get(key))).split()) for key in keys)
+    return next(filter(None, texts), "")
+
+
+def _status_key(entries: list[Entry]) -> str | None:
+    """The key that most of them mark their state with. A flag comes before a word."""
+    counts = Counter(
+        key
+        for entry in entries
+        for key in words.keys(entry, words.FLAGS_AND_STATUSES)
+        if entry[key] is not None and words.meaning(entry[key])
+    )
+    return counts.most_common(1)[0][0] if counts else None
+
+
+class Tree:
+    def __init__(self, document: Document, dialect: dialects.Dialect, chosen: list[lists.TaskList]) -> None:
+        self._document = document
+        self._dialect = dialect
+        self.records: list[Record] = []
+        """In file order."""
+        self.strays: list[PassedOver] = []
+        """The members of a list that are no task."""
+        for part, each in enumerate(chosen):
+            self._add(each.key, each.value, part, None)
+        self._link()
+
+    def _entries(self, value: object, above: int) -> Iterator[tuple[str | None, Entry]]:
+        for name, member in lists.members(value):
+            if name and self._dialect.not_tasks and self._dialect.not_tasks.fullmatch(name):
+                continue
+            if isinstance(member, Entry) and member:
+                above = member.start
+                if self._dialect is dialects.RALPH and not isinstance(member.get("passes"), bool):
+                    title = first_text(member, ("title", "description"))
+                    self._pass_over(above, title, 'its "passes" is neither true nor false')
+                else:
+                    yield name, member
+            elif isinstance(value, Entry) and name in (spans := self._document.spans(value)):
+                # `name: status` is short for a record that has only a status.
+                entry = Entry(status=member)
+                entry.start, entry.spans = spans[name][0], {"status": spans[name]}
+                yield name, entry
+            else:
+                self._pass_over(
+                    above, " ".join(strings(member)), "an item near here is not a record with a title"
+                )
+
+    def _pass_over(self, offset: int, text: str, reason: str) -> None:
+        self.strays.append(PassedOver(self._document.place(offset)[0] + 1, text, reason, odd=True))
+
+    def _add(self, key: str, value: object, part: int, parent: Record | None) -> None:
+        named = list(self._entries(value, parent.entry.start if parent else 0))
+        usual = _status_key([entry for _, entry in named])
+        for name, entry in named:
+            record = self._record(name, entry, usual, part, is_group=words.plain(key) in words.GROUP_LISTS)
+            if parent is not None:
+                parent.adopt(record)
+                if record.name and record.name.isdecimal() and parent.node.id and not parent.is_group:
+                    record.node.id = f"{parent.node.id}.{record.name}"
+            if record.status_key is None and not record.child_keys:
+                record.status_key = usual or (parent and parent.status_key) or "completed"
+            self.records.append(record)
+            for inner in record.child_keys:
+                self._add(inner, entry[inner], part, record)
+
+    def _record(
+        self, name: str | None, entry: Entry, usual: str | None, part: int, *, is_group: bool
+    ) -> Record:
+        ids, titles = words.keys(entry, words.IDS), words.keys(entry, words.TITLES)
+        own = usual if usual in entry else next(iter(words.keys(entry, words.FLAGS_AND_STATUSES)), None)
+        below = tuple(
+            key for key in words.keys(entry, words.CHILD_LISTS) if lists.holds_tasks(key, entry[key])
+        )
+        if self._dialect is dialects.RALPH:
+            ids, titles, own, below = ("id",), ("title", "description"), "passes", ()
+        name = "-".join((first_text(entry, ids) or name or "").split()) or None
+        title = first_text(entry, titles)
+        node = Node(
+            "record", self._document.place(entry.start)[0], _NO_MARK, title, name, title or name or ""
+        )
+        is_group = is_group or entry.get("issue_type") == "epic" or (own is None and bool(below))
+        return Record(entry, node, name, own, part, is_group, child_keys=below)
+
+    def _link(self) -> None:
+        known = {record.node.title: record for record in self.records}
+        known |= {record.node.id: record for record in reversed(self.records) if record.node.id}
+        siblings = {(record.parent, record.name): record for record in reversed(self.records)}
+        for record in self.records:
+            for kind, name in self._links(record):
+                sibling = siblings.get((record.parent, name))
+                other = sibling if sibling not in (None, record) else known.get(name)
+                if kind in words.BLOCKING_LINKS:
+                    record.needs = [*(record.needs or ()), other or name]
+                elif kind == "parent-child" and other is not None:
+                    self._put_under(other, record)
+
+    def _links(self, record: Record) -> Iterator[tuple[str, str]]:
+        """The kind and the target of each. beads writes them as records, of which only some kinds block."""
+        keys = words.keys(record.entry, words.DEPENDS)
+        if self._dialect is dialects.RALPH:
+            keys = tuple(key for key in ("dependsOn", "depends", "dependencies") if key in record.entry)
+        for key in keys:
+            record.needs = record.needs or []
+            value = record.entry[key]
+            for link in value if isinstance(value, list) else [value]:
+                if isinstance(link, Entry) and (name := first_text(link, ("depends_on_id", "id"))):
+                    yield first_text(link, ("type", "dependency_type")) or "blocks", name
+                else:
+                    yield from (("blocks", name) for name in strings(link) if name.lower() != "none")
+
+    def _put_under(self, parent: Record, child: Record) -> None:
+        """Only an epic is no more than its children. Any other parent is a task, which comes after them."""
+        if not parent.is_group:
+            parent.needs = [*(parent.needs or ()), child]
+        elif child.parent is None and child not in parent.lineage():
+            parent.adopt(child)
+            if any(len(each.lineage()) > MAX_DEPTH for each in child.walk()):
+                raise self._document.too_deep(child.entry.start)
