@@ -4,16 +4,40 @@ import gc
 
 from typer.models import CommandInfo
 
-from forge_supervisor.cli import checkpoint, limits, plan, report, service, setup, steer, streams, work
+from forge_supervisor.cli import (
+    checkpoint,
+    limits,
+    plan,
+    preflight,
+    report,
+    service,
+    setup,
+    steer,
+    streams,
+    work,
+)
 from forge_supervisor.cli.app import app, fail
 from forge_supervisor.errors import Exit, ForgeError
 
-__all__ = ["app", "checkpoint", "limits", "main", "plan", "report", "service", "setup", "steer", "work"]
+__all__ = [
+    "app",
+    "checkpoint",
+    "limits",
+    "main",
+    "plan",
+    "preflight",
+    "report",
+    "service",
+    "setup",
+    "steer",
+    "work",
+]
 
 _FIRST = (
     "demo",
     "init",
     "doctor",
+    "preflight",
     "run",
     "serve",
     "status",
@@ -21,6 +45,7 @@ _FIRST = (
     "report",
     "tasks",
     "lint",
+    "answer",
     "retry",
     "skip",
     "done",
