@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,14 +11,13 @@ from pathlib import Path
 
 from forge_supervisor.errors import PlanError
 from forge_supervisor.plan.source import Source
-from forge_supervisor.project import own_environment
+from forge_supervisor.project import git_names, not_ignored
 from forge_supervisor.text import Redactor, printable
 
 LARGEST_FILE = 1_000_000
 MOST_WALKED = 2_000
 MOST_SEARCHED = 5_000
 """Files. To search the text of more would take longer than all the rest of a brief."""
-GIT_SECONDS = 30
 _SECRET_FILE = re.compile(
     r"\.env(?!.*\.(?:example|sample|template)$)(?:\..*)?|.*\.(?:env|pem|key|p12|pfx)|id_[a-z0-9]+sa|id_ed25519"
     r"|\.(?:netrc|npmrc|pypirc|htpasswd)|(?:credentials|secrets?)(?:\.(?:json|ya?ml|toml))?"
@@ -33,27 +31,6 @@ class File:
     text: str
     exact: bool
     """Nothing was taken out of it."""
-
-
-def _git(folder: Path, *args: str) -> list[str]:
-    """The names that a query prints. A brief can do without them, so a failure gives none."""
-    command = ["git", "-c", "core.fsmonitor=false", *args]
-    try:
-        done = subprocess.run(
-            command,
-            cwd=folder,
-            env=own_environment(),
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=GIT_SECONDS,
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return []
-    return os.fsdecode(done.stdout).split("\0")[:-1]
-
-
-def _not_ignored(folder: Path, *paths: str) -> list[str]:
-    return _git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *paths)
 
 
 def _walk(folder: Path) -> Iterator[str]:
@@ -71,7 +48,7 @@ class Folder:
 
     @classmethod
     def in_git(cls, path: Path) -> "Folder":
-        return cls(path, _not_ignored(path))
+        return cls(path, not_ignored(path))
 
     @cached_property
     def _by_last_part(self) -> dict[str, list[str]]:
@@ -97,7 +74,7 @@ class Folder:
         if not symbols or len(self.names) > MOST_SEARCHED:
             return []
         pattern = f"{_DEFINES}({'|'.join(symbols)})"
-        found = _git(self.path, "grep", "-lzIwE", "--untracked", "--no-full-name", "--no-color", pattern)
+        found = git_names(self.path, "grep", "-lzIwE", "--untracked", "--no-full-name", "--no-color", pattern)
         return [self.path / name for name in found]
 
 
@@ -108,10 +85,10 @@ def _home(plan_file: Path, checkout: Folder) -> Folder | None:
         return None
     if folder.is_relative_to(checkout.path):
         # With anything in it that git lists, it is only the plan that is ignored.
-        if _not_ignored(folder):
+        if not_ignored(folder):
             return None
         return Folder(folder, islice(_walk(folder), MOST_WALKED))
-    names = _not_ignored(folder) or islice(_walk(folder), MOST_WALKED)
+    names = not_ignored(folder) or islice(_walk(folder), MOST_WALKED)
     return Folder(folder, (name for name in names if not (folder / name).is_relative_to(checkout.path)))
 
 
