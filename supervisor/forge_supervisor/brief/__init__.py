@@ -3,7 +3,16 @@
 Only `files` touches the disk or git. `gather`, `specs` and `locate` read through it, and the rest is pure.
 """
 
-from forge_supervisor.brief.model import Assignment, Brief, Finished, Memory
+from forge_supervisor.brief.model import Assignment, Brief, Exchange, Finished, Memory
 from forge_supervisor.brief.prompt import Briefer, NoRoomError, handoff_budget
 
-__all__ = ["Assignment", "Brief", "Briefer", "Finished", "Memory", "NoRoomError", "handoff_budget"]
+__all__ = [
+    "Assignment",
+    "Brief",
+    "Briefer",
+    "Exchange",
+    "Finished",
+    "Memory",
+    "NoRoomError",
+    "handoff_budget",
+]

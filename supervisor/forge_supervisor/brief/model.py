@@ -21,13 +21,22 @@ class Finished:
 
 
 @dataclass(frozen=True)
+class Exchange:
+    """What a person said to a task, and the questions that it answers, if any."""
+
+    questions: Sequence[str]
+    answer: str
+
+
+@dataclass(frozen=True)
 class Memory:
-    """What earlier tasks left for this one."""
+    """What earlier tasks, and people, left for this one."""
 
     lessons: Sequence[str] = ()
     decisions: Sequence[str] = ()
     epic_handoff: str = ""
     dependencies: Sequence[Finished] = ()
+    exchanges: Sequence[Exchange] = ()
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,10 @@
 import math
 import shlex
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from forge_supervisor.brief import answers
 from forge_supervisor.brief.gather import Gatherer
 from forge_supervisor.brief.model import Assignment, Brief, Candidate, Part
 from forge_supervisor.brief.pack import TITLES, Packing
@@ -51,6 +52,9 @@ class Briefer:
     prompts: Prompts
     count: Counter
     redact: Redactor
+    template: str = "task"
+    extras: Mapping[str, Any] = field(default_factory=dict)
+    """What another template needs beyond the variables of `task`."""
 
     def brief(self, assignment: Assignment) -> Brief:
         """It reads files and asks git, so a caller with an event loop uses a thread."""
@@ -89,6 +93,7 @@ class Briefer:
         if is_in_prompt(files.text):
             shown += files.shown
         named = {"handoff": sections, "working_set": files.text, **{str(part): texts[part] for part in texts}}
+        named["answers"] = values["answers"]
         named |= {name: "\n- ".join(items) for name, items in remembered.items()}
         parts = {name: self.tokens(text) for name, text in named.items() if is_in_prompt(text)}
         tokens = self.tokens(prompt)
@@ -104,7 +109,9 @@ class Briefer:
         return int((self.limits.ceiling // 4 if budget is None else budget) / START_FACTOR)
 
     def _render(self, values: Mapping[str, Any]) -> str:
-        return self.prompts.render("task", **values)
+        prompt = self.prompts.render(self.template, **values, **self.extras)
+        # A user's template may have no place for them.
+        return prompt if values["answers"] in prompt else f"{prompt}\n\n{values['answers']}"
 
     def _size(self, values: Mapping[str, Any]) -> int:
         return self.count.up_to(self._render(values), self.limits.configured.ceiling)
@@ -134,6 +141,7 @@ class Briefer:
         return _background({}, []) | {
             "task": task,
             "step": assignment.step,
+            "answers": answers.quoted(assignment.memory.exchanges, limits.ceiling, self.prompts, self.count),
             "helper": helper,
             "search": assignment.means.search,
             "constraints": [constraint.rule for constraint in self.settings.constraints],

@@ -52,6 +52,16 @@ MIGRATIONS = (
     CREATE TABLE finishes (plan TEXT NOT NULL, task TEXT NOT NULL, rung INTEGER NOT NULL,
         PRIMARY KEY (plan, task));
     """,
+    """
+    CREATE TABLE notes (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, plan TEXT NOT NULL, task TEXT NOT NULL, title TEXT NOT NULL,
+        fingerprint TEXT NOT NULL, key TEXT NOT NULL, twin INTEGER NOT NULL, twins INTEGER NOT NULL,
+        landmarks TEXT NOT NULL, kind TEXT NOT NULL, text TEXT NOT NULL, at REAL NOT NULL, answer INTEGER);
+    ALTER TABLE sessions ADD COLUMN task_finished REAL;
+    UPDATE sessions SET task_finished = (
+        SELECT updated FROM tasks WHERE plan = sessions.plan AND id = sessions.task AND state = 'done'
+        AND reason != 'Ticked by hand.');
+    """,
 )
 
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 TaskState = Literal["open", "blocked", "skipped", "done"]
 _LAST_SESSION = "FROM sessions WHERE task = ? ORDER BY id DESC LIMIT 1"
 """An event names no plan, but the last session of its task does."""
+_BY_PLAN = ("tasks", "sessions", "attempts", "signals", "remarks", "spend", "climbs", "finishes", "notes")
 BY_HAND = "Ticked by hand."
 """The reason of a task that a person ticked."""
 
@@ -117,16 +118,7 @@ class Ledger:
 
     def move_plan(self, old: str, new: str) -> None:
         with self.db.transaction():
-            for table in (
-                "tasks",
-                "sessions",
-                "attempts",
-                "signals",
-                "remarks",
-                "spend",
-                "climbs",
-                "finishes",
-            ):
+            for table in _BY_PLAN:
                 self.db.run(f"UPDATE OR REPLACE {table} SET plan = ? WHERE plan = ?", new, old)
 
     def add_attempt(self, plan: str, task: str, session: int | None, reason: str) -> None:
@@ -233,6 +225,11 @@ class Ledger:
             case events.TaskDone() if event.sessions:
                 statement = f"INSERT OR REPLACE INTO finishes SELECT plan, task, ? {_LAST_SESSION}"
                 self.db.run(statement, event.rung, event.task)
+                self.db.run(
+                    "UPDATE sessions SET task_finished = ? WHERE task_finished IS NULL"
+                    " AND (plan, task) = (SELECT plan, task FROM sessions WHERE id = ?)",
+                    *(time.time(), event.session),
+                )
             case events.Alert(alert="SessionTokenBreach"):
                 for plan, task in self.db.run("SELECT plan, task FROM sessions WHERE id = ?", event.session):
                     self.add_signal(plan, task, event.session, "breach", "flag", event.message)

@@ -167,6 +167,8 @@ class Chain:
     reason: str = ""
     """Why it is blocked."""
     commit: str | None = None
+    question: str = ""
+    """If the agent said that it is blocked, all of its last message. `reason` has only the end."""
 
     @property
     def session(self) -> int | None:

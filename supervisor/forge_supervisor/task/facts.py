@@ -71,6 +71,8 @@ class Stuck(Fact):
     """Only a person can help."""
 
     why: str
+    question: str = ""
+    """All that the agent said, if it was the agent that gave up."""
 
 
 class NoRoom(Fact):

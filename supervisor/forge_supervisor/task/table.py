@@ -40,8 +40,8 @@ def _hand_off(chain: Chain, why: str, *, attempts: int = 0, sessions: int = 0) -
     return replace(chain, stage=Stage.HANDING_OFF, effort=effort, handoff=handoff, vetting=Vetting())
 
 
-def _block(chain: Chain, why: str) -> Chain:
-    return replace(chain, stage=Stage.BLOCKED, reason=why, vetting=Vetting())
+def _block(chain: Chain, why: str, question: str = "") -> Chain:
+    return replace(chain, stage=Stage.BLOCKED, reason=why, question=question, vetting=Vetting())
 
 
 def _climb_or_block(chain: Chain, why: str, rules: Rules) -> Chain:
@@ -214,7 +214,9 @@ def _reread_promised_task(chain: Chain, fact: facts.Reread) -> Chain:
 
 
 def _start_afresh(chain: Chain, fact: facts.Reopened) -> Chain:
-    return replace(chain, task=fact.task, checks=fact.checks, effort=Effort(), vetting=Vetting(), reason="")
+    return replace(
+        chain, task=fact.task, checks=fact.checks, effort=Effort(), vetting=Vetting(), reason="", question=""
+    )
 
 
 def _cut_session(chain: Chain, _: facts.CutOff) -> Chain:
@@ -270,7 +272,7 @@ TABLE: tuple[tuple[set[Stage], type[facts.Fact], Callable[[Chain, Any], Chain]],
     ),
     (WORKING, facts.Reopened, _start_afresh),
     (COMMITTING, facts.Reopened, lambda chain, _: replace(chain, effort=Effort())),
-    (ANY - COMMITTING, facts.Stuck, lambda chain, fact: _block(chain, fact.why)),
+    (ANY - COMMITTING, facts.Stuck, lambda chain, fact: _block(chain, fact.why, fact.question)),
     (ANY, facts.FilesWritten, _finish_writes),
     (ANY, facts.Consulted, _add_aside),
     (ANY, facts.Noticed, _notice),

@@ -23,14 +23,14 @@ def left_for(task: Task, plan: Plan, rows: list[TaskRow]) -> TaskRow | None:
         (row, row.chain)
         for row in rows
         if row.chain
-        and (_alike(row.title, task.title) or not (row.chain.place.shelved or row.state == "skipped"))
+        and (alike(row.title, task.title) or not (row.chain.place.shelved or row.state == "skipped"))
     ]
     own = [row for row, _ in left if row.id == task.id]
     inherited = [row for row, chain in left if row.state != "skipped" and successor(plan, chain.task) == task]
     return next(iter(own or inherited), None)
 
 
-def _alike(title: str, other: str) -> bool:
+def alike(title: str, other: str) -> bool:
     return title in other or difflib.SequenceMatcher(None, title[:200], other[:200]).ratio() > 0.6
 
 

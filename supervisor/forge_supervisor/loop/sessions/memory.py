@@ -7,6 +7,7 @@ from pathlib import Path
 from forge_supervisor.brief import Finished, Memory
 from forge_supervisor.context.prompts import Prompts
 from forge_supervisor.files import write_atomic
+from forge_supervisor.loop.sessions import notes
 from forge_supervisor.plan import Epic, Plan, Task, declared_prerequisites, prerequisites
 from forge_supervisor.store import Ledger, StateFolder, storing
 from forge_supervisor.text import one_line, some
@@ -81,6 +82,7 @@ def recall(ledger: Ledger, state: StateFolder, key: str, plan: Plan, task: Task)
         decisions=[text for _, text in ledger.remarks(key, "decision", MOST_REMARKS)],
         epic_handoff=_epic_handoff(state, key, plan, epic) if epic else "",
         dependencies=_dependencies(ledger, key, plan, task),
+        exchanges=notes.exchanges(notes.by_task(ledger, key, plan)[task.id]),
     )
 
 

@@ -7,12 +7,13 @@ from dataclasses import replace
 from forge_supervisor import events
 from forge_supervisor.agents.ladder import Choice, limits_of
 from forge_supervisor.agents.spec import Outcome
+from forge_supervisor.brief import answers
 from forge_supervisor.config import Settings
 from forge_supervisor.context.trim import fit
 from forge_supervisor.errors import Blocked
 from forge_supervisor.loop.job import Job
 from forge_supervisor.loop.run import Run
-from forge_supervisor.loop.sessions import briefing, holding
+from forge_supervisor.loop.sessions import briefing, holding, notes
 from forge_supervisor.store import Ledger
 from forge_supervisor.task import facts
 from forge_supervisor.text import one_line, some
@@ -65,10 +66,16 @@ async def _prompt(run: Run, job: Job, reviewer: Choice) -> str:
         command = ("--literal-pathspecs", "diff-tree", "-p", "-M", work.baseline.tree, work.tree, "--")
         done = await job.workspace.repo.attempt(*command, *paths[:500], keep=DIFF_BYTES)
         diff = run.host.redact(done.stdout.decode(errors="replace"))
-    return run.prompts.render(
+    prompt = run.prompts.render(
         "review",
         task=job.chain.task,
         files=some(paths, 30),
         diff=fit(diff, limits_of(run.settings, reviewer).warning // 3, run.host.count),
         constraints=[constraint.rule for constraint in run.settings.constraints],
+    )
+    # Without them, a reviewer could object to just what the person asked for.
+    said = notes.by_task(run.ledger, run.plan.key, await run.plan.read())[job.chain.task.id]
+    ceiling = limits_of(run.settings, reviewer).ceiling
+    return (
+        f"{prompt}\n\n{answers.quoted(notes.exchanges(said), ceiling, run.prompts, run.host.count)}".strip()
     )

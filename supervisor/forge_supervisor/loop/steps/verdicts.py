@@ -59,7 +59,8 @@ def judge(outcome: Outcome, evidence: Evidence) -> facts.Fact:
     if denied := _standing_denials(outcome, evidence, done):
         return facts.Stuck(f"The agent was denied {some(denied)}. Allow that, or do that part by hand.")
     if outcome.promise == "blocked":
-        return facts.Stuck(one_line(prose(outcome.last_message)[-600:], 600) or "The agent gave no reason.")
+        why = one_line(prose(outcome.last_message)[-600:], 600) or "The agent gave no reason."
+        return facts.Stuck(why, question=outcome.last_message.rstrip().rpartition("\n")[0].strip())
     if done:
         return facts.Promised()
     if outcome.promise == "complete" and evidence.only_a_check and not evidence.has_checks:

@@ -1,0 +1,62 @@
+"""`answer`: a person's words go into a task's briefs, and open it again if it was blocked."""
+
+from forge_supervisor.agents.ladder import limits_of
+from forge_supervisor.brief.answers import ANSWERS_SHARE
+from forge_supervisor.commands import requests, tasks
+from forge_supervisor.commands.requests import Message
+from forge_supervisor.errors import ForgeError
+from forge_supervisor.loop.run import Run
+from forge_supervisor.loop.sessions import briefing, notes
+from forge_supervisor.plan import Task
+from forge_supervisor.store.notes import Kind, Note, Notes
+from forge_supervisor.text import printable
+
+
+async def answer(run: Run, command: requests.AnswerTask) -> Message:
+    plan = await run.plan.read()
+    task = tasks.find_unfinished(plan, command.task)
+    task = plan.get(task.runs_with or "") or task
+    tasks.refuse_step_for_a_person(run, task)
+    text = run.host.redact(printable(command.text)).strip()
+    earlier = notes.by_task(run.ledger, run.plan.key, plan)[task.id]
+    _require_usable(run, task, text, earlier)
+    questions = _questions_meant(task, earlier, command.question)
+    row, store = run.ledger.task(run.plan.key, task.id), Notes(run.ledger.db, run.plan.key)
+    blocked = row if row and row.state == "blocked" else None
+    with run.ledger.db.transaction():
+        if blocked:
+            asked = (blocked.chain and blocked.chain.question) or blocked.reason
+            questions.append(store.add(task, Kind.BLOCK, asked))
+        store.add(task, Kind.ANSWER, text, answers=questions)
+    if blocked:
+        await tasks.retry(run, requests.Retry(task.id))
+        return {"message": f"Task {task.id} is open again, with the question and your answer in its brief."}
+    message = f"Your answer will be in the briefs of task {task.id}."
+    if any(session.task == task.id for session in run.live.values()):
+        message += " The session that is running now will not see it."
+    if row and row.state == "skipped":
+        message += " It is skipped; `retry` brings it back."
+    return {"message": message}
+
+
+def _require_usable(run: Run, task: Task, text: str, earlier: list[Note]) -> None:
+    if not text:
+        raise ForgeError("The answer is empty.", "Give its text after the id, in quotes.")
+    agent = next(iter(briefing.agents_for(run.settings, run.ledger, task, 0).values()))
+    most = int(limits_of(run.settings, agent).ceiling * ANSWERS_SHARE)
+    together = "\n".join([*(exchange.answer for exchange in notes.exchanges(earlier)), text])
+    if run.host.count.up_to(together, most) > most:
+        raise ForgeError(
+            f"The answers to task {task.id} would pass {most:,} tokens, a fifth of a session.",
+            "Shorten this one, or put it in a file and name that file in the task.",
+        )
+
+
+def _questions_meant(task: Task, earlier: list[Note], number: int | None) -> list[int]:
+    waiting = [note.number for note in notes.unanswered(earlier)]
+    if number is None:
+        return waiting
+    if number not in waiting:
+        cause = f"Task {task.id} has no unanswered question {number}."
+        raise ForgeError(cause, "`forge-supervisor preflight` lists them.")
+    return [number]

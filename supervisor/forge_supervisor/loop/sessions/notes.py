@@ -1,0 +1,50 @@
+"""Which task each note is about, however the plan has been edited since it was made."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from forge_supervisor.brief import Exchange
+from forge_supervisor.loop.saving.resuming import alike
+from forge_supervisor.plan import Plan, Task
+from forge_supervisor.store import Ledger
+from forge_supervisor.store.notes import Kind, Note, Notes
+from forge_supervisor.workspace.plan_file import successor
+
+
+def by_task(ledger: Ledger, key: str, plan: Plan) -> defaultdict[str, list[Note]]:
+    """By the id that runs now, oldest first."""
+    found: defaultdict[str, list[Note]] = defaultdict(list)
+    for note in Notes(ledger.db, key).all():
+        for name in dict.fromkeys(task.runs_with or task.id for task in _subjects(plan, note)):
+            found[name].append(note)
+    return found
+
+
+def _subjects(plan: Plan, note: Note) -> list[Task]:
+    old, heir = note.task, successor(plan, note.task)
+    if heir and heir.title == old.title:
+        return [heir]
+    if note.finished_since:
+        return []
+    if heir and heir.parents and plan.get(old.id) is None:
+        # It was split, and each of its parts needs to know.
+        parts = [task for task in plan.tasks if any(old.title in parent for parent in task.parents)]
+        if heir in parts:
+            return parts
+    # Another task may have taken its id or its place.
+    if heir and alike(old.title, heir.title):
+        return [heir]
+    # Its parent now runs whole, as after a change of `unit`.
+    return [task for task in plan.tasks if old.id.startswith(f"{task.id}.") and old.title in task.block]
+
+
+def unanswered(notes: Sequence[Note]) -> list[Note]:
+    return [note for note in notes if note.kind is Kind.QUESTION and note.answer is None]
+
+
+def exchanges(notes: Sequence[Note]) -> list[Exchange]:
+    return [
+        Exchange([asked.text for asked in notes if asked.answer == note.number], note.text)
+        for note in notes
+        if note.kind is Kind.ANSWER
+    ]
