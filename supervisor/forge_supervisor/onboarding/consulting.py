@@ -1,6 +1,5 @@
 """Putting a question to the agent while no task is under way: one read-only session, and its answer."""
 
-import asyncio
 import contextlib
 import threading
 from collections.abc import AsyncIterator, Sequence
@@ -69,7 +68,7 @@ class Consultant:
         order = SessionOrder(kind, self.agent, prompt, "read" if tools else "none")
         number, outcome = await self._hold(subject, order)
         if outcome.ending is Ending.HALTED and tools:
-            prompt = await asyncio.to_thread(self._with_findings, prompt, number)
+            prompt = self._with_findings(prompt, number)
             _, outcome = await self._hold(subject, replace(order, prompt=prompt, access="none"))
         if text := holding.answer_of(outcome):
             return Reply(text)
@@ -86,9 +85,17 @@ class Consultant:
         if outcome.ending is Ending.PROVIDER:
             cause = f"The agent {agent.name} cannot answer now: {outcome.detail}"
             raise AgentUnusableError(cause, "Try again later, or use another --agent.")
+        if outcome.ending is Ending.INTERRUPTED and self._had_answered(numbered.session, outcome):
+            outcome = replace(outcome, ending=Ending.FINISHED)
         if outcome.ending is not Ending.FINISHED:
             self._require_going()
         return numbered.session, outcome
+
+    def _had_answered(self, session: int, outcome: Outcome) -> bool:
+        """The call that spends a cap may be the one that answers, and it is paid for."""
+        if self.run.gate.closed or not outcome.last_message:
+            return False
+        return read_transcript(self.run.state.transcript(session))[-1].role == "say"
 
     def _require_going(self) -> None:
         if self.run.gate.closed:
