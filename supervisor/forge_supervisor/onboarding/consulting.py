@@ -145,5 +145,7 @@ async def consulting(
         workspace = run.checkout
         if not registry.adapter_class(agent.adapter).capabilities.usage:
             # An arbitrary program cannot be denied its tools.
-            workspace = replace(workspace, cwd=await stack.enter_async_context(scratch_copy(workspace)))
+            workspace = replace(
+                workspace, cwd=await stack.enter_async_context(scratch_copy(workspace.repo, workspace.cwd))
+            )
         yield Consultant(lifetime, workspace)

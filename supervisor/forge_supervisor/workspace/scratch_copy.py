@@ -9,14 +9,16 @@ from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 
 from forge_supervisor import git
+from forge_supervisor.git import Repo
 from forge_supervisor.git.survey import ignored_files, survey
-from forge_supervisor.workspace.base import Workspace
+
+SUBMODULE = "160000 "
+"""How its line in an index begins."""
 
 
 @contextlib.asynccontextmanager
-async def scratch_copy(workspace: Workspace) -> AsyncIterator[Path]:
-    """Yields what stands for the workspace's `cwd`. Its branches, index and settings are its own."""
-    repo = workspace.repo
+async def scratch_copy(repo: Repo, cwd: Path) -> AsyncIterator[Path]:
+    """Yields what stands for `cwd`. Its branches, index and settings are its own."""
     with tempfile.TemporaryDirectory(prefix="forge-copy-", ignore_cleanup_errors=True) as scratch:
         top = Path(scratch).resolve() / repo.top.name
         await repo.git("clone", "--quiet", "--shared", "--no-checkout", "--origin=origin", ".", str(top))
@@ -27,9 +29,25 @@ async def scratch_copy(workspace: Workspace) -> AsyncIterator[Path]:
         await repo.git("checkout-index", "--all", f"--prefix={top}/", index=index)
         await repo.git("-C", str(top), "reset", "--quiet")
         await asyncio.to_thread(_bring_ignored, repo.top, top, ignored_files(repo, await survey(repo)))
-        cwd = top / os.path.relpath(workspace.cwd, repo.top)
-        cwd.mkdir(parents=True, exist_ok=True)
-        yield cwd
+        await asyncio.to_thread(
+            _bring_submodules, repo.top, top, await repo.git("ls-files", "-z", "--stage", index=index)
+        )
+        inside = top / os.path.relpath(cwd, repo.top)
+        inside.mkdir(parents=True, exist_ok=True)
+        yield inside
+
+
+def _bring_submodules(source: Path, top: Path, staged: str) -> None:
+    """Their files only. git leaves an empty folder for each."""
+    for name in (entry.partition("\t")[2] for entry in staged.split("\0") if entry.startswith(SUBMODULE)):
+        with contextlib.suppress(OSError):
+            shutil.copytree(
+                source / name,
+                top / name,
+                symlinks=True,
+                ignore=shutil.ignore_patterns(".git"),
+                dirs_exist_ok=True,
+            )
 
 
 def _bring_ignored(source: Path, top: Path, names: Sequence[str]) -> None:
