@@ -8,6 +8,7 @@ from forge_supervisor.cli import (
     checkpoint,
     limits,
     plan,
+    planning,
     preflight,
     report,
     service,
@@ -25,6 +26,7 @@ __all__ = [
     "limits",
     "main",
     "plan",
+    "planning",
     "preflight",
     "report",
     "service",
@@ -36,6 +38,7 @@ __all__ = [
 _FIRST = (
     "demo",
     "init",
+    "plan",
     "doctor",
     "preflight",
     "run",

@@ -1,6 +1,7 @@
 """The morning's questions, answered from the plan and the ledger."""
 
 import json
+import sqlite3
 import statistics
 from collections.abc import Mapping
 from typing import Any
@@ -17,7 +18,7 @@ _BY_TASK = (
     "SELECT task, epic, sum(kind = 'work') AS sessions, sum(tokens) AS tokens, total(cost) AS cost,"
     " sum(input_tokens + output_tokens) AS spend, max(cost_estimated) AS estimated, max(ended) AS ended,"
     " sum(thinking_tokens) AS thinking_tokens"
-    " FROM sessions WHERE plan = ? GROUP BY task ORDER BY min(id)"
+    " FROM sessions WHERE plan = ? AND kind NOT IN ('plan', 'preflight') GROUP BY task ORDER BY min(id)"
 )
 _GONE = {"title": "", "state": "gone", "commit_id": None}
 _SAVINGS = (
@@ -43,7 +44,7 @@ def report(plans: Plans, ledger: Ledger, budgets: Mapping[str, int], *, bookkeep
     sessions = sessions_of(ledger, keys)
     return {
         "plan": plans.title if plans.several else keys[0],
-        "totals": _totals(list(tasks.values()), list(done.values()), listed),
+        "totals": _totals(sessions, list(done.values()), listed),
         "blocked": [task for task in listed if task["state"] == "blocked"],
         "flagged": flagged(ledger, plans, keys),
         "epics": epics,
@@ -102,7 +103,7 @@ def _epics(
 
 
 def _totals(
-    tasks: list[dict[str, Any]], done: list[dict[str, Any]], listed: list[TaskEntry]
+    sessions: list[sqlite3.Row], done: list[dict[str, Any]], listed: list[TaskEntry]
 ) -> dict[str, Any]:
     sessions_per_task = None
     if done:
@@ -110,12 +111,12 @@ def _totals(
     return {
         "done": len(done),
         "open": sum(task["state"] == "open" for task in listed),
-        "sessions": sum(task["sessions"] for task in tasks),
+        "sessions": sum(row["kind"] == "work" for row in sessions),
         "sessions_per_task": sessions_per_task,
-        "spend": sum(task["spend"] for task in tasks),
-        "thinking_tokens": sum(task["thinking_tokens"] for task in tasks),
-        "cost": round(sum(task["cost"] for task in tasks), 4),
-        "cost_estimated": any(task["cost_estimated"] for task in tasks),
+        "spend": sum(row["input_tokens"] + row["output_tokens"] for row in sessions),
+        "thinking_tokens": sum(row["thinking_tokens"] for row in sessions),
+        "cost": round(sum(row["cost"] for row in sessions), 4),
+        "cost_estimated": any(row["cost_estimated"] for row in sessions),
     }
 
 
