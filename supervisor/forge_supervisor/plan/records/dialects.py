@@ -2,10 +2,12 @@
 
 import math
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 from forge_supervisor.plan.records import lists
+from forge_supervisor.plan.records import vocabulary as words
 from forge_supervisor.plan.records.document import Document, Entry
 
 
@@ -20,17 +22,34 @@ class Dialect:
     ties: Literal["file order", "fewest dependencies", "oldest"] = "file order"
     not_tasks: re.Pattern[str] | None = None
     """Ids that only keep track of other work."""
+    only_keys: Mapping[tuple[str, ...], tuple[str, ...]] | None = None
+    """The exact keys that are read in place of each set in the vocabulary."""
+
+    def keys(self, entry: Entry, wanted: tuple[str, ...]) -> tuple[str, ...]:
+        if self.only_keys is None:
+            return words.keys(entry, wanted)
+        return tuple(key for key in self.only_keys.get(wanted, ()) if key in entry)
 
 
 USUAL = Dialect()
-RALPH = Dialect()
-"""Ledgers hold the ids and fingerprints of these stories, so each is read by its exact keys, and whole."""
+RALPH = Dialect(
+    only_keys={
+        words.FLAGS_AND_STATUSES: ("passes",),
+        words.IDS: ("id",),
+        words.TITLES: ("title", "description"),
+        words.DEPENDS: ("dependsOn", "depends", "dependencies"),
+        words.ACCEPTANCE: ("acceptanceCriteria", "acceptance_criteria"),
+        words.CHECKS: ("verify",),
+        words.FILES: ("files",),
+    }
+)
+"""Ledgers hold the ids and fingerprints of these stories, so new words must not change how they read."""
 TASK_MASTER = Dialect(tick="done", priority=2, ties="fewest dependencies")
 BEADS = Dialect(tick="closed", reopened="open", priority=2, ties="oldest")
 BMAD = Dialect(
     tick="review",
     reopened="ready-for-dev",
-    not_tasks=re.compile(r"(?:[a-z]+-)?epic-[^-]+|.*retrospective", re.IGNORECASE),
+    not_tasks=re.compile(r"(?:epic-|[a-z]+-epic-\d|retro(?:spective)?\b)(?!.*story).*", re.IGNORECASE),
 )
 
 

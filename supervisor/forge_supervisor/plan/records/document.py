@@ -4,6 +4,7 @@ import bisect
 import itertools
 import json
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from typing import Any
 
 from forge_supervisor.errors import PlanError
@@ -32,6 +33,8 @@ class Document(ABC):
         self.text = "\n".join(source.lines)
         self.shared: set[int] = set()
         """The offsets of values that an alias repeats elsewhere."""
+        self.heirs: defaultdict[int, list[Entry]] = defaultdict(list)
+        """The start of an entry -> those that merge it in, with YAML's `<<`."""
         self._starts = [0, *itertools.accumulate(len(line) + 1 for line in source.lines)]
 
     @abstractmethod
@@ -43,7 +46,7 @@ class Document(ABC):
         """Where to insert what, to give the entry one more key."""
 
     @abstractmethod
-    def spell(self, word: str | bool, like: str) -> str:
+    def spell(self, word: str | int, like: str) -> str:
         """`word` as a value, in the manner of the value `like`."""
 
     def place(self, offset: int) -> tuple[int, int]:

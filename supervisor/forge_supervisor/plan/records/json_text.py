@@ -81,5 +81,5 @@ class JsonDocument(Document):
         gap = self.line_end(first) + margin if broken else " "
         return first, f"{json.dumps(key)}: {value},{gap}"
 
-    def spell(self, word: str | bool, like: str) -> str:
+    def spell(self, word: str | int, like: str) -> str:
         return json.dumps(word, ensure_ascii=False)

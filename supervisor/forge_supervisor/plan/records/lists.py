@@ -19,7 +19,6 @@ SHAPE = (
 # One --read-as reaches every plan of a run.
 _MARKDOWN_FORMS = ("boxes", "headings", "table")
 _SWITCHES = ("true", "false", "yes", "no", "0", "1")
-_KNOWN_LISTS = (*words.TASK_LISTS, *words.GROUP_LISTS)
 
 
 @dataclass(frozen=True)
@@ -45,31 +44,49 @@ def _is_marked(entry: Entry) -> bool:
     return any(status is not None and words.meaning(status) for status in statuses)
 
 
+def has_records(value: object) -> bool:
+    return isinstance(value, Entry) or any(isinstance(each, Entry) for _, each in members(value))
+
+
 def _is_task(name: str | None, member: object) -> bool:
+    """Or a group of tasks."""
     if not isinstance(member, Entry):
         return False
     if _is_marked(member):
         return bool(name or words.keys(member, words.TITLES) or words.keys(member, words.IDS))
-    return name is None and any(
-        holds_tasks(key, member[key]) for key in words.keys(member, words.CHILD_LISTS)
-    )
+    return name is None and any(holds_tasks(key, value) for key, value in member.items())
+
+
+def _has_status(member: object) -> bool:
+    return isinstance(member, Entry) and bool(words.keys(member, words.FLAGS_AND_STATUSES))
 
 
 def holds_tasks(key: str, value: object) -> bool:
+    """More is asked of a collection whose name says nothing, since it may be of anything."""
     found = members(value)
-    if isinstance(value, list):
-        # ralphy writes no mark until a task is done.
-        titled = key == "tasks" and any(isinstance(each, Entry) and "title" in each for each in value)
-        return titled or any(_is_task(None, each) for each in value)
-    # A mapping may as well be settings or totals, so more is asked of it.
-    if words.plain(key) in _KNOWN_LISTS:
-        worded = [each for _, each in found if isinstance(each, str) and words.plain(each) not in _SWITCHES]
-        return any(map(words.meaning, filter(None, worded))) or any(_is_task(*each) for each in found)
-    return len(found) > 1 and all(_is_task(*each) for each in found)
+    is_named = words.plain(key) in words.LISTS or (not key and isinstance(value, list))
+    tasks = [_is_task(*each) for each in found]
+    if any(tasks):
+        marked = sum(is_task or _has_status(each) for is_task, (_, each) in zip(tasks, found, strict=True))
+        return is_named or (2 * marked > len(found) and (isinstance(value, list) or marked > 1))
+    # `name: status`, but not settings such as `dark_mode: true`.
+    worded = [each for name, each in found if name and isinstance(each, str) and each]
+    return is_named and any(words.meaning(each) for each in worded if words.plain(each) not in _SWITCHES)
+
+
+def _is_meant_as_tasks(path: tuple[str, ...], value: object) -> bool:
+    """With no mark that we know. ralphy writes none until a task is done, and a strange one is reported."""
+    entries = [each for name, each in members(value) if name is None and isinstance(each, Entry)]
+    if path == ("tasks",) and any("title" in entry for entry in entries):
+        return True
+    named = bool(path) and words.plain(path[-1]) in words.TASK_LISTS
+    return named and any("status" in entry and words.keys(entry, words.TITLES) for entry in entries)
 
 
 def _search(value: object, path: tuple[str, ...]) -> Iterator[TaskList]:
-    if isinstance(value, list | Entry) and holds_tasks(path[-1] if path else "", value):
+    if not isinstance(value, list | Entry):
+        return
+    if holds_tasks(path[-1] if path else "", value) or _is_meant_as_tasks(path, value):
         yield TaskList(path, value)
     elif isinstance(value, Entry):
         for key, inner in value.items():
@@ -91,21 +108,22 @@ def _current_tag(plan: Path, root: Path) -> str:
 
 
 def _alternatives(found: list[TaskList], *, tagged: bool) -> dict[str, list[TaskList]]:
-    """Lists under one key, such as `features.api` and `features.ui`, are parts of one plan. So are lists of
-    one name, such as `phase1.tasks` and `phase2.tasks`."""
+    """Lists under one known name are parts of one plan: `features.api` and `features.ui`, or `phase1.tasks`
+    and `phase2.tasks`."""
     alternatives: dict[str, list[TaskList]] = {}
+    on_top = {each.key for each in found if len(each.path) == 1}
     for each in found:
-        by_last = not tagged and words.plain(each.key) in _KNOWN_LISTS
-        alternatives.setdefault(each.key if by_last or not each.path else each.path[0], []).append(each)
+        name = next((key for key in each.path if words.plain(key) in words.LISTS), each.key)
+        alternatives.setdefault(each.path[0] if tagged or name in on_top else name, []).append(each)
     return alternatives
 
 
 def _likelihood(name: str, lists: list[TaskList]) -> tuple[bool, bool, int]:
-    """Lowest first: a list of stories, then one with a known name, then the longest."""
+    """Lowest first: a tool's own default, then a known name, then the one that says most."""
     return (
-        name != "userStories",
-        words.plain(name) not in _KNOWN_LISTS,
-        -sum(len(each.value) for each in lists),
+        name not in ("userStories", "master"),
+        words.plain(name) not in words.LISTS,
+        -sum(len(str(each.value)) for each in lists),
     )
 
 
@@ -129,7 +147,7 @@ def choose(document: Document, root: Path, wanted: str | None) -> tuple[list[Tas
         fix = f"Add one, or choose another tag with --read-as: {', '.join(names)}."
         raise NoTasksError(f"{path} holds no task under its current tag, {current}.", fix)
     else:
-        name = "master" if "master" in names else min(names, key=lambda n: _likelihood(n, alternatives[n]))
+        name = names[0] if len(names) == 1 else min(names, key=lambda n: _likelihood(n, alternatives[n]))
     if not (others := [other for other in names if other != name]):
         return alternatives[name], ""
     said = f'The tasks were taken from the {kind} "{name}", and not from {", ".join(others)}.'

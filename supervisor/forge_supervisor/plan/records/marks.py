@@ -8,7 +8,7 @@ from forge_supervisor.plan.records.dialects import Dialect
 from forge_supervisor.plan.records.document import Document
 from forge_supervisor.plan.records.tree import Record
 
-_Word = str | bool
+_Word = str | int
 
 
 def _meaning(record: Record, dialect: Dialect) -> words.Meaning | None:
@@ -18,7 +18,7 @@ def _meaning(record: Record, dialect: Dialect) -> words.Meaning | None:
 
 def _word(status: object) -> _Word:
     """YAML's scalars come as text, and some files count with 0 and 1."""
-    return {"true": True, "false": False, "1": True, "0": False}.get(str(status).lower(), str(status))
+    return {"true": True, "false": False, "1": 1, "0": 0}.get(str(status).lower(), str(status))
 
 
 def _own_words(key: str, records: list[Record], dialect: Dialect) -> tuple[_Word, _Word]:
@@ -30,11 +30,11 @@ def _own_words(key: str, records: list[Record], dialect: Dialect) -> tuple[_Word
     commonest = {meaning: counts.most_common(1)[0][0] for meaning, counts in used.items()}
     is_flag = words.plain(key) not in ("status", "state")
     opened = commonest.get("open", False if is_flag else dialect.reopened)
-    done: _Word = True
+    done: _Word = True if opened is False else 1
     if isinstance(opened, str):
         done = words.DONE_AFTER.get(words.plain(opened), "done")
         done = done.upper() if opened.isupper() else done.title() if opened[0].isupper() else done
-    return dialect.tick or commonest.get("done", done), opened
+    return dialect.tick if dialect.tick and not is_flag else commonest.get("done", done), opened
 
 
 def _mark(document: Document, record: Record, key: str, done: _Word, opened: _Word) -> Mark:
@@ -50,7 +50,8 @@ def _mark(document: Document, record: Record, key: str, done: _Word, opened: _Wo
     if span and not text:
         ticked = f" {ticked}"
     row, column = document.place(start)
-    return Mark(row, column, text, ticked, unticked, says_done=record.meaning == "done")
+    withholds = record.meaning not in ("open", "started", "done")
+    return Mark(row, column, text, ticked, unticked, says_done=record.meaning == "done", withholds=withholds)
 
 
 def assign(document: Document, dialect: Dialect, records: list[Record]) -> None:
@@ -71,7 +72,9 @@ def _refuse_shared(document: Document, records: list[Record]) -> None:
     taken = {document.place(offset) for offset in document.shared}
     for record in records:
         mark = record.node.mark
-        if (mark.row, mark.start) in taken and not mark.done:
+        heirs = document.heirs.get(record.entry.start, ())
+        inherited = any(record.status_key not in document.spans(heir) for heir in heirs)
+        if (inherited or (mark.row, mark.start) in taken) and not mark.done:
             cause = "an alias repeats this task's status elsewhere, so one tick would change both"
-            raise document.fault(record.entry.start, cause, "Write the status out in place of each alias.")
+            raise document.fault(record.entry.start, cause, "Give each task a status of its own.")
         taken.add((mark.row, mark.start))

@@ -31,6 +31,7 @@ def _document(source: Source) -> Document:
 
 class _Reader:
     def __init__(self, tree: Tree, dialect: dialects.Dialect, choices: Choices) -> None:
+        self.dialect = dialect
         self.is_ralph = dialect is dialects.RALPH
         self.units = units.find(tree.records, choices)
         self.needs = sequence.needs(self.units)
@@ -45,7 +46,7 @@ class _Reader:
         self.warnings += [
             f"line {record.node.row + 1}: the priority of this task is not a number, so it runs last"
             for record in ranked
-            if "priority" in record.entry and words.priority(record.entry["priority"]) == math.inf
+            if "priority" in record.entry and sequence.priority(record, dialect) == math.inf
         ]
         # Twins are numbered in an order that no tick changes.
         numbered = ranked if self.is_ralph else self.units.records
@@ -59,7 +60,9 @@ class _Reader:
 
     def _said(self, records: list[Record], keys: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(
-            text for each in records for text in wording.listed(each.entry, words.keys(each.entry, keys))
+            text
+            for each in records
+            for text in wording.listed(each.entry, self.dialect.keys(each.entry, keys))
         )
 
     def task(self, record: Record) -> Task:
@@ -72,7 +75,7 @@ class _Reader:
             block, fingerprint = wording.whole_text(record), ids.digest(*map(wording.lasting_text, whole))
         names = (need if isinstance(need, str) else self.identities[need].id for need in needs or ())
         # Neighbours in one of ralphy's groups may run side by side. Group 0 is its word for none.
-        group = first_text(record.entry, ("parallel_group",)).removeprefix("0")
+        group = "".join(self._said([record], words.PARALLEL)).removeprefix("0")
         return Task(
             id=who.id,
             title=node.title,

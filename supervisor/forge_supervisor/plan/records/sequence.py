@@ -13,20 +13,25 @@ from forge_supervisor.plan.records.units import Units
 Needs = dict[Record, list[Record | str] | None]
 
 
+def priority(record: Record, dialect: Dialect) -> float:
+    given = words.priority(record.entry.get("priority"))
+    return dialect.priority if given is None else given
+
+
 def by_priority(units: Units, dialect: Dialect) -> list[Record]:
     """Subtasks stay together, in their parent's place. Groups keep the order in which they are written."""
 
     @functools.cache
     def rank(record: Record) -> tuple[object, ...]:
         entry = record.entry
-        priority = words.priority(entry["priority"]) if "priority" in entry else dialect.priority
+        urgency = priority(record, dialect)
         if dialect.ties == "oldest":
-            return priority, str(entry.get("created_at"))
+            return urgency, str(entry.get("created_at"))
         if dialect.ties == "fewest dependencies":
             under_way = record.meaning == "started" and any(map(units.runs, record.children))
-            own: tuple[object, ...] = (not under_way, priority, len(record.needs or ()), entry.start)
+            own: tuple[object, ...] = (not under_way, urgency, len(record.needs or ()), entry.start)
         else:
-            own = (0 if record.is_group else priority, entry.start)
+            own = (0 if record.is_group else urgency, entry.start)
         return (*(rank(record.parent) if record.parent else (record.part,)), *own)
 
     return sorted(units.records, key=rank)

@@ -46,6 +46,10 @@ class Record:
         for child in self.children:
             yield from child.walk()
 
+    def wait_for(self, need: "Record | str") -> None:
+        self.needs = self.needs or []
+        self.needs.append(need)
+
     def adopt(self, child: "Record") -> None:
         child.parent, child.node.parent = self, self.node
         self.children.append(child)
@@ -106,36 +110,49 @@ class Tree:
 
     def _add(self, key: str, value: object, part: int, parent: Record | None) -> None:
         named = list(self._entries(value, parent.entry.start if parent else 0))
-        usual = _status_key([entry for _, entry in named])
+        entries = [entry for _, entry in named]
+        usual = "passes" if self._dialect is dialects.RALPH else _status_key(entries)
+        are_groups = words.plain(key) in words.GROUP_LISTS
+        below = self._child_keys(entries, any_key=are_groups or usual is None)
         for name, entry in named:
-            record = self._record(name, entry, usual, part, is_group=words.plain(key) in words.GROUP_LISTS)
+            own = usual if usual in entry else next(iter(words.keys(entry, words.FLAGS_AND_STATUSES)), None)
+            inner = tuple(each for each in below if lists.has_records(entry.get(each)))
+            is_group = are_groups or entry.get("issue_type") == "epic" or bool(below and not usual)
+            if own is None and below and is_group and not inner:
+                self._pass_over(
+                    entry.start, self._node(name, entry).title, "it has no mark and holds no task"
+                )
+                continue
+            if own is None and not (is_group and inner):
+                own = usual or (parent and parent.status_key) or "completed"
+            node = self._node(name, entry)
+            record = Record(entry, node, node.id, own, part, is_group, child_keys=inner)
             if parent is not None:
                 parent.adopt(record)
-                if record.name and record.name.isdecimal() and parent.node.id and not parent.is_group:
-                    record.node.id = f"{parent.node.id}.{record.name}"
-            if record.status_key is None and not record.child_keys:
-                record.status_key = usual or (parent and parent.status_key) or "completed"
+                if node.id and node.id.isdecimal() and parent.node.id and not parent.is_group:
+                    node.id = f"{parent.node.id}.{node.id}"
             self.records.append(record)
-            for inner in record.child_keys:
-                self._add(inner, entry[inner], part, record)
+            for each in inner:
+                self._add(each, entry[each], part, record)
 
-    def _record(
-        self, name: str | None, entry: Entry, usual: str | None, part: int, *, is_group: bool
-    ) -> Record:
-        ids, titles = words.keys(entry, words.IDS), words.keys(entry, words.TITLES)
-        own = usual if usual in entry else next(iter(words.keys(entry, words.FLAGS_AND_STATUSES)), None)
-        below = tuple(
-            key for key in words.keys(entry, words.CHILD_LISTS) if lists.holds_tasks(key, entry[key])
-        )
-        if self._dialect is dialects.RALPH:
-            ids, titles, own, below = ("id",), ("title", "description"), "passes", ()
-        name = "-".join((first_text(entry, ids) or name or "").split()) or None
-        title = first_text(entry, titles)
+    def _child_keys(self, entries: list[Entry], *, any_key: bool) -> list[str]:
+        """A task's other lists, such as its criteria, may have marks too. A group's can only be tasks."""
+        found: dict[str, None] = {}
+        for entry in entries:
+            for key in entry if any_key else self._dialect.keys(entry, words.LISTS):
+                if key not in found and lists.holds_tasks(key, entry[key]):
+                    found[key] = None
+        return list(found)
+
+    def _node(self, name: str | None, entry: Entry) -> Node:
+        keys = self._dialect.keys
+        name = "-".join((first_text(entry, keys(entry, words.IDS)) or name or "").split()) or None
+        title = first_text(entry, keys(entry, words.TITLES))
         node = Node(
             "record", self._document.place(entry.start)[0], _NO_MARK, title, name, title or name or ""
         )
-        is_group = is_group or entry.get("issue_type") == "epic" or (own is None and bool(below))
-        return Record(entry, node, name, own, part, is_group, child_keys=below)
+        node.optional = any(words.meaning(entry[key]) == "done" for key in keys(entry, words.OPTIONAL))
+        return node
 
     def _link(self) -> None:
         known = {record.node.title: record for record in self.records}
@@ -146,16 +163,13 @@ class Tree:
                 sibling = siblings.get((record.parent, name))
                 other = sibling if sibling not in (None, record) else known.get(name)
                 if kind in words.BLOCKING_LINKS:
-                    record.needs = [*(record.needs or ()), other or name]
+                    record.wait_for(other or name)
                 elif kind == "parent-child" and other is not None:
                     self._put_under(other, record)
 
     def _links(self, record: Record) -> Iterator[tuple[str, str]]:
         """The kind and the target of each. beads writes them as records, of which only some kinds block."""
-        keys = words.keys(record.entry, words.DEPENDS)
-        if self._dialect is dialects.RALPH:
-            keys = tuple(key for key in ("dependsOn", "depends", "dependencies") if key in record.entry)
-        for key in keys:
+        for key in self._dialect.keys(record.entry, words.DEPENDS):
             record.needs = record.needs or []
             value = record.entry[key]
             for link in value if isinstance(value, list) else [value]:
@@ -167,7 +181,7 @@ class Tree:
     def _put_under(self, parent: Record, child: Record) -> None:
         """Only an epic is no more than its children. Any other parent is a task, which comes after them."""
         if not parent.is_group:
-            parent.needs = [*(parent.needs or ()), child]
+            parent.wait_for(child)
         elif child.parent is None and child not in parent.lineage():
             parent.adopt(child)
             if any(len(each.lineage()) > MAX_DEPTH for each in child.walk()):

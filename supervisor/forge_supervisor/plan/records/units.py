@@ -26,10 +26,6 @@ class Units:
         return record.node.state == "open" and record not in self.held
 
 
-def _is_optional(record: Record) -> bool:
-    return record.meaning == "optional" or words.meaning(record.entry.get("optional", False)) == "done"
-
-
 def _obstacle(record: Record, choices: Choices) -> str:
     """Why its own status keeps it from running. A group's status often lags, so it need not be understood."""
     said = f'its "{record.status_key}" is "{str(record.status)[:80]}"'
@@ -37,15 +33,16 @@ def _obstacle(record: Record, choices: Choices) -> str:
         return f'{said}, which is not known to mean open or done (write "pending" or "done")'
     if record.meaning in ("blocked", "review", "dropped"):
         return said
-    if _is_optional(record) and not choices.optional:
-        return f"{said if record.meaning == 'optional' else 'it is optional'}, and optional tasks were not asked for"
+    if record.node.optional and not choices.optional:
+        said = said if record.meaning == "optional" else "it is optional"
+        return f"{said}, and optional tasks were not asked for"
     return ""
 
 
 def _settle(units: Units, record: Record, choices: Choices) -> None:
     """Parents must be settled first. A held node stays open, so that no tick closes its parent."""
     node, parent = record.node, record.parent
-    node.optional = _is_optional(record)
+    node.optional = node.optional or record.meaning == "optional"
     closed_above = parent is not None and parent.node.state == "done" and not parent.is_group
     if record.meaning == "done" or (closed_above and record.meaning != "dropped" and not node.optional):
         node.state = "done"
@@ -53,7 +50,7 @@ def _settle(units: Units, record: Record, choices: Choices) -> None:
             units.pass_over(record, "its parent is done")
     elif reason := _obstacle(record, choices):
         units.pass_over(record, reason, odd=record.meaning in (None, "blocked", "review"))
-        if record.meaning == "dropped" or node.optional:
+        if record.meaning == "dropped" or (node.optional and not choices.optional):
             node.state = "skipped"
         if record.meaning != "dropped":
             units.held.add(record)

@@ -1,7 +1,6 @@
 """The words that planning tools, and people, use in their records. Keys are compared as `plain` gives them."""
 
 import functools
-import math
 import re
 from typing import Literal
 
@@ -9,10 +8,20 @@ from forge_supervisor.plan.records.document import Entry
 
 Meaning = Literal["open", "started", "done", "review", "blocked", "optional", "dropped"]
 
-# Within each, the earlier word is preferred.
-TASK_LISTS = ("userstories", "developmentstatus", "tasks", "stories", "features", "issues", "items", "todos")
+TASK_LISTS = (
+    "userstories",
+    "developmentstatus",
+    "tasks",
+    "stories",
+    "features",
+    "issues",
+    "items",
+    "todos",
+    "backlog",
+)
 GROUP_LISTS = ("epics", "phases", "milestones", "sprints", "categories", "modules", "sections", "groups")
-CHILD_LISTS = ("subtasks", "children", "subfeatures", *TASK_LISTS, *GROUP_LISTS)
+LISTS = ("subtasks", "children", "subfeatures", *TASK_LISTS, *GROUP_LISTS)
+# From here on, the earlier word is preferred.
 FLAGS = ("passes", "completed", "done", "complete", "passed", "passing", "pass", "isdone", "iscompleted")
 FLAGS_AND_STATUSES = (*FLAGS, "status", "state", "implemented", "finished", "checked")
 IDS = ("id", "taskid", "storyid", "featureid", "key")
@@ -21,6 +30,8 @@ DEPENDS = ("dependson", "depends", "dependencies", "deps", "blockedby")
 ACCEPTANCE = ("acceptancecriteria", "acceptance", "criteria", "successcriteria", "steps", "teststrategy")
 CHECKS = ("verify", "verifycommand", "verificationcommand", "testcommand")
 FILES = ("files", "file", "targetfiles")
+OPTIONAL = ("optional",)
+PARALLEL = ("parallelgroup",)
 BLOCKING_LINKS = ("blocks", "conditional-blocks", "waits-for")
 
 _MEANINGS: dict[Meaning, str] = {
@@ -30,7 +41,7 @@ _MEANINGS: dict[Meaning, str] = {
     "started": "inprogress doing started active wip partial hooked contexted 进行中 🚧 🔄",
     "done": """true yes 1 done completed complete closed finished passing passed pass passes implemented
         resolved verified merged shipped hecho completado 完成 已完成 ✅""",
-    "review": "review inreview needsreview readyforreview codereview",
+    "review": "review inreview needsreview readyforreview readyforqa codereview",
     "blocked": "blocked onhold waiting paused",
     "optional": "deferred optional postponed later future icebox someday",
     "dropped": """cancelled canceled wontfix wontdo skipped dropped removed obsolete superseded duplicate
@@ -84,8 +95,8 @@ def is_bookkeeping(key: str) -> bool:
     return plain(key) in FLAGS_AND_STATUSES or is_stamp(key) or bool(_REMARK.fullmatch(plain(key)))
 
 
-def priority(value: object) -> float:
+def priority(value: object) -> float | None:
     """Lowest first."""
     text = str(value)
     number = re.search(r"-?\d+(?:\.\d+)?", text)
-    return float(number[0]) if number else _PRIORITIES.get(plain(text), math.inf)
+    return float(number[0]) if number else _PRIORITIES.get(plain(text))

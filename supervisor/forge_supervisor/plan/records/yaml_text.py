@@ -114,9 +114,9 @@ class YamlDocument(Document):
             else:
                 entry[name], entry.spans[name] = value.data, (value.start, value.end)
         for base in merged:
-            for name in [name for name in base if name not in entry] if isinstance(base, Entry) else ():
-                entry[name] = base[name]
-                self.shared.update(self.spans(base).get(name, ())[:1])
+            if isinstance(base, Entry):
+                entry.update({name: value for name, value in base.items() if name not in entry})
+                self.heirs[base.start].append(entry)
 
     def spans(self, entry: Entry) -> dict[str, Span]:
         return entry.spans or {}
@@ -132,7 +132,7 @@ class YamlDocument(Document):
             return line_end, f"{new_line}{key}: {value}"
         return entry.start, f"{key}: {value}{new_line}"
 
-    def spell(self, word: str | bool, like: str) -> str:
-        if isinstance(word, bool) or like.startswith('"') or not re.fullmatch(r"\w[\w -]*", word):
+    def spell(self, word: str | int, like: str) -> str:
+        if isinstance(word, int) or like.startswith('"') or not re.fullmatch(r"\w[\w -]*", word):
             return json.dumps(word, ensure_ascii=False)
         return f"'{word}'" if like.startswith("'") else word
