@@ -52,3 +52,11 @@ def test_a_story_cannot_be_split(read):
 def test_other_json_is_refused(read, text, complaint):
     with pytest.raises(PlanError, match=complaint):
         read(text, "prd.json")
+
+
+def test_a_story_reads_as_it_did_in_the_first_release(read):
+    story = """{"title": "Pay", "status": "new", "notes": "n", "steps": ["a"], "optional": true,
+        "testCommand": "make", "subtasks": [{"title": "x", "passes": false}], "passes": false}"""
+    (task,) = read(f'{{"userStories": [{story}]}}', "prd.json").tasks
+    assert (task.id, task.fingerprint) == ("t-723afa39", "7028a3c397ed9605")
+    assert (task.state, task.checks, task.acceptance) == ("open", (), ())

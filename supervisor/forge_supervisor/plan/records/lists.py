@@ -79,7 +79,7 @@ def _is_meant_as_tasks(path: tuple[str, ...], value: object) -> bool:
     entries = [each for name, each in members(value) if name is None and isinstance(each, Entry)]
     if path == ("tasks",) and any("title" in entry for entry in entries):
         return True
-    named = bool(path) and words.plain(path[-1]) in words.TASK_LISTS
+    named = not path or words.plain(path[-1]) in words.TASK_LISTS
     return named and any("status" in entry and words.keys(entry, words.TITLES) for entry in entries)
 
 
