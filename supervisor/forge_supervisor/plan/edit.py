@@ -39,7 +39,7 @@ def _unfinished(node: Node) -> bool:
 def _ticks(node: Node) -> list[Mark]:
     """The marks that a tick rewrites. A heading gets an `[x]` only where nothing else can show it."""
     marks = [mark for mark in node.statuses.values() if mark.ticked]
-    if not node.mark.odd and (node.mark.text or not (marks or node.steps)):
+    if not node.mark.odd and (node.mark.text or node.kind == "record" or not (marks or node.steps)):
         marks.append(node.mark)
     return [mark for mark in marks if mark.ticked and not mark.done]
 

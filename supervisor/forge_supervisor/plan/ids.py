@@ -13,6 +13,7 @@ _BOX_IDS = tuple(
     re.compile(pattern)
     for pattern in (
         rf"{_BOLD}(?i:(?:sub-?)?task)\s++{_ID}(?:{_SEPARATOR}|{_SPACE})",
+        r"(?P<id>\d++(?:\.\d++)?-\d++)-PLAN\.md(?::|\s++(?:[—–]|--?)(?=\s))",
         # A bare number needs a dot or a colon: "5 verbs work" has no id.
         rf"{_BOLD}(?P<id>\d++[a-z]?(?:\.\d++[a-z]?)++|\d++[a-z]?(?=[.):])){_SPACE}",
         # So does a code, unless it is zero-padded or dotted: "UTF-8 support" and "S3 upload" have none.
@@ -34,7 +35,7 @@ def is_id(word: str) -> bool:
     return any(char.isdigit() for char in word) or (word.isupper() and len(word) <= 2)
 
 
-def _title(text: str) -> str:
+def tidy(text: str) -> str:
     if text.count("**") % 2:
         text = text.replace("**", "", 1)
     text = text.strip()
@@ -47,8 +48,8 @@ def split_box(text: str) -> tuple[str | None, str]:
     """A box's id, if it has one, and its title."""
     for pattern in _BOX_IDS:
         if (match := pattern.match(text)) and is_id(match["id"]):
-            return match["id"], _title(text[match.end() :])
-    return None, _title(text)
+            return match["id"], tidy(text[match.end() :])
+    return None, tidy(text)
 
 
 def split_heading(text: str) -> tuple[str, str] | None:
@@ -56,7 +57,7 @@ def split_heading(text: str) -> tuple[str, str] | None:
     match = _HEADING_TASK.match(text)
     if match is None or not is_id(match["id"]):
         return None
-    return match["id"], _title(f"{match['tag'] or ''} {text[match.end() :]}")
+    return match["id"], tidy(f"{match['tag'] or ''} {text[match.end() :]}")
 
 
 def digest(*texts: str, length: int = 16) -> str:
@@ -97,7 +98,7 @@ def epic_of_heading(text: str) -> tuple[str, str] | None:
     match = _EPIC_HEADING.match(text)
     if match is None:
         return None
-    title = _title(text[match.end() :]).lstrip(" :.—–-")
+    title = tidy(text[match.end() :]).lstrip(" :.—–-")
     title = re.sub(r"(?i)(?:^|\s[—–-] )(?:progress|tasks|atomic task breakdown)$", "", title)
     return normalise_epic(match[1]), title[1:-1] if re.fullmatch(r"\([^()]*+\)", title) else title
 

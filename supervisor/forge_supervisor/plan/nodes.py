@@ -68,6 +68,8 @@ class Node:
     """Other names that a `Depends:` line may give it."""
     rows: list[int] = field(default_factory=list)
     """Its own text, without its children's."""
+    header: range = range(0)
+    """Of a table's row: the rows that name its columns."""
     last_indented: int = 0
     """The last row of the list item proper, before any unindented body."""
     labels: tuple[str, ...] = ()

@@ -8,7 +8,7 @@ from forge_supervisor.plan import ids
 from forge_supervisor.plan.model import Plan
 from forge_supervisor.plan.nodes import Node
 from forge_supervisor.plan.syntax.outline import CODE_SPAN
-from forge_supervisor.plan.task import Task
+from forge_supervisor.plan.task import Check, Task
 
 _TEST = r"(?:tests?|specs?|test ?cases?)"
 _WRITE = r"(?:write|add|create|commit|draft|start with)"
@@ -53,7 +53,13 @@ def is_red(title: str) -> bool:
 
 
 def _leaves_a_test_failing(task: Task, node: Node) -> bool:
-    return is_red(task.title) or any(is_red(parent.title) for parent in node.ancestors())
+    above = [parent for parent in node.ancestors() if parent.kind != "section"]
+    return is_red(task.title) or any(is_red(each.title) for each in (*above, *node.parts[-1:]))
+
+
+def lasting(checks: Iterable[Check]) -> list[Check]:
+    """Those of a red step's checks that still hold once its test passes."""
+    return [check for check in checks if not _EXPECTS_FAILURE.search(check.command)]
 
 
 def _all(groups: Iterable[tuple[str, ...]]) -> tuple[str, ...]:
@@ -66,7 +72,7 @@ def _unit(red: list[Task], last: Task) -> Task:
     # An edit of any step is an edit of the unit. But twins are told apart by theirs, which a tick must not change.
     if last.twins[1] == 1:
         fingerprint = ids.digest(*(step.fingerprint for step in steps))
-    checks = [check for step in red for check in step.checks if not _EXPECTS_FAILURE.search(check.command)]
+    checks = lasting(check for step in red for check in step.checks)
     return replace(
         last,
         block="\n".join(step.block.rstrip() for step in steps),
@@ -86,9 +92,9 @@ def join(plan: Plan) -> Plan:
     changed: dict[str, Task] = {}
     red: list[Task] = []
     for task in plan.tasks:
-        if task.state == "done" or (red and red[0].epic != task.epic):
+        if task.state == "done" or task.for_person or (red and red[0].epic != task.epic):
             red = []
-        if task.state != "open":
+        if task.state != "open" or task.for_person:
             continue
         if _leaves_a_test_failing(task, plan.layout.nodes[task.id]):
             red.append(task)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from forge_supervisor.plan import order
-from forge_supervisor.plan.linting import doubtful_checks
+from forge_supervisor.plan.linting import doubtful_checks, unit_advice
 from forge_supervisor.plan.model import Plan
 from forge_supervisor.plan.syntax.outline import CODE_SPAN
 from forge_supervisor.plan.task import Check, Task
@@ -31,7 +31,7 @@ class Finding:
     severity: Literal["error", "warning", "note"] = "warning"
 
 
-def _size(task: Task, count_tokens: Callable[[str], int]) -> Iterator[tuple[str, str]]:
+def _size(task: Task, parts: int, count_tokens: Callable[[str], int]) -> Iterator[tuple[str, str]]:
     text = count_tokens("\n".join([*task.parents, task.block, task.section]))
     if text > MAX_TOKENS:
         yield "too_many_tokens", f"its text alone is {text:,} tokens, over {MAX_TOKENS:,}"
@@ -39,7 +39,7 @@ def _size(task: Task, count_tokens: Callable[[str], int]) -> Iterator[tuple[str,
         yield "too_many_tokens", f"it is estimated at {task.estimate:,} tokens, over {MAX_TOKENS:,}"
     if (task.minutes or 0) > MAX_MINUTES:
         yield "too_long", f"it is estimated at {task.minutes} minutes, over {MAX_MINUTES}"
-    if len(files := task.targets or task.mentions) > MAX_FILES * (1 + len(task.joined)):
+    if len(files := task.targets or task.mentions) > MAX_FILES * (1 + len(task.joined) + parts):
         yield "too_many_files", f"it names {len(files)} files, over {MAX_FILES}"
     if further := _FURTHER_CONCERN.findall(CODE_SPAN.sub("code", task.title[:2000])):
         yield "several_concerns", f"its title asks for {len(further) + 1} things"
@@ -99,12 +99,27 @@ def _dependencies(plan: Plan, tasks: tuple[Task, ...]) -> Iterator[Finding]:
             yield Finding("dependency_cycle", message, first.line, first.id, "error")
 
 
+def _advice(plan: Plan) -> Iterator[Finding]:
+    for row in plan.layout.outline.nested_fences:
+        message = (
+            "This code fence holds another of the same length. It is read as one block, but other tools "
+            "end it early. Make the outer fence longer."
+        )
+        yield Finding("nested_fence", message, row + 1, severity="note")
+    if gain := unit_advice.gain_from_auto(plan):
+        message = (
+            f"Many tasks are small parts of one parent. With `unit: auto` or `--unit auto`, "
+            f"the {gain[0]} open tasks would run as {gain[1]}."
+        )
+        yield Finding("small_tasks", message, 1, severity="note")
+
+
 def lint(
     plan: Plan, selector: str | None, *, has_project_checks: bool, count_tokens: Callable[[str], int]
 ) -> list[Finding]:
     """Findings in line order. Sizes and checks are judged for open tasks only."""
     tasks = plan.select(selector)
-    findings = list(_dependencies(plan, tasks))
+    findings = [*_dependencies(plan, tasks), *_advice(plan)]
     findings += [finding for check in plan.checks for finding in _doubts(plan, check, None)]
     chosen = None if selector is None else plan.epic_id(selector)
     for entry in plan.passed_over:
@@ -125,9 +140,9 @@ def lint(
                 f"Task {task.id} leaves a test failing, so it runs with task {task.runs_with}, as one unit."
             )
             findings.append(Finding("joined", message, task.line, task.id, "note"))
-        if task.state == "open":
+        if task.state == "open" and not task.for_person:
             findings += [finding for check in task.checks for finding in _doubts(plan, check, task)]
-            for kind, why in _size(task, count_tokens):
+            for kind, why in _size(task, len(node.parts), count_tokens):
                 findings.append(Finding(kind, f"Too big: {why}. Split it.", task.line, task.id))
             findings += _verification(plan, task, has_project_checks=has_project_checks)
     return sorted(findings, key=lambda finding: finding.line)

@@ -38,6 +38,10 @@ def is_optional(*texts: str) -> bool:
     return any(map(_OPTIONAL.match, texts))
 
 
+def _is_caption(text: str) -> bool:
+    return text.endswith(":") or (text.startswith("**") and text.endswith("**") and text.count("**") == 2)
+
+
 def _box(row: int, line: str, start: int, heading: Heading | None) -> Node | None:
     match = _BOX.match(line, start)
     if match is None:
@@ -60,6 +64,7 @@ class _Walk:
         self.stack: list[_Item] = []
         self.root: Node | None = None  # the box that unindented text would be the body of
         self.in_body = False
+        self.caption = ""
 
     def run(self) -> list[Node]:
         row = 0
@@ -86,7 +91,7 @@ class _Walk:
 
     def _break(self) -> None:
         self.stack.clear()
-        self.root, self.in_body = None, False
+        self.root, self.in_body, self.caption = None, False, ""
 
     def _owner(self) -> Node | None:
         for item in reversed(self.stack):
@@ -124,6 +129,7 @@ class _Walk:
         self.stack.append(_Item(indent, node, text))
 
     def _place(self, node: Node) -> None:
+        node.caption = self.caption
         for item in reversed(self.stack):
             if item.node is not None:
                 node.parent = item.node
@@ -140,8 +146,7 @@ class _Walk:
         if self.root is None or self.root.rows[-1] <= self.root.last_indented:
             return
         rows = self.root.rows
-        text = self.lines[rows[-1]].strip()
-        if text.endswith(":") or (text.startswith("**") and text.endswith("**") and text.count("**") == 2):
+        if _is_caption(self.lines[rows[-1]].strip()):
             rows.pop()
             if not self.lines[rows[-1]].strip():
                 rows.pop()
@@ -156,6 +161,8 @@ class _Walk:
         if not wraps or row - 1 in self.outline.hidden:
             while self.stack and indent <= self.stack[-1].indent:
                 self.stack.pop()
+        if not indent and (not self.stack or _is_caption(line.strip())):
+            self.caption = line.strip() if _is_caption(line.strip()) else ""
         self.in_body = self.in_body or not self.stack
         self._give(row, end)
 

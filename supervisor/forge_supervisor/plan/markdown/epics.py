@@ -43,7 +43,9 @@ class EpicIndex:
     def epic_of(self, node: Node) -> str | None:
         if node.heading in self.under:
             return self.under[node.heading]
-        named = next((each for each in reversed([node, *node.ancestors()]) if each.id), None)
+        named = next(
+            (each for each in reversed([node, *node.ancestors()]) if each.id and each.kind != "section"), None
+        )
         if named is None or named.id is None:
             return None
         forge_style = self.state is not None or named.text.lstrip("*_").startswith("Task ")

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from forge_supervisor.errors import PlanError
 from forge_supervisor.plan import ids
-from forge_supervisor.plan.markdown import boxes, units
+from forge_supervisor.plan.markdown import asides, boxes
+from forge_supervisor.plan.markdown.headings import Headings
 from forge_supervisor.plan.nodes import Node
 from forge_supervisor.plan.source import MAX_BYTES, Source
 from forge_supervisor.plan.syntax import fields, sections
@@ -85,13 +86,13 @@ def scan_past_stray_fences(source: Source) -> tuple[Outline, list[str]]:
 def _parse_task_file(raw: bytes, path: Path) -> TaskFile:
     outline, warnings = scan_past_stray_fences(Source(raw, path))
     refuse_conflicts(outline.source, outline.hidden)
-    owners = units.task_headings(outline)
+    owners = Headings(outline).owners
     tasks: dict[str, Node] = {}
     for node in dict.fromkeys(owners.values()):
         node.fields = fields.read(outline, node.rows[1:])
         if tasks.setdefault(node.id or "", node) is not node:
             warnings.append(f"{path}, line {node.row + 1}: a second section for task {node.id} is ignored")
-    criteria = units.criteria_headings(outline)
+    criteria = asides.criteria(outline)
     checklist = [
         box.text for box in boxes.find(outline) if box.heading in criteria and box.heading not in owners
     ]

@@ -33,6 +33,17 @@ def child_margin(outline: Outline, node: Node) -> str:
     return item[1] + " " * min(item.end() - item.end(1), 4)
 
 
+def find_notes(lines: list[str], rows: list[int]) -> range:
+    """Our notes are always all four lines together, which tells them from a task's own `Files:` field."""
+    for row in reversed(rows[len(NOTE_LABELS) :]):
+        if "- Session: " in lines[row]:
+            notes = range(row + 1 - len(NOTE_LABELS), row + 1)
+            pairs = zip(notes, NOTE_LABELS, strict=True)
+            if all(lines[at].lstrip(" \t>").startswith(f"- {label}: ") for at, label in pairs):
+                return notes
+    return range(0)
+
+
 def _note(draft: Draft, outline: Outline, node: Node, record: Record) -> None:
     if not (record.files or record.tests or record.tokens or record.sessions):
         return
@@ -62,7 +73,7 @@ def _end_of(draft: Draft, outline: Outline, heading: Heading) -> int:
 
 
 def _extent(node: Node) -> range:
-    return range(node.row, max(each.rows[-1] for each in node.walk()) + 1)
+    return range(node.row, max(each.rows[-1] for part in node.walk() for each in (part, *part.parts)) + 1)
 
 
 def _shelve(draft: Draft, plan: Plan, node: Node) -> None:

@@ -9,6 +9,7 @@ from forge_supervisor.errors import PlanError
 from forge_supervisor.plan import ids
 from forge_supervisor.plan.markdown import folders
 from forge_supervisor.plan.model import Plan
+from forge_supervisor.plan.nodes import Node
 from forge_supervisor.plan.source import Source
 from forge_supervisor.plan.syntax import sections
 from forge_supervisor.plan.syntax.outline import Heading, Outline
@@ -86,13 +87,17 @@ def _bookkeeping(outline: Outline) -> Iterable[int]:
         yield from range(heading.body, heading.own_end)
 
 
+def _with_kin(leaf: Node) -> list[Node]:
+    return [each for node in (leaf, *leaf.parts, *leaf.ancestors()) for each in (node, node.detail) if each]
+
+
 def around(plan: Plan, task: Task) -> list[Document]:
     """The plan, then the task file of the task's epic, without any task's text. A JSON plan has no prose."""
     nodes = plan.layout.nodes.values()
     if any(node.kind == "record" for node in nodes):
         return []
     outline = plan.layout.outline
-    task_rows = sorted({row for leaf in nodes for node in (leaf, *leaf.ancestors()) for row in node.rows})
+    task_rows = sorted({row for leaf in nodes for node in _with_kin(leaf) for row in node.rows})
     own = _document(outline, [*task_rows, *_other_work(outline, task_rows, task), *_bookkeeping(outline)])
     documents = [own]
     epic = plan.epics.get(task.epic or "")

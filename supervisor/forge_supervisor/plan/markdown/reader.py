@@ -1,19 +1,21 @@
 """Reading a markdown plan: joins the units to their fields, parents, epics and TASKS.md sections."""
 
 import re
+import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from types import MappingProxyType
 from typing import TypeVar
 
-from forge_supervisor.errors import PlanError
-from forge_supervisor.plan import identity, ids
+from forge_supervisor.errors import NoTasksError, PlanError
+from forge_supervisor.plan import identity, ids, red_steps
 from forge_supervisor.plan.choices import Choices
-from forge_supervisor.plan.markdown import folders, units
+from forge_supervisor.plan.markdown import folders, forms, progress, units, wholes
 from forge_supervisor.plan.markdown.epics import EpicIndex
+from forge_supervisor.plan.markdown.trackers import titles_disagree
 from forge_supervisor.plan.model import Plan
-from forge_supervisor.plan.nodes import NOTE_LABELS, Layout, Node
+from forge_supervisor.plan.nodes import Layout, Node
 from forge_supervisor.plan.source import Source
 from forge_supervisor.plan.syntax import fields, sections
 from forge_supervisor.plan.syntax.fields import Fields
@@ -24,7 +26,6 @@ T = TypeVar("T")
 
 _PARALLEL = re.compile(r"((?:\[[^\]]{1,20}\] *+){0,5}?)\[P\](?!\() *+")
 _ANY_MARK = re.compile(r" ?\[[ xX~-]\]")
-_FILLER = frozenset(["a", "an", "the", "and", "for", "to", "of", "in", "with", "add", "create", "implement"])
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,23 +45,11 @@ def _first(values: Iterable[T | None]) -> T | None:
     return None
 
 
-def _titles_disagree(ours: str, theirs: str) -> bool:
-    """People shorten titles and append remarks, so only titles that share few words disagree."""
-    one, other = (
-        {word[:5] for word in re.findall(r"\w+", t.lower()) if word not in _FILLER} for t in (ours, theirs)
-    )
-    return 2 * len(one & other) <= min(len(one), len(other)) > 0
-
-
-def _find_notes(lines: list[str], rows: list[int]) -> range:
-    """Our notes are always all four lines together, which tells them from a task's own `Files:` field."""
-    for row in reversed(rows[len(NOTE_LABELS) :]):
-        if "- Session: " in lines[row]:
-            notes = range(row + 1 - len(NOTE_LABELS), row + 1)
-            pairs = zip(notes, NOTE_LABELS, strict=True)
-            if all(lines[at].lstrip(" \t>").startswith(f"- {label}: ") for at, label in pairs):
-                return notes
-    return range(0)
+def _amount(node: Node, stated: list[int | None]) -> int | None:
+    """A parent that is taken whole and states none has the sum of its parts'."""
+    if node.parts and stated[0] is None:
+        return sum(filter(None, stated)) or None
+    return _first(stated)
 
 
 class _Reader:
@@ -81,36 +70,52 @@ class _Reader:
                     self.last_leaf[parent] = leaf
 
     def _unmarked(self, node: Node, rows: list[int]) -> str:
-        marks = {each.row: each.mark for each in (node, *node.steps)}
-        words: list[str] = []
-        for row in rows:
-            line, mark = self.lines[row], marks.get(row)
-            words += (line[: mark.start] + line[mark.end :] if mark else line).split()
-        return " ".join(words)
+        lines = {row: self.lines[row] for row in rows}
+        marks = [mark for each in (node, *node.steps) for mark in each.marks if mark.text]
+        for mark in sorted(marks, key=lambda mark: -mark.start):
+            if line := lines.get(mark.row):
+                lines[mark.row] = line[: mark.start] + line[mark.end :]
+        return " ".join(" ".join(lines.values()).split())
+
+    def _block(self, node: Node) -> str:
+        """A row is shown under its table's header, and a parent that is taken whole above its parts."""
+        shown = [each for part in (node, *node.parts) for each in (part, part.detail) if each]
+        rows = dict.fromkeys(row for each in shown for row in each.rows)
+        return self.outline.source.text([*node.header, *rows])
+
+    def _part(self, part: Node) -> tuple[Fields, ...]:
+        """A check that expects a test to fail cannot hold once the whole is done."""
+        said = self.text(part).said
+        if red_steps.is_red(part.title):
+            return tuple(replace(each, checks=red_steps.lasting(each.checks)) for each in said)
+        return said
 
     def text(self, node: Node) -> _Text:
         if node in self.texts:
             return self.texts[node]
-        rows = node.rows
-        if self.index.state is not None:
-            node.notes = _find_notes(self.lines, rows)
-            rows = [row for row in rows if row not in node.notes]
+        rows = [row for row in node.rows if row not in node.notes] if node.notes else node.rows
         if len(rows) > 1:
             fields.read(self.outline, rows[1:], node.fields)
         if "Verify:" in node.text:
             node.fields.checks[:0] = fields.checks_in_title(node.text)
         section, said = "", [node.fields]
-        if joined := self.index.section(node):
+        if node.detail is not None:
+            said += self.text(node.detail).said
+        if node.kind != "section" and (joined := self.index.section(node)):
             file, other = joined
             section = file.outline.source.text(other.rows)
             said.append(other.fields)
-            if _titles_disagree(node.title, other.title):
+            if titles_disagree(node.title, other.title):
                 node.disagreement = (
                     f'title of task {node.id} is "{node.title}" here '
                     f'but "{other.title}" in {file.path}, line {other.row + 1}'
                 )
                 self.warnings.append(f"line {node.row + 1}: the {node.disagreement}")
-        text = _Text(self.outline.source.text(node.rows), self._unmarked(node, rows), section, tuple(said))
+        said += [each for part in node.parts for each in self._part(part)]
+        parts = [self.text(part) for part in node.parts]
+        unmarked = " ".join([self._unmarked(node, rows), *(part.unmarked for part in parts)])
+        section = "\n\n".join(filter(None, [section, *(part.section for part in parts)]))
+        text = _Text(self._block(node), unmarked, section, tuple(said))
         self.texts[node] = text
         return text
 
@@ -125,7 +130,21 @@ class _Reader:
             parts.append(line)
         return " ".join(parts).strip() or node.id or ""
 
-    def task(self, node: Node, who: identity.Identity) -> Task:
+    def _depends(self, node: Node, leading: list[Fields], previous: str) -> tuple[str, ...] | None:
+        stated = [f.depends for f in leading if f.depends is not None]
+        names = tuple(dict.fromkeys(name for names in stated for name in names))
+        if not node.parts:
+            return names if stated else None
+        inside = {node.id, *node.aliases}
+        outside = tuple(name for name in names if name.removeprefix("#") not in inside)
+        if any(
+            self.text(each).said[0].depends is not None for each in (node, node.parts[0], *node.ancestors())
+        ):
+            return outside
+        # Its first part waits its turn in the file, whatever else the later ones wait for.
+        return tuple(dict.fromkeys(filter(None, (previous, *outside)))) if outside else None
+
+    def task(self, node: Node, who: identity.Identity, previous: str) -> Task:
         own = self.text(node)
         gating, leading, family = list(own.said), list(own.said), list(own.said)
         section, parents = own.section, list(node.labels)
@@ -136,7 +155,6 @@ class _Reader:
             family += text.said
             section = section or text.section
             parents[:0] = [*parent.labels, text.block]
-        stated = [f.depends for f in leading if f.depends is not None]
         title = self._title(node)
         if tag := _PARALLEL.match(title):
             title = tag[1] + title[tag.end() :]
@@ -147,18 +165,18 @@ class _Reader:
             state=node.state,
             line=node.row + 1,
             block=own.block,
-            parents=tuple(parents),
+            parents=tuple(filter(None, parents)),
             section=section,
             checks=tuple(dict.fromkeys([check for f in gating for check in f.checks])),
             targets=tuple(dict.fromkeys([path for f in own.said for path in f.targets])),
-            mentions=tuple(fields.paths(title)),
+            mentions=tuple(fields.paths(" ".join([title, *(part.title for part in node.parts)]))),
             acceptance=tuple([text for f in gating for text in f.acceptance]),
-            depends=tuple(dict.fromkeys(name for names in stated for name in names)) if stated else None,
+            depends=self._depends(node, leading, previous),
             parallel=tag is not None or node.text.startswith("[P] "),
             heading_line=node.heading.row + 1 if node.heading else 0,
-            budget=_first([f.budget for f in own.said]),
-            estimate=_first([f.estimate for f in own.said]),
-            minutes=_first([f.minutes for f in own.said]),
+            budget=_amount(node, [f.budget for f in own.said]),
+            estimate=_amount(node, [f.estimate for f in own.said]),
+            minutes=_amount(node, [f.minutes for f in own.said]),
             agent=_first([f.agent for f in family]),
             model=_first([f.model for f in family]),
             fingerprint=ids.digest(own.unmarked, " ".join(_ANY_MARK.sub("", section).split())),
@@ -166,6 +184,17 @@ class _Reader:
             twins=who.twins,
             landmarks=who.landmarks,
         )
+
+
+def _no_tasks(source: Source, found: units.Units, read_as: forms.Form | None) -> PlanError:
+    if read_as is not None:
+        return forms.nothing_there(source.path, read_as)
+    hint = "".join(f" Line {each.line} was passed over: {each.reason}." for each in found.passed_over[:1])
+    return NoTasksError(
+        f"{source.path} holds no task: nothing in it is marked as open or done.{hint}",
+        f"Have a plan written from it with `forge-supervisor plan --from {shlex.quote(str(source.path))}`, "
+        "or write each task as a line like `- [ ] Add a login page`.",
+    )
 
 
 def read(raw: bytes, source: Source, root: Path, choices: Choices) -> Plan:
@@ -176,16 +205,18 @@ def read(raw: bytes, source: Source, root: Path, choices: Choices) -> Plan:
         refuse_conflicts(source, {})
         raise
     refuse_conflicts(source, outline.hidden)
-    found = units.find(outline, optional=choices.optional)
+    read_as = forms.named(source.path, choices.read_as)
+    found = units.find(outline, read_as, optional=choices.optional)
     if not found.leaves:
-        hint = "".join(f" Line {each.line} was passed over: {each.reason}." for each in found.passed_over[:1])
-        raise PlanError(
-            f"{source.path} holds no task.{hint}",
-            "Write each task as a line like `- [ ] Add a login page`, or as a `### Task 1: ...` heading.",
-        )
+        raise _no_tasks(source, found, read_as)
     index = EpicIndex(outline, root)
+    if index.state is not None:
+        for node in {each for leaf in found.leaves for each in (leaf, *leaf.ancestors())}:
+            node.notes = progress.find_notes(source.lines, node.rows)
+    found.leaves = wholes.gather(found.leaves, choices.unit, source.lines)
     reader = _Reader(outline, index, found)
-    tasks = tuple(map(reader.task, found.leaves, identity.assign(found.leaves, found.warnings)))
+    identities = identity.assign(found.leaves, found.warnings)
+    tasks = tuple(map(reader.task, found.leaves, identities, ["", *(who.id for who in identities)]))
     epics = index.epics(tasks, found.criteria)
     files = [file for file in index.files.values() if file is not None]
     return Plan(
@@ -195,6 +226,7 @@ def read(raw: bytes, source: Source, root: Path, choices: Choices) -> Plan:
         tasks=tasks,
         layout=Layout(outline, {t.id: node for t, node in zip(tasks, found.leaves, strict=True)}),
         choices=choices,
+        ambiguity=found.ambiguity,
         epics=MappingProxyType(epics),
         intro=sections.intro(outline),
         patterns=sections.patterns(outline),

@@ -1,17 +1,12 @@
-"""Which boxes and headings are tasks, and what state each is in."""
+"""Which boxes, headings and rows are tasks, what state each is in, and the order in which they stand."""
 
-import re
 from dataclasses import dataclass, field
 
-from forge_supervisor.plan import ids
-from forge_supervisor.plan.markdown import boxes
+from forge_supervisor.plan.markdown import asides, choosing, forms, states, tree, wholes
+from forge_supervisor.plan.markdown.survey import Survey
 from forge_supervisor.plan.model import PassedOver
-from forge_supervisor.plan.nodes import Mark, Node
+from forge_supervisor.plan.nodes import Node
 from forge_supervisor.plan.syntax.outline import Heading, Outline, looks_like_task
-
-_CRITERIA = ("checklist", "criteria", "requirements", "definition of done")
-_TRAILING_MARK = re.compile(r" ?\[[ xX~-]\](?=[*_]{0,2}(?: ++#++)?\s*+$)")
-_LEADING_MARK = re.compile(r" {0,3}#++( \[[ xX~-]\])")
 
 
 @dataclass
@@ -20,65 +15,12 @@ class Units:
     criteria: list[Node] = field(default_factory=list)
     passed_over: list[PassedOver] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    ambiguity: str = ""
 
-    def pass_over(self, node: Node, reason: str) -> None:
-        self.passed_over.append(PassedOver(node.row + 1, node.text, reason, node.mark.odd))
-
-
-def _heading_node(outline: Outline, heading: Heading) -> Node | None:
-    line = outline.source.lines[heading.row]
-    text = heading.text
-    if match := _TRAILING_MARK.search(line):
-        mark = Mark(heading.row, match.start(), match[0], " [x]" if match[0][0] == " " else "[x]", "")
-        text = _TRAILING_MARK.sub("", text)
-    elif match := _LEADING_MARK.match(line):
-        mark = Mark(heading.row, match.start(1), match[1], " [x]", "")
-    else:
-        mark = Mark(heading.row, line.find(text) + len(text), "", " [x]", "")
-    named = ids.split_heading(boxes.without_comments(text))
-    if named is None:
-        return None
-    node = Node("heading", heading.row, mark, text, *named, heading=heading.parent)
-    node.optional = boxes.is_optional(node.title)
-    return node
-
-
-def task_headings(outline: Outline) -> dict[Heading, Node]:
-    """For each heading that is a `Task <id>:` or lies beneath one, that task, with its rows filled in."""
-    owners: dict[Heading, Node] = {}
-    for heading in outline.headings.values():
-        outer = owners.get(heading.parent) if heading.parent else None
-        node = _heading_node(outline, heading)
-        if node is not None and outer is not None:
-            node.parent = outer
-            outer.children.append(node)
-        if owner := node or outer:
-            owners[heading] = owner
-            owner.rows.extend(range(heading.row, heading.own_end))
-    for node in set(owners.values()):
-        node.last_indented = outline.last_filled(node.row, node.rows[-1] + 1)
-        node.rows = [row for row in node.rows if row <= node.last_indented]
-    return owners
-
-
-def criteria_headings(outline: Outline) -> dict[Heading, Heading]:
-    """For each heading whose boxes are criteria, the heading that says so. The file's title never does."""
-    found: dict[Heading, Heading] = {}
-    for index, heading in enumerate(outline.headings.values()):
-        if heading.name.endswith(_CRITERIA) and (index > 0 or heading.level > 1):
-            found[heading] = heading
-        elif heading.parent is not None and heading.parent in found and not ids.epic_of_heading(heading.text):
-            found[heading] = found[heading.parent]
-    return found
-
-
-def _settle(node: Node, *, optional: bool) -> None:
-    """Parents must be settled first. A parent's tick does not speak for an optional child."""
-    outer = node.parent.state if node.parent else "open"
-    if node.mark.done or (outer == "done" and not node.optional):
-        node.state = "done"
-    elif outer == "skipped" or (node.optional and not optional):
-        node.state = "skipped"
+    def pass_over(self, node: Node, reason: str, *, odd: bool = False) -> None:
+        self.passed_over.append(PassedOver(node.row + 1, node.text, reason, odd))
+        if odd:
+            self.warnings.append(f"line {node.row + 1}: not run, because {reason}")
 
 
 def _box_tasks(units: Units, found: list[Node]) -> None:
@@ -95,61 +37,112 @@ def _box_tasks(units: Units, found: list[Node]) -> None:
             units.pass_over(node, "only its children are run, and none of them is open")
 
 
-def _heading_tasks(units: Units, headings: list[Node], *, optional: bool) -> None:
-    keeps_boxes = bool(units.leaves)
-    for node in headings:
-        _settle(node, optional=optional)
-        steps = [step for step in node.steps if not step.mark.odd]
-        if node.children and node.steps:
-            # It has work of its own, so it is a task beside those beneath it and not their parent.
-            for child in node.children:
-                child.parent, child.labels = None, (node.text,)
-            node.children = []
-        if node.children:
+def _heading_tasks(units: Units, found: tree.Tree) -> None:
+    for node in found.headings:
+        if node.children or node.kind == "section":
             continue
-        if steps:
-            if not any(step.state == "open" for step in steps):
-                node.state = "done"
-            units.leaves.append(node)
-        elif node.steps:
+        if node in found.bare:
+            units.pass_over(node, "a log entry or a note: it has no box, and this file's tasks have")
+        elif node.steps and all(step.mark.odd for step in node.steps):
             units.pass_over(node, "none of its steps has a mark that is open or done")
-        elif keeps_boxes:
-            units.pass_over(node, "a log entry: it has no box, and this file keeps its tasks as boxes")
         else:
             units.leaves.append(node)
 
 
-def find(outline: Outline, *, optional: bool) -> Units:
-    units = Units()
-    owners = task_headings(outline)
-    criteria = criteria_headings(outline)
-    loose: list[Node] = []
-    for node in boxes.find(outline):
-        _settle(node, optional=optional)
+def _mark_optional(survey: Survey, found: tree.Tree, rows: list[Node]) -> None:
+    """Children are left as they are: they follow their parent."""
+    for node in (*found.boxes, *found.headings, *rows):
+        heading = node.heading
+        if node.kind == "heading" and not survey.headings.is_task(own := survey.outline.headings[node.row]):
+            heading = own
+        if node.parent is None or node.parent.kind != "box":
+            node.optional |= heading in survey.for_later or asides.is_for_later(node.caption)
+
+
+def _why_skipped(survey: Survey, node: Node) -> str:
+    for each in (node, *node.ancestors()):
+        for mark in each.marks:
+            if mark.withholds:
+                return f'its status is "{mark.text.strip(" *()[]—–-")}"'
+    under = survey.for_later.get(node.heading) if node.heading else None
+    where = f', being under "{under.text}"' if under else ""
+    return f"optional{where}, and optional tasks were not asked for"
+
+
+def _why_aside(survey: Survey, heading: Heading) -> str:
+    if heading in survey.criteria:
+        return f'a criterion under "{survey.criteria[heading].text}", not a task'
+    return f'it is under "{survey.background[heading].text}", which holds no tasks'
+
+
+def _in_order(survey: Survey, leaves: list[Node]) -> list[Node]:
+    """File order. A tracked task stands where its heading does, and a line that has none follows its neighbour."""
+    places: dict[Node, float] = {}
+    if any(leaf.kind == "heading" or any(p.kind == "heading" for p in leaf.ancestors()) for leaf in leaves):
+        tracked = {line: target for line, target in survey.joined.items() if target.kind != "box"}
+        ends: dict[Heading | None, float] = {}
+        for line in sorted({*leaves, *tracked}, key=lambda node: node.row):
+            if line in tracked:
+                places[line] = tracked[line].row
+                ends[line.heading] = survey.outline.headings[tracked[line].row].end - 0.5
+            elif line.heading in ends and line.kind != "heading":
+                places[line] = ends[line.heading]
+
+    return sorted(leaves, key=lambda leaf: places.get(leaf, leaf.row))
+
+
+def _report(units: Units, survey: Survey, chosen: choosing.Chosen) -> None:
+    for node in survey.boxes:
         if node.mark.odd:
             reason = f"its mark [{node.mark.text}] is neither open ([ ], [-], [~]) nor done ([x])"
-            units.pass_over(node, reason)
-            units.warnings.append(f"line {node.row + 1}: not run, because {reason}")
-        if node.heading is not None and node.heading in owners:
-            owners[node.heading].steps.append(node)
-        elif node.heading in criteria:
-            units.criteria.append(node)
-        else:
-            loose.append(node)
-    _box_tasks(units, loose)
-    _heading_tasks(units, list(dict.fromkeys(owners.values())), optional=optional)
-    if not units.leaves:
-        _box_tasks(units, units.criteria)
-        units.criteria = []
-    for node in units.criteria:
-        if node.heading is not None and not node.mark.odd:
-            units.pass_over(node, f'a criterion under "{criteria[node.heading].text}", not a task')
-    units.leaves.sort(key=lambda node: node.row)
+            units.pass_over(node, reason, odd=True)
+    unknown = {row for table in survey.tables for row in table.unknown}
     for node in units.leaves:
-        if node.state == "skipped":
-            units.pass_over(node, "optional, and optional tasks were not asked for")
-    for row, place in outline.hidden.items():
-        if looks_like_task(line := outline.source.lines[row]):
+        if node.state == "skipped" and node in unknown:
+            units.pass_over(node, f"{_why_skipped(survey, node)}, which is neither open nor done", odd=True)
+        elif node.state == "skipped":
+            units.pass_over(node, _why_skipped(survey, node))
+        elif doubt := states.disagreement(node):
+            units.warnings.append(f"line {node.row + 1}: {doubt}")
+    for node in chosen.left_out:
+        what = "its table was" if node.kind == "row" else "it was"
+        units.pass_over(
+            node, f"{what} not read as tasks, since this file's are its {forms.noun(chosen.form)}"
+        )
+    for row, place in survey.outline.hidden.items():
+        if looks_like_task(line := survey.outline.source.lines[row]):
             units.passed_over.append(PassedOver(row + 1, line.strip(), f"it is inside {place}"))
     units.passed_over.sort(key=lambda entry: entry.line)
+
+
+def find(outline: Outline, read_as: forms.Form | None, *, optional: bool) -> Units:
+    units = Units()
+    survey = Survey(outline, boxes_only=read_as == "boxes")
+    chosen = choosing.choose(survey, read_as)
+    found = tree.build(survey, chosen, boxes_are_steps=chosen.form != "boxes")
+    _mark_optional(survey, found, chosen.rows)
+    states.settle([*survey.boxes, *found.headings, *chosen.rows], optional=optional)
+    aside = [box for box in found.boxes if survey.is_aside(box)]
+    named = set(survey.joined.values())
+    for box in found.boxes:
+        if survey.is_aside(box):
+            continue
+        if chosen.form == "boxes" or box in named:
+            _box_tasks(units, [box])
+        elif not box.mark.odd:
+            units.pass_over(box, f"this file's tasks are its {forms.noun(chosen.form)}")
+    _heading_tasks(units, found)
+    units.leaves += chosen.rows
+    if not units.leaves and read_as in (None, "boxes"):
+        _box_tasks(units, aside)
+        aside = []
+    for box in aside:
+        if box.heading is not None and not box.mark.odd:
+            units.pass_over(box, _why_aside(survey, box.heading))
+    units.criteria = [box for box in aside if box.heading in survey.criteria]
+    in_order = _in_order(survey, units.leaves)
+    units.leaves = [task for leaf in in_order for task in wholes.without_steps_for_person(leaf)]
+    _report(units, survey, chosen)
+    if read_as is None:
+        units.ambiguity = forms.ambiguity(chosen.form, chosen.counts) or states.ambiguity(found.headings)
     return units

@@ -153,6 +153,12 @@ def _take(fields: Fields, kind: str, value: str) -> None:
                 setattr(fields, kind, name)
 
 
+def take_column(fields: Fields, name: str, value: str) -> None:
+    """A table's cell is a field whose label is the name of its column."""
+    kind = _kind(name.strip("*_ "))
+    _take(fields, "depends" if name.lower() in ("deps", "needs") else kind or "", value)
+
+
 def read(outline: Outline, rows: Sequence[int], fields: Fields | None = None) -> Fields:
     """A label covers its own value, and the list and the code blocks that follow it."""
     fields = fields or Fields()

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING
 
 from forge_supervisor.errors import PlanError
 from forge_supervisor.plan.source import Source
+from forge_supervisor.plan.syntax import nested_fences
+from forge_supervisor.plan.syntax.nested_fences import FENCE
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -24,7 +26,6 @@ CODE_SPAN = re.compile(r"``(?!`)(.{1,2000}?)``|`([^`]++)`")
 _LOOKS_LIKE_TASK = re.compile(
     r"[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)])[ \t]++\[[ xX~-]\]|#{1,6} ++Task ++[^\s:]++:)"
 )
-_FENCE = re.compile(r"[ \t>]*+(`{3,}+|~{3,}+)[ \t]*+([^`]*+)$")
 _HEADING = re.compile(r"(#{1,6})(?:[ \t]|$)")
 _INDENTED_HEADING = re.compile(r" {1,3}#")
 _UNDERLINE = re.compile(r" {0,3}[-=]++[ \t]*+$")
@@ -57,10 +58,14 @@ class Heading:
     """The row of the next heading that is not beneath this one."""
     parent: "Heading | None" = None
     name: str = field(init=False)
-    """The words alone, in lower case: no emphasis, emoji, numbering or remarks in brackets."""
 
     def __post_init__(self) -> None:
-        self.name = " ".join(_WORD.findall(_REMARK.sub("", self.text[:300]).lower()))
+        self.name = name_of(self.text)
+
+
+def name_of(text: str) -> str:
+    """The words alone, in lower case: no emphasis, emoji, numbering or remarks in brackets."""
+    return " ".join(_WORD.findall(_REMARK.sub("", text[:300]).lower()))
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +82,8 @@ class Outline:
     fences: dict[int, Fence] = field(default_factory=dict)
     hidden: dict[int, str] = field(default_factory=dict)
     """Row -> what hides it: "code", "a comment" or "front matter"."""
+    nested_fences: list[int] = field(default_factory=list)
+    """The rows of the fences that hold another of the same length."""
 
     def hide(self, start: int, end: int, reason: str) -> None:
         self.hidden.update(dict.fromkeys(range(start, end), reason))
@@ -153,13 +160,13 @@ def _first_task(lines: list[str], start: int, end: int) -> int | None:
 
 def _add_fence(outline: Outline, start: int, end: int, marker: str, info: str) -> None:
     lines = outline.source.lines
-    language = (info.lower().split() or [""])[0]
-    last = _FENCE.match(lines[end - 1]) if end - 1 > start else None
+    language = nested_fences.language(info)
+    last = FENCE.match(lines[end - 1]) if end - 1 > start else None
     closed = last is not None and last[1].startswith(marker) and not last[2].strip()
     suspect = start if closed else end
-    if closed and language not in ("markdown", "md"):
+    if closed and language not in nested_fences.MARKDOWN:
         # A fence left open is "closed" by the end of the next code block, whose opening line gives it away.
-        inner = ((row, _FENCE.match(lines[row])) for row in range(start + 1, end - 1))
+        inner = ((row, FENCE.match(lines[row])) for row in range(start + 1, end - 1))
         suspect = next((row for row, m in inner if m and m[1].startswith(marker) and m[2].strip()), start)
     if (hidden := _first_task(lines, start + 1, suspect)) is not None:
         fix = f"Add the closing {marker}, or use a longer fence around an example that holds one."
@@ -190,7 +197,7 @@ def _add_loose_blocks(outline: Outline, rows: list[int]) -> None:
         line = lines[row]
         if row in outline.hidden:
             fence = comment = None
-        elif match := _FENCE.match(line):
+        elif match := FENCE.match(line):
             if fence is None:
                 fence = (row, match)
             elif match[1].startswith(fence[1][1]):
@@ -241,6 +248,8 @@ def scan(source: Source, *, ignoring: frozenset[int] = frozenset()) -> Outline:
     lines = source.lines
     start = _front_matter_end(lines)
     outline.hide(0, start, "front matter")
+    nested = nested_fences.find(lines, start, looks_like_task)
+    ignoring = ignoring.union(*nested.values())
     rows = [row for row in _rows_that_matter(lines, start) if row not in ignoring]
     whole = [lines[row] for row in rows]
     headings = {
@@ -265,6 +274,7 @@ def scan(source: Source, *, ignoring: frozenset[int] = frozenset()) -> Outline:
             if not boxed:
                 headings[first] = Heading(first, int(token.tag[1]), _heading_text(lines[first]), end)
     _add_loose_blocks(outline, rows)
+    outline.nested_fences = [row for row in nested if row in outline.fences]
     _link_headings(outline, [headings[row] for row in sorted(headings)])
     return outline
 

@@ -19,6 +19,7 @@ VALIDATION = re.compile(r"validation commands?")
 _INTRO = re.compile(
     r"overview|introduction|context|summary|goals?|story|acceptance criteria|background|objectives?|purpose"
 )
+_BAR = re.compile(r"(?<!\\)\|")
 _COLUMNS = ("epic", "name", "budget", "used", "remaining", "status")
 
 
@@ -118,12 +119,14 @@ class BudgetRow:
         return self.cells[column].text if column in self.cells else ""
 
 
-def _cells(line: str) -> list[Cell]:
-    cells, start = [], 0
-    for part in line.split("|"):
-        cells.append(Cell(start + min(len(part) - len(part.lstrip()), max(len(part) - 1, 0)), part.strip()))
+def cells(line: str) -> list[Cell]:
+    found, start = [], 0
+    for part in _BAR.split(line):
+        found.append(Cell(start + min(len(part) - len(part.lstrip()), max(len(part) - 1, 0)), part.strip()))
         start += len(part) + 1
-    return cells[1:] if line.lstrip().startswith("|") else cells
+    if line.rstrip().endswith("|") and not found[-1].text:
+        found.pop()
+    return found[1:] if line.lstrip(" \t>").startswith("|") else found
 
 
 def budget_table(outline: Outline) -> dict[str, BudgetRow]:
@@ -135,12 +138,12 @@ def budget_table(outline: Outline) -> dict[str, BudgetRow]:
             if columns:
                 break
         elif columns:
-            cells = _cells(line)
-            entry = BudgetRow(row, {name: cells[at] for name, at in columns.items() if at < len(cells)})
+            filled = cells(line)
+            entry = BudgetRow(row, {name: filled[at] for name, at in columns.items() if at < len(filled)})
             if epic := re.match(r"(?i)\W*+(?:epic[\s-]*+)?(\w++(?:\.\w++)*+)", entry.text("epic")):
                 rows.setdefault(ids.normalise_epic(epic[1]), entry)
         elif "budget" in line.lower() and not ITEM.match(line):
-            words = [re.findall(r"[a-z]+", cell.text.lower()) for cell in _cells(line)]
+            words = [re.findall(r"[a-z]+", cell.text.lower()) for cell in cells(line)]
             found = {name: at for at, cell in enumerate(words) for name in _COLUMNS if name in cell[-2:]}
             if "epic" in found and "budget" in found and found["epic"] != found["budget"]:
                 columns = found | {"epic": next(at for at, cell in enumerate(words) if "epic" in cell)}

@@ -1,0 +1,124 @@
+"""Which of a file's boxes, headings and rows make up its plan."""
+
+from dataclasses import dataclass, field
+
+from forge_supervisor.plan.markdown import forms
+from forge_supervisor.plan.markdown.forms import Form
+from forge_supervisor.plan.markdown.survey import TRACKER, Survey
+from forge_supervisor.plan.markdown.tables import PLACE, Table
+from forge_supervisor.plan.nodes import Node
+from forge_supervisor.plan.syntax.outline import Heading
+
+Series = list[Heading]
+
+
+@dataclass
+class Chosen:
+    form: Form = "boxes"
+    series: list[Series] = field(default_factory=list)
+    rows: list[Node] = field(default_factory=list)
+    """Those that are tasks themselves, and do not only track one."""
+    left_out: list[Node] = field(default_factory=list)
+    """The headings and tables of a reading that was not taken."""
+    keeps_boxes: bool = False
+    """Boxes are tasks here, so that a heading with neither box nor status is not."""
+    counts: dict[Form, int] = field(default_factory=dict)
+    """How many tasks each reading has, where there is more than one."""
+
+
+def above(heading: Heading | None) -> list[Heading]:
+    """With itself, innermost first."""
+    return [heading, *above(heading.parent)] if heading else []
+
+
+def _own_rows(survey: Survey, tables: list[Table]) -> list[Node]:
+    return [row for table in tables for row in table.nodes if row not in survey.joined]
+
+
+def _only_tracks(survey: Survey, table: Table) -> bool:
+    return 2 * len(_own_rows(survey, [table])) <= len(table.nodes)
+
+
+def _likeliest(tables: list[Table]) -> list[Table]:
+    return [table for table in tables if table.lists_tasks] or tables
+
+
+def _as_table(survey: Survey, chosen: Chosen, tables: list[Table]) -> None:
+    around = {heading for table in tables for heading in above(table.heading)}
+    named = {survey.joined.get(row) for table in tables for row in table.nodes}
+    nodes = survey.headings.nodes
+    everything, chosen.series = chosen.series, []
+    for series in everything:
+        kept = [heading for heading in series if heading in around or nodes[heading] in named]
+        chosen.series += [kept] if kept else []
+        chosen.left_out += [nodes[heading] for heading in set(series) - set(kept)]
+    chosen.form, chosen.rows = "table", _own_rows(survey, tables)
+
+
+def _weigh_tables(survey: Survey, chosen: Chosen, boxes: list[Node], read_as: Form | None) -> None:
+    tracking = [table for table in survey.tables if _only_tracks(survey, table)]
+    rivals = _likeliest([table for table in survey.tables if table not in tracking])
+    chosen.rows = _own_rows(survey, [table for table in tracking if table.lists_tasks])
+    around = {heading for table in rivals for heading in above(table.heading)}
+    usual: dict[Form, int] = {
+        "boxes": sum(not survey.is_stray(box) for box in boxes),
+        "headings": sum(heading not in around for series in chosen.series for heading in series),
+    }
+    rows = sum(len(table.nodes) for table in rivals)
+    # A table of features or risks is the plan only where nothing else is.
+    in_earnest = any(table.lists_tasks for table in rivals) or not any(usual.values())
+    wins = read_as is None and in_earnest and forms.outnumbers(rows, sum(usual.values()))
+    if read_as == "table" or wins:
+        _as_table(survey, chosen, [*rivals, *tracking])
+        chosen.counts |= {"table": rows, "boxes": len(boxes), "headings": len(chosen.left_out)}
+    elif in_earnest or rows > sum(usual.values()):
+        chosen.counts["table"] = rows
+        chosen.left_out += [table.nodes[0] for table in rivals]
+
+
+def _weigh_headings(survey: Survey, chosen: Chosen, boxes: list[Node], read_as: Form | None) -> None:
+    """A series that holds boxes or is tracked by them is part of their plan. Any other is a rival to it."""
+    headings = survey.headings
+    tasks = {h for series in chosen.series for h in series if headings.is_task(h)}
+    work = {heading for series in chosen.series for heading in series}
+    # Boxes labelled as criteria under a heading that is work are its steps.
+    free = [box for box in boxes if not (survey.is_criterion(box) and work.intersection(above(box.heading)))]
+    holders = {heading for node in (*survey.boxes, *chosen.rows) for heading in above(node.heading)}
+    holders |= {outer for heading in tasks for outer in above(heading.parent) if outer not in tasks}
+    holders |= {heading for heading in work if TRACKER in headings.nodes[heading].statuses}
+    bare = [series for series in chosen.series if holders.isdisjoint(series)]
+
+    def rank(series: Series) -> tuple[bool, bool]:
+        tracked = PLACE in headings.nodes[series[0]].statuses
+        return not tasks.isdisjoint(series), bool(headings.labels[series[0]].number) or tracked
+
+    best = max(map(rank, bare + [s for s in chosen.series if rank(s)[0]]), default=None)
+    rivals = [heading for series in bare if rank(series) == best for heading in series]
+    count = sum(heading not in survey.history for heading in rivals)
+    usual = sum(not survey.is_stray(box) for box in free)
+    marked = any(map(survey.has_status, rivals))
+    wins = not survey.boxes_only and forms.outnumbers(count, usual) and (marked or not usual)
+    if read_as == "headings" or (free and wins):
+        chosen.form = "headings"
+    chosen.keeps_boxes = chosen.form == "boxes" and bool(free) and bool(usual or survey.boxes_only or rivals)
+    if count and free and (marked or wins):
+        chosen.counts |= {"headings": count, "boxes": len(free)}
+    if not free:
+        chosen.form = "headings" if work else "boxes"
+    # `Task` headings stay, since each is reported as a log entry.
+    lost = [s for s in bare if tasks.isdisjoint(s) and (rank(s) != best or chosen.form == "boxes")]
+    dropped = {series[0] for series in lost}
+    chosen.series = [series for series in chosen.series if series[0] not in dropped]
+    chosen.left_out += [headings.nodes[h] for series in lost for h in series if survey.has_status(h)]
+
+
+def choose(survey: Survey, read_as: Form | None) -> Chosen:
+    chosen = Chosen(series=survey.marked_series())
+    if read_as == "headings" and not chosen.series:
+        numbered = [series for series in survey.series if survey.headings.labels[series[0]].number]
+        chosen.series = [series for series in numbered if len(series) == max(map(len, numbered))]
+    boxes = [box for box in survey.loose if not (box.children or box.mark.odd or survey.is_aside(box))]
+    _weigh_tables(survey, chosen, boxes, read_as)
+    if chosen.form != "table":
+        _weigh_headings(survey, chosen, boxes, read_as)
+    return chosen

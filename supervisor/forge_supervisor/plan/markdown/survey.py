@@ -1,0 +1,92 @@
+"""Everything in a file that could be a task, with each tracking line joined to the work that it names."""
+
+from forge_supervisor.plan.markdown import asides, boxes, heading_marks, tables, trackers
+from forge_supervisor.plan.markdown.headings import Headings, is_marked
+from forge_supervisor.plan.nodes import Node
+from forge_supervisor.plan.syntax import sections
+from forge_supervisor.plan.syntax.outline import Heading, Outline, name_of
+
+TRACKER = "tracking list"
+
+
+class Survey:
+    def __init__(self, outline: Outline, *, boxes_only: bool) -> None:
+        self.outline = outline
+        self.headings = Headings(outline)
+        self.criteria = asides.criteria(outline)
+        self.background = asides.background(outline)
+        self.for_later = asides.for_later(outline)
+        self.history = asides.history(outline)
+        self.boxes = boxes.find(outline)
+        self.loose = [box for box in self.boxes if box.heading not in self.headings.owners]
+        """The boxes that are not the steps of a `Task` heading."""
+        # A FORGE progress file has a form of its own, in which tables and headings only report.
+        self.boxes_only = boxes_only or bool(self.loose and sections.state_heading(outline))
+        self.series = self.headings.series(self.history.keys() | self.criteria.keys())
+        self.tables: list[tables.Table] = []
+        self.joined: dict[Node, Node] = {}
+        """A tracking line or a row -> the heading or box that it names."""
+        for series in self.series:
+            heading_marks.follow_habit(self.headings.nodes[heading].statuses for heading in series)
+        if not self.boxes_only:
+            self.tables = [table for table in tables.find(outline) if self._may_hold_tasks(table.heading)]
+            self._join()
+
+    def _may_hold_tasks(self, heading: Heading | None) -> bool:
+        return heading not in self.headings.owners and heading not in self.history
+
+    def is_aside(self, box: Node) -> bool:
+        return box.heading in self.criteria or box.heading in self.background
+
+    def is_criterion(self, box: Node) -> bool:
+        return self.is_aside(box) or asides.is_criteria(name_of(box.caption))
+
+    def is_stray(self, box: Node) -> bool:
+        """It does not show that the file keeps its tasks as boxes."""
+        above = box.heading.text if box.heading and box.heading.level > 1 else ""
+        return self.is_aside(box) or asides.is_sign_off(box.caption) or asides.is_sign_off(above)
+
+    def _join(self) -> None:
+        nodes = self.headings.nodes
+        targets = {
+            nodes[h]: self.headings.labels[h]
+            for series in self.series
+            for h in series
+            if h not in self.history
+        }
+        lines = [box for box in self.loose if not box.mark.odd]
+        self._pair(trackers.pair(lines, targets), TRACKER)
+        # A line whose children describe the work is a task in its own right.
+        for line in [line for line in self.joined if not all(each in self.joined for each in line.walk())]:
+            del self.joined.pop(line).statuses[TRACKER]
+        self.loose = [box for box in self.loose if box not in self.joined]
+        rows = [row for table in self.tables for row in table.nodes if row not in table.unknown]
+        self._pair(trackers.pair(rows, targets), tables.PLACE)
+        if rows := [row for row in rows if row not in self.joined]:
+            named = {box: trackers.label_of(box) for box in self.loose if not self.is_aside(box)}
+            self._pair(trackers.pair(rows, named), tables.PLACE)
+
+    def _pair(self, pairs: dict[Node, Node], place: str) -> None:
+        for line, target in pairs.items():
+            heading = self.outline.headings.get(target.row)
+            if place not in target.statuses and not (heading and heading.row < line.row < heading.end):
+                self.joined[line] = target
+                target.statuses[place] = line.statuses.get(place) or line.mark
+                target.optional |= line.optional
+
+    def marked_series(self) -> list[list[Heading]]:
+        """The series that are work: `Task` headings, and those with a status or a tracking line."""
+        found = []
+        for series in self.series:
+            tasks = [heading for heading in series if self.headings.is_task(heading)]
+            tracked = [h for h in series if self.headings.nodes[h].statuses.keys() & {TRACKER, tables.PLACE}]
+            if self.boxes_only:
+                found.append(tasks)
+            elif tracked and not self.headings.labels[series[0]].number:
+                found.append(tracked)
+            else:
+                found.append(series if self.headings.carries_statuses(series) else tasks)
+        return list(filter(None, found))
+
+    def has_status(self, heading: Heading) -> bool:
+        return is_marked(self.headings.nodes[heading])
