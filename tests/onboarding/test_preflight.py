@@ -1,3 +1,4 @@
+import shlex
 import signal
 import sys
 
@@ -156,6 +157,15 @@ def test_a_task_is_asked_about_once_and_its_answers_reach_only_its_brief(box):
     box.forge("run")
     assert "Asked:\n> Which port for 1?\nThe user said:\n> 5433\n" in box.prompt(4)
     assert "Which" not in box.prompt(5)
+
+
+@pytest.mark.slow
+def test_the_command_that_is_suggested_answers_in_the_plan_that_was_named(box):
+    box.setup(ONE_TASK, CURIOUS, {"more work.md": ONE_TASK})
+    said = box.forge("preflight", "--ask", "--plan", "more work.md").stdout
+    box.forge(*shlex.split(said.partition("Answer with: forge-supervisor")[2].splitlines()[0]))
+    assert "> your answer" in box.json("run", "--dry-run", "--plan", "more work.md")["prompt"]
+    assert "> your answer" not in box.json("run", "--dry-run")["prompt"]
 
 
 @pytest.mark.slow

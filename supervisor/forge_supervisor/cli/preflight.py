@@ -9,7 +9,17 @@ import typer
 from typer import Argument, Option
 
 import forge_supervisor
-from forge_supervisor.cli.app import AsJson, PlanOption, TaskArgument, app, say, show, supervisor
+from forge_supervisor.cli.app import (
+    AsJson,
+    PlanOption,
+    ReadAsOption,
+    TaskArgument,
+    UnitOption,
+    app,
+    say,
+    show,
+    supervisor,
+)
 from forge_supervisor.cli.work import LoopOptions, with_loop_options
 from forge_supervisor.errors import Exit, ForgeError
 
@@ -43,13 +53,22 @@ def preflight(
     if ask:
         asked = asyncio.run(asking.ask_about_night(request, ask_limit, _progress))
         found = outlook.brought_up_to_date(request, found)
-    show(showing.as_data(found, asked), showing.as_text(found, asked), as_json)
+    show(showing.as_data(found, asked), showing.as_text(found, asked, _reading(options)), as_json)
     if asked and asked.exit_code in (Exit.INTERRUPTED, Exit.TERMINATED):
         raise typer.Exit(asked.exit_code)
     if ask and not as_json and sys.stdin.isatty() and sys.stdout.isatty():
         _take_answers(project, found.questions)
     codes = [asked.exit_code if asked else Exit.OK, *(finding.exit_code for finding in found.findings)]
     raise typer.Exit(next(filter(None, codes), Exit.OK))
+
+
+def _reading(options: LoopOptions) -> list[str]:
+    given = [
+        *(("plan", plan) for plan in options.plan or ()),
+        ("unit", options.unit),
+        ("read-as", options.read_as),
+    ]
+    return [f"--{name}={value}" for name, value in given if value]
 
 
 def _take_answers(project: "forge_supervisor.Supervisor", questions: Sequence["Question"]) -> None:
@@ -84,8 +103,10 @@ def answer(
         int | None, Option(metavar="N", help="Only this question, as `preflight` numbers it. Default: all.")
     ] = None,
     plan: PlanOption = None,
+    unit: UnitOption = None,
+    read_as: ReadAsOption = None,
     as_json: AsJson = False,
 ) -> None:
     """Answer a task's questions, for its briefs. A blocked task is opened again."""
-    message = supervisor(plan=plan).answer(task, text, question)
+    message = supervisor(plan=plan, unit=unit, read_as=read_as).answer(task, text, question)
     show({"task": task, "message": message}, message, as_json)

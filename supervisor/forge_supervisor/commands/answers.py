@@ -30,8 +30,10 @@ async def answer(run: Run, command: requests.AnswerTask) -> Message:
         store.add(task, Kind.ANSWER, text, answers=questions)
     if blocked:
         await tasks.retry(run, requests.Retry(task.id))
-        return {"message": f"Task {task.id} is open again, with the question and your answer in its brief."}
-    message = f"Your answer will be in the briefs of task {task.id}."
+        return {
+            "message": f"Task {run.name_of(task.id)} is open again, with the question and your answer in its brief."
+        }
+    message = f"Your answer will be in the briefs of task {run.name_of(task.id)}."
     if any(session.task == task.id for session in run.live.values()):
         message += " The session that is running now will not see it."
     if row and row.state == "skipped":

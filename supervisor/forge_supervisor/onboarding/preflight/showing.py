@@ -52,7 +52,8 @@ def as_data(outlook: Outlook, asked: Asked | None) -> dict[str, Any]:
     }
 
 
-def as_text(outlook: Outlook, asked: Asked | None) -> str:
+def as_text(outlook: Outlook, asked: Asked | None, reading: Sequence[str]) -> str:
+    """`reading` is the flags that `answer` needs to find the same tasks."""
     night, order = outlook.night, outlook.night.order
     sections = [
         ("Will run", _will_run(night)),
@@ -63,7 +64,7 @@ def as_text(outlook: Outlook, asked: Asked | None) -> str:
         ("Billed", _billing(outlook)),
         ("Estimate", _estimate(outlook) if order.will_run else []),
         ("Asked", _asked(asked) if asked else []),
-        ("Questions", _questions(outlook)),
+        ("Questions", _questions(outlook, reading)),
         *((each.status.title(), [f"{each.message} {each.fix}".strip()]) for each in outlook.findings),
     ]
     return "\n".join(
@@ -196,8 +197,9 @@ def _asked(asked: Asked) -> list[str]:
     return lines
 
 
-def _questions(outlook: Outlook) -> list[str]:
+def _questions(outlook: Outlook, reading: Sequence[str]) -> list[str]:
     lines = [f"{each.task} (question {each.number}): {each.text}" for each in outlook.questions]
     if lines:
-        lines.append(f"Answer with: forge-supervisor answer {shlex.quote(outlook.questions[0].task)} 'TEXT'")
+        command = ["forge-supervisor", "answer", *reading, outlook.questions[0].task, "your answer"]
+        lines.append(f"Answer with: {shlex.join(command)}")
     return lines
