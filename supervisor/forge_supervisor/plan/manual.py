@@ -26,18 +26,21 @@ def is_for_person(title: str) -> bool:
     return bool(_LABEL.match(title) or _TAG.search(_CODE.sub("", title)))
 
 
-def _stands_under_a_mark(node: Node) -> bool:
-    above = [*node.labels, *(parent.text for parent in node.ancestors())]
+def is_marked(node: Node) -> bool:
+    """A mark on a parent, or on the heading or caption just above, holds for all beneath it."""
+    if is_for_person(node.title) or is_for_person(node.text):
+        return True
+    above = [node.caption, *node.labels, *(parent.text for parent in node.ancestors())]
     if node.heading is not None:
         above.append(node.heading.text)
     return any(is_for_person(text) or _SECTION.fullmatch(text) for text in above)
 
 
 def mark(plan: Plan) -> Plan:
-    """Whatever the format. A mark on a parent, or on the heading just above, holds for all beneath it."""
+    """Whatever the format."""
     tasks = []
     for task in plan.tasks:
         node = plan.layout.nodes[task.id]
-        marked = is_for_person(task.title) or is_for_person(node.text) or _stands_under_a_mark(node)
+        marked = is_for_person(task.title) or is_marked(node)
         tasks.append(replace(task, for_person=True) if marked else task)
     return replace(plan, tasks=tuple(tasks))
