@@ -13,6 +13,8 @@ from forge_supervisor.plan import Choices, Plan, Task
 from forge_supervisor.plan.discovery import is_starter
 from forge_supervisor.plan.markdown.folders import epic_folders
 from forge_supervisor.plan.source import Draft, Source
+from forge_supervisor.plan.syntax.outline import scan
+from forge_supervisor.plan.syntax.sections import validation_commands
 
 USE_OUT = "Write the new tasks to a file of their own, with --out FILE.md."
 _NOT_MARKDOWN = (".json", ".jsonl", ".yaml", ".yml")
@@ -95,6 +97,7 @@ class Destination:
         raw = self._kept(on_disk)
         old = self._if_readable(raw)
         kept = [_essence(task) for task in old.tasks] if old else []
+        plan_wide = old.checks if old else validation_commands(scan(Source(raw, self.path)))
         for heading in _headings(block):
             try:
                 new = self._parse(self._appended(raw, [*heading, "", *block.lines]))
@@ -108,7 +111,7 @@ class Destination:
                 and [(task.id, task.state) for task in added]
                 == list(zip(block.task_ids, states, strict=True))
                 and not any(task.parents for task in added)
-                and (old is None or new.checks == old.checks)
+                and new.checks == plan_wide
             ):
                 return Addition(on_disk, new, added)
         return None
