@@ -98,7 +98,7 @@ class CheckoutTarget:
             self._repo,
             intent.parent,
             intent.entries or {},
-            self.checkout.plan.tracked_paths,
+            await self._plan_files(intent),
             message,
             env=self.env,
             timeout=self.settings.timeouts.check,
@@ -115,6 +115,14 @@ class CheckoutTarget:
             cause = f"A hook refused the commit message `{message.splitlines()[0]}`: {one_line(said, 400)}"
             raise ConfigError(cause, "Set `commit.message` in .forge/config.yaml to a form that it accepts.")
         return CheckResult("git commit", refusal.status, said, refusal.timed_out)
+
+    async def _plan_files(self, intent: CommitIntent) -> list[str]:
+        """Of a plan that may have thousands, only those that differ from the last commit's."""
+        repo, names = self._repo, self.checkout.plan.tracked_paths
+        if not names.several:
+            return list(names)
+        changes = await git.diff(repo, await repo.tree_of(intent.parent), await git.snapshot(repo))
+        return [change.path for change in changes if change.path in names]
 
     async def uncommitted_fixes(self, intent: CommitIntent) -> Fixes | None:
         repo, base = self._repo, intent.checked.work.tree

@@ -3,7 +3,9 @@
 import asyncio
 import contextlib
 import os
+import stat
 import tempfile
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -13,12 +15,17 @@ from forge_supervisor.files import write_atomic
 from forge_supervisor.git import Repo
 from forge_supervisor.git.trees import scratch_folder
 from forge_supervisor.plan import Choices, Plan, Task
+from forge_supervisor.plan.folders import beads, bundle, gathering, places
 from forge_supervisor.project import Project
 from forge_supervisor.store import Ledger, StateFolder, storing
+from forge_supervisor.workspace import plan_programs
+from forge_supervisor.workspace.plan_names import PlanNames
 
 REREADS = (0.05, 0.25)
 """An editor that saves in place leaves the file empty or cut for a moment."""
 EDIT_TRIES = 20
+FRESH_SECONDS = 2
+"""A plan is read many times for each task, and exporting a database is slow."""
 
 
 class PlanFile:
@@ -31,10 +38,11 @@ class PlanFile:
         self._project = project
         self._ledger = ledger
         self._choices = choices
-        self.tracked_paths = self._names_in_git()
-        """The plan as git names it: under its present name, its link's target and its former names."""
+        self.tracked_paths = PlanNames(project.top)
+        self.tracked_paths.add(path, self.raw())
         self.good_copy = StateFolder(project.state).for_plan(self.key, path.name)
         self._lock = asyncio.Lock()
+        self._stale_at = 0.0
         self._last: Plan | None = None
         self._stamps: list[tuple[int, ...]] = []
 
@@ -42,16 +50,36 @@ class PlanFile:
     def sources(self) -> tuple[Path, ...]:
         return self._last.sources if self._last else ()
 
-    def _names_in_git(self) -> list[str]:
-        top = self._project.top
-        paths = [p.parent.resolve() / p.name for p in (*self.former_paths, self.path)] + [self.path.resolve()]
-        return [str(path.relative_to(top)) for path in dict.fromkeys(paths) if path.is_relative_to(top)]
+    @property
+    def lags(self) -> bool:
+        """Whether it is the export of a database, and shows a change only after `refresh`."""
+        return beads.has_database(beads.export_of(self.path))
+
+    def raw(self) -> bytes:
+        """What it holds now, be that a plan or not. Nothing, if it cannot be read."""
+        with contextlib.suppress(PlanError):
+            return plans.read_bytes(self.path)
+        return b""
+
+    async def refresh(self) -> None:
+        async with self._lock:
+            await self._refresh()
+
+    async def _refresh(self) -> None:
+        """Only a supervisor that holds the project's lock writes the export."""
+        if not self.lags or StateFolder(self._project.state).holder() != os.getpid():
+            return
+        if await plan_programs.export_beads(self.path, self._project, may_lose=self._last is not None):
+            self.own_stamp = stamp(self.path)
+        self._stale_at = time.monotonic() + FRESH_SECONDS
 
     async def read(self) -> Plan:
         async with self._lock:
             return await self._read()
 
     async def _read(self) -> Plan:
+        if time.monotonic() >= self._stale_at:
+            await self._refresh()
         for pause in REREADS:
             with contextlib.suppress(PlanError):
                 return await asyncio.to_thread(self._load)
@@ -64,11 +92,7 @@ class PlanFile:
 
     def _unchanged(self) -> Plan | None:
         last = self._last
-        with contextlib.suppress(OSError):
-            alike = last and self._stamps == _stamps(last) and self.path.stat().st_size == len(last.raw)
-            if last and alike and self.path.read_bytes() == last.raw:
-                return last
-        return None
+        return last if last and self._stamps == _stamps(last) and self.raw() == last.raw else None
 
     def _load(self) -> Plan:
         if same := self._unchanged():
@@ -76,6 +100,7 @@ class PlanFile:
         plan = plans.load(self.path, self._project.root, self._choices)
         with storing("a copy of the plan", self.good_copy.parent):
             write_atomic(self.good_copy, plan.raw, durable=False)
+        self.tracked_paths.add(self.path, plan.raw)
         self._last, self._stamps = plan, _stamps(plan)
         return plan
 
@@ -92,14 +117,14 @@ class PlanFile:
                 data = await asyncio.to_thread(change, plan)
                 if data == plan.raw:
                     return
-                if await asyncio.to_thread(plans.save, self.path, data, expected=plan.raw):
+                if await plan_programs.save(plan, data, self._project):
                     self.own_stamp = stamp(self.path)
                     return
         raise PlanError(f"{self.path} keeps changing.", "Stop the program that writes it, then run again.")
 
     async def follow(self, repo: Repo, before: Plan) -> bool:
         """If the plan is gone, look for the file that it became. True if that was found."""
-        if os.path.lexists(self.path):
+        if os.path.lexists(self.path) or not self.path.suffix:
             return False
         new = await repo.git("ls-files", "-z", "--others", "--exclude-standard", "--", f"*{self.path.suffix}")
         namesakes = await repo.git(
@@ -118,7 +143,7 @@ class PlanFile:
         self._ledger.set_fact(f"moved:{self.key}", key)
         self.former_paths.append(self.path)
         self.path, self.key, self._last = moved, key, None
-        self.tracked_paths = self._names_in_git()
+        self.tracked_paths.add(moved, self.raw())
         self.good_copy = StateFolder(self._project.state).for_plan(key, moved.name)
         return True
 
@@ -142,15 +167,21 @@ class PlanFile:
 
     async def without_change(self, repo: Repo, now: bytes, before: bytes, after: bytes) -> bytes | None:
         """`now` with the change from `before` to `after` undone, and other edits kept. None if they conflict."""
-        with tempfile.TemporaryDirectory(dir=scratch_folder(repo)) as folder:
-            sides = {
-                f"{folder}/{name}": data
-                for name, data in (("now", now), ("after", after), ("before", before))
-            }
-            for path, data in sides.items():
-                Path(path).write_bytes(data)
-            merge = await repo.attempt("merge-file", "--stdout", *sides)
-        return None if merge.status else merge.stdout
+        if not all(map(bundle.is_bundle, (now, before, after))):
+            return await _merge(repo, now, before, after)
+        files, old, new = map(bundle.unpack, (now, before, after))
+        for name in old.keys() | new.keys():
+            if old.get(name) in (new.get(name), files.get(name)):
+                continue
+            if name not in old:
+                del files[name]
+            elif files.get(name) == new.get(name):
+                files[name] = old[name]
+            elif name in files and (merged := await _merge(repo, files[name], old[name], new.get(name, b""))):
+                files[name] = merged
+            else:
+                return None
+        return bundle.pack(bundle.kind_of(now), files)
 
     async def reopen(self, before: Plan, task: Task) -> None:
         """Give a task the marks that it had in `before`."""
@@ -158,11 +189,30 @@ class PlanFile:
             await self.edit(lambda plan: plans.restore_marks(plan, before, [(before.find(task) or task).id]))
 
 
+async def _merge(repo: Repo, now: bytes, before: bytes, after: bytes) -> bytes | None:
+    with tempfile.TemporaryDirectory(dir=scratch_folder(repo)) as folder:
+        sides = {
+            f"{folder}/{name}": data for name, data in (("now", now), ("after", after), ("before", before))
+        }
+        for path, data in sides.items():
+            Path(path).write_bytes(data)
+        merge = await repo.attempt("merge-file", "--stdout", *sides)
+    return None if merge.status else merge.stdout
+
+
 def stamp(path: Path) -> tuple[int, ...]:
-    """Differs after any change to a file. It ends with the time of that change, and is empty for no file."""
+    """Differs after any change to a file, or to a folder that is a plan.
+
+    It ends with the time of that change, and is empty for no file.
+    """
+    path = beads.export_of(path)
     try:
         status = path.stat()
-    except OSError:
+        if stat.S_ISDIR(status.st_mode) and (kind := places.kind_of_folder(path)):
+            home = bundle.home(path)
+            each = tuple(filter(None, (stamp(home / name) for name in gathering.names(path, kind))))
+            return hash(each), max((found[-1] for found in each), default=0)
+    except (OSError, PlanError):
         return ()
     return status.st_ino, status.st_size, status.st_ctime_ns
 

@@ -5,9 +5,12 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from forge_supervisor import git
 from forge_supervisor.errors import PlanError
 from forge_supervisor.files import write_atomic
 from forge_supervisor.git import Repo
+from forge_supervisor.plan import Plan, disk
+from forge_supervisor.plan.folders import beads, bundle, programs
 from forge_supervisor.store import storing
 from forge_supervisor.text import plural, some
 from forge_supervisor.workspace.plan_file import PlanFile, successor
@@ -33,10 +36,25 @@ class PlanRescue:
     """Other jobs land on this plan, and a person is expected to work beside them."""
 
     async def _committed(self) -> bytes | None:
-        for name in self.file.tracked_paths[-1:]:
+        """The plan as it is committed. That of several files is known only while they are unchanged."""
+        file, now = beads.export_of(self.file.path).resolve(), self.file.raw()
+        if not file.is_relative_to(self.repo.top):
+            return None
+        name = file.relative_to(self.repo.top)
+        if not bundle.is_bundle(now):
             done = await self.repo.attempt("cat-file", "--filters", f"HEAD:{name}")
-            return None if done.status else done.stdout
-        return None
+            return None if done.status or file.is_dir() else done.stdout
+        if (await self.repo.attempt("cat-file", "-e", f"HEAD:{name}")).status:
+            return None
+        changes = await git.diff(self.repo, "HEAD", await git.snapshot(self.repo))
+        return None if any(change.path in self.file.tracked_paths for change in changes) else now
+
+    def keep_new_files(self, before: Plan, now: Plan) -> None:
+        """Taking a tick back can remove a file, such as a SUMMARY that an agent wrote."""
+        if bundle.is_bundle(before.raw) and bundle.is_bundle(now.raw):
+            files = bundle.unpack(now.raw)
+            for name in files.keys() - bundle.unpack(before.raw).keys():
+                keep_plan(self.kept / f"new-{Path(name).name}", files[name])
 
     def _keep(self, name: str, data: bytes) -> Path:
         return keep_plan(self.kept / f"{name}-{self.file.path.name}", data)
@@ -51,10 +69,11 @@ class PlanRescue:
         message = (
             f"{path.name} was deleted or left without tasks while an agent was at work. It is back as it was."
         )
-        if not missing:
-            message += f" What stood there is in {self._keep('broken', path.read_bytes())}."
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomic(path, last_good, new_mode=0o644)
+        if path.is_file() or self.file.raw():
+            message += (
+                f" What stood there is in {self._keep('broken', self.file.raw() or path.read_bytes())}."
+            )
+        disk.overwrite(path, last_good, self.file.raw())
         return Finding("restored", message)
 
     async def lost_tasks(self, turn: Turn, at_start: bytes) -> Finding | None:
@@ -63,7 +82,9 @@ class PlanRescue:
         committed = await self._committed()
         # Nobody edits a plan into exactly its committed text. That is `git reset` or `git checkout`.
         was_reset = not self.shared and turn.after.raw == committed != at_start
-        if was_reset or (gone and self.surely_agent):
+        # `bd` can give an issue its status back, but not its life.
+        can_undo = programs.owner(self.file.path, now.raw) is not programs.BEADS
+        if can_undo and (was_reset or (gone and self.surely_agent)):
             undone = await self.file.without_change(self.repo, now.raw, turn.before.raw, turn.after.raw)
             if undone == now.raw:
                 return None

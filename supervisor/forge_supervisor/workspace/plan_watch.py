@@ -14,6 +14,7 @@ from forge_supervisor import plan as plans
 from forge_supervisor.errors import PlanError
 from forge_supervisor.files import write_atomic
 from forge_supervisor.plan import Plan, Task
+from forge_supervisor.plan.folders import bundle
 from forge_supervisor.store import storing
 from forge_supervisor.workspace.plan_file import PlanFile
 
@@ -48,11 +49,20 @@ class PlanWatch:
 
     def begin_turn(self) -> None:
         if not self._open.exists():
-            self._keep(self._open, self._read())
+            self._keep(self._open, self._plan.raw())
 
     def end_turn(self) -> None:
+        """What a turn did to a database is not seen before `catch_up`, so until then it goes on."""
+        if not self._plan.lags:
+            self._end_turn()
+
+    async def catch_up(self) -> None:
+        await self._plan.refresh()
+        self._end_turn()
+
+    def _end_turn(self) -> None:
         """While the plan is missing, as when it has been moved, the turn goes on."""
-        if not self._open.exists() or not (now := self._read()):
+        if not self._open.exists() or not (now := self._plan.raw()):
             return
         if now == self._open.read_bytes():
             self._open.unlink()
@@ -95,6 +105,8 @@ class PlanWatch:
         """A mark of the agent's own invention would take a task out of the plan. Returns those tasks."""
         restored = []
         for began, ended in self._copies():
+            if bundle.is_bundle(began):
+                continue
             # Whatever else is wrong with the file, the next reading reports.
             with contextlib.suppress(PlanError):
                 before = self._plan.parse(began)
@@ -109,11 +121,6 @@ class PlanWatch:
 
     def _ended(self) -> list[Path]:
         return sorted(self._folder.glob("turn.*.before"))
-
-    def _read(self) -> bytes:
-        with contextlib.suppress(PlanError):
-            return plans.read_bytes(self._plan.path)
-        return b""
 
     def _keep(self, path: Path, data: bytes) -> None:
         with storing("a copy of the plan", self._folder):

@@ -4,6 +4,8 @@ import re
 from pathlib import Path
 from typing import Literal
 
+from forge_supervisor.plan.source import Source
+
 Kind = Literal["backlog", "gsd", "beads"]
 
 ROADMAP = "ROADMAP.md"
@@ -52,8 +54,8 @@ def _has_front_matter(tasks: Path) -> bool:
 
 
 def _start_of(path: Path) -> str:
-    with path.open(encoding="utf-8-sig", errors="replace") as stream:
-        return stream.read(100_000)
+    with path.open("rb") as stream:
+        return "\n".join(Source(stream.read(100_000), path).lines)
 
 
 def _keys(text: str) -> set[str]:
@@ -61,10 +63,15 @@ def _keys(text: str) -> set[str]:
     return set(re.findall(r"(?m)^(\w+):", matter[1])) if matter else set()
 
 
-def kind_of_text(text: str) -> Kind | None:
+def kind_of_file(raw: bytes, path: Path) -> Kind | None:
     """It asks for much, since a plan of boxes may have front matter, or quote a GSD task."""
-    keys = _keys(text)
-    if {"id", "status"} <= keys and ({"assignee", "dependencies"} <= keys or _BACKLOG_SIGNS.search(text)):
+    if path.suffix.lower() not in (".md", ".markdown", ".xml", ".txt"):
+        return None
+    text = "\n".join(Source(raw, path).lines)
+    keys, named = _keys(text), _BACKLOG_NAME.fullmatch(path.name)
+    if {"id", "status"} <= keys and (
+        named or {"assignee", "dependencies"} <= keys or _BACKLOG_SIGNS.search(text)
+    ):
         return "backlog"
     if {"phase", "plan"} <= keys and "<objective>" in text:
         return "gsd"
