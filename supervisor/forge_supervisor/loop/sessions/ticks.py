@@ -24,6 +24,7 @@ async def take_back(
         run.bus.emit(
             events.Notice(task=task.id, message=f"The plan has moved to {run.project.show(file.path)}.")
         )
+    await watch.catch_up()
     undone = await watch.restore_odd_marks()
     rescue = PlanRescue(file, run.repo, run.state.kept(session), surely_agent, shared=run.settings.isolated)
     turns, findings = await _put_back_tasks(rescue, watch, at_start)
@@ -32,6 +33,8 @@ async def take_back(
     found = await file.read()
     earned = run.ledger.finished_since(file.key, since)
     earned |= {job.chain.task.id for job in run.jobs if job.chain.stage is Stage.COMMITTING}
+    if turns:
+        rescue.keep_new_files(turns[0].before, found)
     for turn in reversed(turns):
         await plan_watch.take_back(file, turn, earned, shared=run.settings.isolated)
     # The running task is not ticked even by a person, who may only have been quicker than its checks.
