@@ -112,7 +112,8 @@ class Layout:
         """The id of a parent, or an alias -> the ids of the tasks that it stands for."""
         families: dict[str, list[str]] = {}
         for task_id, node in self.nodes.items():
-            above = [name for parent in node.ancestors() for name in (parent.id, *parent.aliases)]
+            parents = [parent for parent in node.ancestors() if not parent.parts]
+            above = [name for parent in parents for name in (parent.id, *parent.aliases)]
             for name in dict.fromkeys(filter(None, [*node.aliases, *above])):
                 families.setdefault(name, []).append(task_id)
         return families

@@ -1,6 +1,7 @@
 """Finding the boxes of a file, how they nest, and which lines belong to each."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from forge_supervisor.plan import ids
@@ -14,6 +15,9 @@ _BOX = re.compile(
 )
 _OPTIONAL = re.compile(r"(?i)[*_]{0,2}optional[*_]{0,2} ?:")
 _COMMENT = re.compile(r"<!--(?:(?!-->).)*+(?:-->)?")
+
+ReadItem = Callable[[int, str, int, Heading | None], Node | None]
+"""From a row, its line, the column after the list marker and the heading above: the item's box, if any."""
 
 
 @dataclass(slots=True)
@@ -56,8 +60,9 @@ def _box(row: int, line: str, start: int, heading: Heading | None) -> Node | Non
 
 
 class _Walk:
-    def __init__(self, outline: Outline) -> None:
+    def __init__(self, outline: Outline, read_item: ReadItem) -> None:
         self.outline = outline
+        self.read_item = read_item
         self.lines = outline.source.lines
         self.boxes: list[Node] = []
         self.heading: Heading | None = None
@@ -117,7 +122,7 @@ class _Walk:
         if len(self.stack) >= MAX_DEPTH:
             raise too_deep(self.outline.source, row)
         text = item.string[item.end() :].strip()
-        node = _box(row, item.string, item.end(), self.heading)
+        node = self.read_item(row, item.string, item.end(), self.heading)
         if node is not None:
             self._place(node)
         elif not self.stack and not self.in_body:
@@ -167,6 +172,6 @@ class _Walk:
         self._give(row, end)
 
 
-def find(outline: Outline) -> list[Node]:
+def find(outline: Outline, read_item: ReadItem = _box) -> list[Node]:
     """Every box outside code, comments and front matter, in file order."""
-    return _Walk(outline).run()
+    return _Walk(outline, read_item).run()

@@ -58,7 +58,10 @@ def _as_table(survey: Survey, chosen: Chosen, tables: list[Table]) -> None:
 def _weigh_tables(survey: Survey, chosen: Chosen, boxes: list[Node], read_as: Form | None) -> None:
     tracking = [table for table in survey.tables if _only_tracks(survey, table)]
     rivals = _likeliest([table for table in survey.tables if table not in tracking])
-    chosen.rows = _own_rows(survey, [table for table in tracking if table.lists_tasks])
+    for table in tracking:
+        # A table that sums up the boxes adds no task to them.
+        named = {survey.joined[row].kind for row in table.nodes if row in survey.joined}
+        chosen.rows += _own_rows(survey, [table]) if table.lists_tasks and "box" not in named else []
     around = {heading for table in rivals for heading in above(table.heading)}
     usual: dict[Form, int] = {
         "boxes": sum(not survey.is_stray(box) for box in boxes),
@@ -66,11 +69,17 @@ def _weigh_tables(survey: Survey, chosen: Chosen, boxes: list[Node], read_as: Fo
     }
     rows = sum(len(table.nodes) for table in rivals)
     # A table of features or risks is the plan only where nothing else is.
-    in_earnest = any(table.lists_tasks for table in rivals) or not any(usual.values())
+    in_earnest = any(table.lists_tasks for table in rivals) or (
+        not any(usual.values()) and forms.outnumbers(rows, len(survey.boxes))
+    )
     wins = read_as is None and in_earnest and forms.outnumbers(rows, sum(usual.values()))
     if read_as == "table" or wins:
         _as_table(survey, chosen, [*rivals, *tracking])
-        chosen.counts |= {"table": rows, "boxes": len(boxes), "headings": len(chosen.left_out)}
+        chosen.counts |= {
+            "table": rows,
+            "boxes": len(boxes or survey.loose),
+            "headings": len(chosen.left_out),
+        }
     elif in_earnest or rows > sum(usual.values()):
         chosen.counts["table"] = rows
         chosen.left_out += [table.nodes[0] for table in rivals]
@@ -103,6 +112,9 @@ def _weigh_headings(survey: Survey, chosen: Chosen, boxes: list[Node], read_as: 
     chosen.keeps_boxes = chosen.form == "boxes" and bool(free) and bool(usual or survey.boxes_only or rivals)
     if count and free and (marked or wins):
         chosen.counts |= {"headings": count, "boxes": len(free)}
+    elif count and tasks.isdisjoint(rivals) and PLACE not in headings.nodes[rivals[0]].statuses:
+        beside = [box for box in survey.loose if work.isdisjoint(above(box.heading))]
+        chosen.counts |= {"headings": count, "boxes": len(beside)}
     if not free:
         chosen.form = "headings" if work else "boxes"
     # `Task` headings stay, since each is reported as a log entry.

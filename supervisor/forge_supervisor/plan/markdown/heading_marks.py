@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from forge_supervisor.plan.markdown import statuses
-from forge_supervisor.plan.markdown.statuses import HEADING_ICON, WORD, Status
+from forge_supervisor.plan.markdown.statuses import HEADING_ICON, PLAIN_WORD, WORD, Status
 from forge_supervisor.plan.nodes import Mark
 from forge_supervisor.plan.syntax.outline import Heading, Outline, looks_like_task
 
-_TAG = rf"(?:\[(?:{HEADING_ICON} ?)?{WORD}\](?!\()|\((?:{HEADING_ICON} ?)?{WORD}\)|\[{HEADING_ICON}\])"
-_SHOUTED = rf"(?=[A-Z]{{3}}){WORD}"
+_SAID = rf"(?:{HEADING_ICON}(?: ?{WORD})?|{PLAIN_WORD})"
+_TAG = rf"(?:\[{_SAID}\](?!\()|\({_SAID}\))"
+_SHOUTED = rf"(?=[A-Z]{{3}}){PLAIN_WORD}"
 _LEADING = re.compile(rf"(?:{HEADING_ICON}(?: ?{_SHOUTED}(?::| [—–-]))?|{_TAG}|{_SHOUTED}:) *+")
 _AFTER_ID = re.compile(r"[^:]{0,30}\d[^:]{0,8}:[*_]{0,2} ++")
 _BOLD = r"[*_`]{0,2}"
@@ -21,7 +22,7 @@ _TRAILING = re.compile(
     rf"|{HEADING_ICON}"
     rf"| (?:{_DASH})?{_BOLD}{_TAG}"
     rf"| \((?:{HEADING_ICON} ?)?(?i:done|completed?)[ ,:]++(?:on |in )?\d[^()]{{0,30}}\)"
-    rf"| {_DASH}{_BOLD}{WORD}"
+    rf"| {_DASH}{_BOLD}{PLAIN_WORD}"
     # "Set the state to DONE" is a title.
     rf"|(?<!\bto)(?<!\bas)(?<!\bis)(?<!\bor)(?<!\band)(?<!state)(?<!status)(?<![A-Z]{{3}}) {_BOLD}(?:DONE|COMPLETED?)\b"
     rf")(?: ?{HEADING_ICON})?(?:(?<!\*)\*\*(?= |$))?(?={_REMARKS})"

@@ -16,6 +16,7 @@ _LABEL = re.compile(
     r"(?P<number>(?:[A-Z]{1,10}+-?){0,3}\d{1,6}+[a-zA-Z]?(?:[.-]\d{1,6}+[a-z]?)*+|(?<= )[A-Z](?= ?[:—–-]))"
     r"[*_`\]]{0,2}(?P<separator>[:：]|[.)](?= |$)| [—–-](?= )|(?= \()|$|)(?(separator)|(?!))(?:(?<=[:：])|(?= |$))"
 )
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _SERIES_WORDS = ("task", "phase", "stage", "step", "story", "milestone", "epic")
 
 
@@ -116,16 +117,20 @@ class Headings:
                 title = index == 0 and heading.end == len(self.outline.source.lines) and heading.level == 1
                 prose = not named.word and len(named.number) < 3 and asides.is_prose(heading)
                 empty = not named.number and not any(map(str.isalnum, named.title))
-                if title or prose or empty or heading in self.owners or heading in left_out:
+                dated = _DATE.match(named.number)
+                if title or prose or empty or dated or heading in self.owners or heading in left_out:
                     continue
             groups.setdefault(self.series_of(heading), []).append(heading)
         return list(groups.values())
 
     def carries_statuses(self, series: list[Heading]) -> bool:
         """Icons in front of headings with no numbers may be decoration, as in "✅ Benefits", "🔧 Setup"."""
-        marked = [self.nodes[heading] for heading in series if is_marked(self.nodes[heading])]
+        nodes = [self.nodes[heading] for heading in series]
+        marked = [node for node in nodes if any(mark.text and not mark.withholds for mark in node.marks)]
         if not marked or self.labels[series[0]].number:
             return bool(marked)
         beyond_icons = [n for n in marked if any(m.text for m in n.marks if m is not n.statuses["before"])]
         finished = any(node.statuses["end"].done for node in marked)
-        return len(series) > 1 and (finished or len(beyond_icons) > 1 or 2 * len(marked) > len(series))
+        return 1 < len(series) <= 5 * len(marked) and (
+            finished or len(beyond_icons) > 1 or 2 * len(marked) > len(series)
+        )

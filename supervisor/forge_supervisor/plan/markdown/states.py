@@ -12,6 +12,8 @@ def _says_done(node: Node) -> bool:
 
 def _closes_what_it_holds(section: Node) -> bool:
     """Not where some of that has marks of its own, nor by an icon in front, which may be decoration."""
+    if any(child.row == section.row for child in section.children):
+        return True  # It is a task's own heading, from which steps for a person were taken out.
     in_earnest = any(mark.done for mark in section.marks if mark is not section.statuses.get("before"))
     beneath = list(section.walk())[1:]
     return in_earnest and not any(_says_done(each) for node in beneath for each in (node, *node.steps))
@@ -35,13 +37,9 @@ def settle(nodes: list[Node], *, optional: bool) -> None:
                 settled.add(each)
                 _settle(each, optional=optional)
     for node in nodes:
-        close_if_no_step_is_open(node)
-
-
-def close_if_no_step_is_open(node: Node) -> None:
-    steps = [step for step in node.steps if not step.mark.odd]
-    if steps and not any(step.state == "open" for step in steps):
-        node.state = "done"
+        steps = [step for step in node.steps if not step.mark.odd]
+        if steps and not any(step.state == "open" for step in steps):
+            node.state = "done"
 
 
 def disagreement(task: Node) -> str:

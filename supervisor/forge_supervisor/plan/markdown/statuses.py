@@ -44,6 +44,12 @@ HEADING_ICON = "(?:{})\ufe0f?".format(
 )
 _ICON = "(?:{})\ufe0f?".format("|".join(map(re.escape, _ICON_MEANS)))
 WORD = rf"(?i:{_WITHHELD}|{_DONE}|{_OPEN})(?![^\W_])"
+PLAIN_WORD = (
+    r"(?i:done|completed?|finished|implemented|shipped|merged|to[ _-]?do|pending|not[ _-]started|in[ _-]progress"
+    r"|wip|blocked|cancell?ed|dropped|skipped|deferred|postponed|on[ _-]hold|obsolete|won['’]?t[ _-]?(?:do|fix)"
+    r"|hech[oa]|completad[oa]|conclu[ií]d[oa]|terminée?|erledigt|готово|已?完成|完了|완료)(?![^\W_])"
+)
+"""Those that are a status even in a title, with no icon beside them. "New" and "next" are not."""
 _STATUS = re.compile(
     rf"(?P<icon>{_ICON}|[^\x00-\u2190\w]\ufe0f?)?"
     rf"(?:(?P<gap> *(?P<bold>[*_`]{{1,2}})?)(?i:(?P<withheld>{_WITHHELD})|(?P<done>{_DONE})|(?P<open>{_OPEN}))"

@@ -1,6 +1,8 @@
 """Everything in a file that could be a task, with each tracking line joined to the work that it names."""
 
-from forge_supervisor.plan.markdown import asides, boxes, heading_marks, tables, trackers
+from collections import Counter
+
+from forge_supervisor.plan.markdown import asides, boxes, heading_marks, icon_lists, tables, trackers
 from forge_supervisor.plan.markdown.headings import Headings, is_marked
 from forge_supervisor.plan.nodes import Node
 from forge_supervisor.plan.syntax import sections
@@ -10,14 +12,14 @@ TRACKER = "tracking list"
 
 
 class Survey:
-    def __init__(self, outline: Outline, *, boxes_only: bool) -> None:
+    def __init__(self, outline: Outline, *, boxes_only: bool, icons: bool) -> None:
         self.outline = outline
         self.headings = Headings(outline)
         self.criteria = asides.criteria(outline)
         self.background = asides.background(outline)
         self.for_later = asides.for_later(outline)
         self.history = asides.history(outline)
-        self.boxes = boxes.find(outline)
+        self.boxes = icon_lists.find(outline) if icons else boxes.find(outline)
         self.loose = [box for box in self.boxes if box.heading not in self.headings.owners]
         """The boxes that are not the steps of a `Task` heading."""
         # A FORGE progress file has a form of its own, in which tables and headings only report.
@@ -55,7 +57,7 @@ class Survey:
             if h not in self.history
         }
         lines = [box for box in self.loose if not box.mark.odd]
-        self._pair(trackers.pair(lines, targets), TRACKER)
+        self._pair(self._of_real_lists(lines, trackers.pair(lines, targets)), TRACKER)
         # A line whose children describe the work is a task in its own right.
         for line in [line for line in self.joined if not all(each in self.joined for each in line.walk())]:
             del self.joined.pop(line).statuses[TRACKER]
@@ -65,6 +67,16 @@ class Survey:
         if rows := [row for row in rows if row not in self.joined]:
             named = {box: trackers.label_of(box) for box in self.loose if not self.is_aside(box)}
             self._pair(trackers.pair(rows, named), tables.PLACE)
+
+    def _of_real_lists(self, lines: list[Node], pairs: dict[Node, Node]) -> dict[Node, Node]:
+        """A "Progress checklist" that mostly names headings is a tracking list, and all its lines are work."""
+        for aside in (self.criteria, self.background):
+            named = Counter(aside.get(line.heading) for line in pairs if line.heading)
+            total = Counter(aside.get(line.heading) for line in lines if line.heading)
+            for heading, outermost in list(aside.items()):
+                if 2 * named[outermost] >= total[outermost] > 0:
+                    del aside[heading]
+        return {line: target for line, target in pairs.items() if not self.is_aside(line)}
 
     def _pair(self, pairs: dict[Node, Node], place: str) -> None:
         for line, target in pairs.items():

@@ -15,7 +15,11 @@ from forge_supervisor.plan.syntax.sections import Cell, cells
 PLACE = "table"
 _RULE = re.compile(r"[ \t>|:]*+-[ \t|:-]*+$")
 _YES_OR_NO = re.compile(r"done|completed?|implemented")
-_STATUS_COLUMNS = (re.compile(rf"(?:\w+ )?(?:{statuses.LABEL})"), _YES_OR_NO, re.compile("progress"))
+_STATUS_COLUMNS = (
+    re.compile(rf"(?:task |story |current |implementation )?(?:{statuses.LABEL})"),
+    _YES_OR_NO,
+    re.compile("progress"),
+)
 _WORK = (
     r"(?:sub ?)?tasks?|stor(?:y|ies)|steps?|tickets?|to ?do|work(?: item)?|action(?: item)?"
     r"|tareas?|tâches?|aufgaben?|tarefas?|задача|任务|タスク|작업"
@@ -75,7 +79,7 @@ def _id_and_title(names: list[str], texts: list[list[str]], status_at: int) -> t
     sample = texts[:50]
     numbered = [at for at in others if 2 * sum(bool(_ID.fullmatch(row[at])) for row in sample) > len(sample)]
     id_at = _column(names, (_ID_COLUMN, re.compile(_WORK)), numbered)
-    worded = [at for at in others if at not in numbered and any(row[at] for row in sample)]
+    worded = [at for at in others if at not in numbered and any(name_of(row[at]) for row in sample)]
     title_at = _column(names, _TITLE_COLUMNS, worded)
     if title_at is None:
         title_at = min(worded, key=lambda at: bool(_NOT_TITLE.fullmatch(names[at])), default=id_at)

@@ -33,39 +33,49 @@ def _number(named: Label) -> str:
     return named.number.lower().lstrip("0")
 
 
+def _agree(line: Label, target: Label) -> bool:
+    if line.title and target.title:
+        return not titles_disagree(line.title, target.title)
+    return line.word == target.word or len(line.number) > 2
+
+
+class _Index:
+    def __init__(self, targets: dict[Node, Label]) -> None:
+        self.by_number: defaultdict[tuple[str, str], list[Node]] = defaultdict(list)
+        self.by_title: defaultdict[tuple[str, str], list[Node]] = defaultdict(list)
+        for target, named in targets.items():
+            for word in {named.word, "any"} if named.number else ():
+                self.by_number[word, _number(named)].append(target)
+            for number in {_number(named), ""} if named.title else ():
+                self.by_title[number, _gist(named.title)].append(target)
+
+    def with_title(self, line: Label) -> list[Node]:
+        return self.by_title.get((_number(line), _gist(line.title)), [])
+
+    def with_number(self, line: Label) -> list[Node]:
+        """Where very many share a number, as steps do, it tells nothing."""
+        words = (line.word, "") if line.word else ("any",)
+        found = next(filter(None, (self.by_number.get((word, _number(line))) for word in words)), [])
+        return found if len(found) < 10 else []
+
+
 def pair(lines: Iterable[Node], targets: dict[Node, Label]) -> dict[Node, Node]:
     """Line -> the one target that has its number and a like title, or with no number, its very title."""
-    by_number: defaultdict[tuple[str, str], list[Node]] = defaultdict(list)
-    by_title: defaultdict[tuple[str, str], list[Node]] = defaultdict(list)
-    for target, named in targets.items():
-        for word in {named.word, ""} if named.number else ():
-            by_number[word, _number(named)].append(target)
-        for number in {_number(named), ""}:
-            by_title[number, _gist(named.title)].append(target)
-    pairs: dict[Node, Node] = {}
-    by_title_alone: list[Node] = []
+    index = _Index(targets)
+    sure: dict[Node, Node] = {}
+    by_title: dict[Node, Node] = {}
+    by_number: dict[Node, Node] = {}
     for line in lines if targets else ():
         named = label_of(line)
-        found = by_title.get((_number(named), _gist(named.title)), [])
-        if len(found) != 1 and named.number:
-            alike = by_number.get((named.word, _number(named))) or by_number.get(("", _number(named)), [])
-            # Where very many share a number, as steps do, it tells nothing.
-            found = [each for each in alike if _same_work(named, targets[each])] if len(alike) < 10 else []
-        if len(found) == 1 and (named.number or named.title):
-            pairs[line] = found[0]
-            by_title_alone += [] if named.number else [line]
-    # One like title may be chance. Several in one place are a list.
-    places = Counter(line.heading for line in pairs)
-    for line in by_title_alone:
-        if places[line.heading] < 2:
-            del pairs[line]
-    return pairs
-
-
-def _same_work(line: Label, target: Label) -> bool:
-    if line.word and target.word and line.word != target.word:
-        return False
-    # A code such as T012 or US-3 is used once in a file.
-    return (line.number[0].isalpha() and len(line.number) > 2) or not titles_disagree(
-        line.title, target.title
-    )
+        alike = index.with_number(named)
+        found = index.with_title(named)
+        if len(found) != 1:
+            found = [each for each in alike if _agree(named, targets[each])]
+        if len(found) == 1:
+            (sure if named.number else by_title)[line] = found[0]
+        elif len(alike) == 1 and alike[0].kind == "heading" and (named.word or len(named.number) > 2):
+            by_number[line] = alike[0]
+    # One like title may be chance, but several in one place are a list. In a list, a number is enough.
+    places = Counter(line.heading for line in (*sure, *by_title))
+    listed = {line: target for line, target in by_title.items() if places[line.heading] > 1}
+    return sure | listed | (by_number if len(sure) >= len(by_number) else {})

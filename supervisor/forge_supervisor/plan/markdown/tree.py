@@ -78,6 +78,8 @@ class _Builder:
         if node.children or node.steps or node in self.lines:
             return False
         if self.survey.headings.is_task(heading):
+            if any(parent in self.lines for parent in node.ancestors()):
+                return False
             in_earnest = among_sections and heading not in self.survey.history and not self.survey.boxes_only
             return self.chosen.keeps_boxes and not (in_earnest and self.survey.has_status(heading))
         plainly_work = bool(named.word) or len(named.number) > 2
@@ -93,7 +95,7 @@ class _Builder:
             # Of its two parents, the box in the list is the one that waits for a tick.
             node.parent.children.remove(node)
             node.parent = None
-        if node.children or node.steps or self.survey.is_aside(line):
+        if node.children or node.steps:
             _take_place(line, node)
             return node
         _take_place(node, line)

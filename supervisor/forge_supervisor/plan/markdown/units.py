@@ -115,9 +115,9 @@ def _report(units: Units, survey: Survey, chosen: choosing.Chosen) -> None:
     units.passed_over.sort(key=lambda entry: entry.line)
 
 
-def find(outline: Outline, read_as: forms.Form | None, *, optional: bool) -> Units:
+def find(outline: Outline, read_as: forms.Form | None, *, optional: bool, icons: bool = False) -> Units:
     units = Units()
-    survey = Survey(outline, boxes_only=read_as == "boxes")
+    survey = Survey(outline, boxes_only=icons or read_as == "boxes", icons=icons)
     chosen = choosing.choose(survey, read_as)
     found = tree.build(survey, chosen, boxes_are_steps=chosen.form != "boxes")
     _mark_optional(survey, found, chosen.rows)
@@ -136,13 +136,21 @@ def find(outline: Outline, read_as: forms.Form | None, *, optional: bool) -> Uni
     if not units.leaves and read_as in (None, "boxes"):
         _box_tasks(units, aside)
         aside = []
+    if not (units.leaves or icons or survey.boxes) and read_as in (None, "boxes"):
+        return find(outline, read_as, optional=optional, icons=True)
     for box in aside:
         if box.heading is not None and not box.mark.odd:
             units.pass_over(box, _why_aside(survey, box.heading))
     units.criteria = [box for box in aside if box.heading in survey.criteria]
     in_order = _in_order(survey, units.leaves)
-    units.leaves = [task for leaf in in_order for task in wholes.without_steps_for_person(leaf)]
+    units.leaves = [task for leaf in in_order for task in wholes.without_steps_for_person(leaf, optional=optional)]
     _report(units, survey, chosen)
+    if icons:
+        units.warnings.append(
+            "the file has no boxes, so its lists with icons such as ✅ are read as its tasks"
+        )
     if read_as is None:
-        units.ambiguity = forms.ambiguity(chosen.form, chosen.counts) or states.ambiguity(found.headings)
+        units.ambiguity = (
+            f"{forms.ambiguity(chosen.form, chosen.counts)} {states.ambiguity(found.headings)}".strip()
+        )
     return units

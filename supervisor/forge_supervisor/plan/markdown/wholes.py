@@ -8,16 +8,11 @@ from forge_supervisor.plan.markdown import states
 from forge_supervisor.plan.nodes import Mark, Node
 
 
-def _for_person(node: Node) -> bool:
-    above = [f"{node.heading.text}:"] if node.heading else []
-    return any(map(manual.is_for_person, (node.title, node.text, *node.labels, *above)))
-
-
-def without_steps_for_person(task: Node) -> list[Node]:
+def without_steps_for_person(task: Node, *, optional: bool) -> list[Node]:
     """The heading as tasks: itself, and each step that is for a person, which its tick must not close."""
-    if not any(map(_for_person, task.steps)) or _for_person(task):
+    if not any(map(manual.is_marked, task.steps)) or manual.is_marked(task):
         return [task]
-    theirs = [s for s in task.steps if not s.mark.odd and any(map(_for_person, (s, *s.ancestors())))]
+    theirs = [s for s in task.steps if not s.mark.odd and any(map(manual.is_marked, (s, *s.ancestors())))]
     taken = set(theirs)
     rows = {row for step in theirs for row in step.rows}
     # The heading's own marks move to a parent, so that they are ticked with the last of these tasks.
@@ -33,13 +28,13 @@ def without_steps_for_person(task: Node) -> list[Node]:
         if step.parent not in taken:
             step.parent, step.labels = over, (task.text, *step.labels)
             over.children.append(step)
-        if task.state != "open" and step.state == "open":
-            step.state = task.state
+        step.state = "open"
+    over.children += [task] if task.steps else []
+    over.state = task.state = "open"
+    states.settle([*theirs, task], optional=optional)
     leaves = [step for step in theirs if not step.children]
     if not task.steps:
         return leaves
-    over.children.append(task)
-    states.close_if_no_step_is_open(task)
     first = [leaf for leaf in leaves if leaf.row < task.steps[0].row]
     return [*first, task, *leaves[len(first) :]]
 
@@ -51,7 +46,7 @@ def _words(node: Node, lines: list[str]) -> str:
 
 def _can_be_whole(parent: Node, leaves: set[Node], unit: Unit, lines: list[str]) -> bool:
     parts = list(parent.walk())[1:]
-    if parent.kind == "section" or any(part.mark.odd or _for_person(part) for part in parts):
+    if parent.kind == "section" or any(part.mark.odd or manual.is_marked(part) for part in parts):
         return False
     return sizing.takes_whole(unit, [_words(part, lines) for part in parts if part in leaves])
 

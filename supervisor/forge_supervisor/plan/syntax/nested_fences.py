@@ -11,12 +11,16 @@ def language(info: str) -> str:
     return (info.lower().split() or [""])[0]
 
 
-def find(lines: list[str], start: int, is_task: Callable[[str], bool]) -> dict[int, list[int]]:
-    """The row of each such fence -> the rows of the fence lines inside it.
+def _stands_like_an_opening(lines: list[str], row: int) -> bool:
+    """After a gap or a colon, and with its code directly below."""
+    before, after = lines[row - 1].strip(" \t*_"), "".join(lines[row + 1 : row + 2]).strip()
+    return (not before or before.endswith(":")) and bool(after) and not FENCE.match(after)
 
-    An inner fence is told by its language, which no closing line has. A fence that was left open looks the
-    same, so nothing is found unless every fence then closes, and only markdown may hold what looks like a task.
-    """
+
+def _match_up(
+    lines: list[str], start: int, is_task: Callable[[str], bool], *, by_layout: bool
+) -> dict[int, list[int]] | None:
+    """None if a fence is then left open."""
     found: dict[int, list[int]] = {}
     opened, marker, info, depth = 0, "", "", 0
     inner: list[int] = []
@@ -27,9 +31,25 @@ def find(lines: list[str], start: int, is_task: Callable[[str], bool]) -> dict[i
         if not depth:
             opened, marker, info, depth, inner = row, match[1], match[2], 1, []
         elif match[1].startswith(marker):
-            depth += 1 if match[2].strip() else -1
+            in_markdown = by_layout and depth == 1 and language(info) in MARKDOWN
+            opens = match[2].strip() or (in_markdown and _stands_like_an_opening(lines, row))
+            depth += 1 if opens else -1
             if depth:
                 inner.append(row)
             elif inner and (language(info) in MARKDOWN or not any(map(is_task, lines[opened:row]))):
                 found[opened] = inner
-    return {} if depth else found
+    return None if depth else found
+
+
+def find(lines: list[str], start: int, is_task: Callable[[str], bool]) -> dict[int, list[int]]:
+    """The row of each such fence -> the rows of the fence lines inside it.
+
+    An inner fence is told by its language, which no closing line has, or else by how it is laid out. A fence
+    that was left open looks the same, so nothing is found unless every fence then closes, and only markdown
+    may hold what looks like a task.
+    """
+    return (
+        _match_up(lines, start, is_task, by_layout=True)
+        or _match_up(lines, start, is_task, by_layout=False)
+        or {}
+    )
