@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from forge_supervisor.errors import PlanError
 from forge_supervisor.plan import disk
+from forge_supervisor.plan.folders.layout import FolderLayout
 from forge_supervisor.plan.markdown import progress
 from forge_supervisor.plan.markdown.plain import plain
 from forge_supervisor.plan.model import Plan, Record
@@ -61,6 +62,8 @@ def tick(plan: Plan, task: Task, record: Record = _NO_RECORD) -> bytes:
         data = tick(plan, next(filter(None, map(plan.get, task.joined))))
         after = disk.parse(data, plan.path, plan.root, plan.choices)
         return tick(replace(after, tracks_state=plan.tracks_state), task, record)
+    if isinstance(plan.layout, FolderLayout):
+        return plan.layout.tick([task])
     node = outermost = plan.layout.nodes[task.id]
     marks = [mark for step in node.steps if step.state == "open" for mark in _ticks(step)]
     marks += _ticks(node)
@@ -131,6 +134,8 @@ def _with_joined_steps(plan: Plan, before: Plan, ids: Iterable[str]) -> list[str
 
 def restore_marks(plan: Plan, before: Plan, ids: Iterable[str]) -> bytes:
     """Put back the marks that `before` had for these tasks (ids as in `before`), keeping every other edit."""
+    if isinstance(plan.layout, FolderLayout):
+        return plan.layout.restore(before.layout, _with_joined_steps(plan, before, ids))
     changes: dict[Mark, str] = {}
     for task_id in _with_joined_steps(plan, before, ids):
         old = before.get(task_id)
@@ -176,6 +181,8 @@ def restore_odd_marks(raw: bytes, before: Plan, tasks: Iterable[Task]) -> tuple[
 
 def reopen(plan: Plan, tasks: Iterable[Task]) -> bytes:
     """Clear the marks that make these tasks done, where no earlier reading says what they were."""
+    if isinstance(plan.layout, FolderLayout):
+        return plan.layout.reopen(tasks)
     nodes = [plan.layout.nodes[task.id] for task in tasks]
     marks = [mark for node in nodes for each in (node, *node.steps, *node.ancestors()) for mark in each.marks]
     return _rewritten(plan, {mark: mark.unticked for mark in marks if mark.done}).render()

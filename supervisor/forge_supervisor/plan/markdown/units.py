@@ -143,7 +143,9 @@ def find(outline: Outline, read_as: forms.Form | None, *, optional: bool, icons:
             units.pass_over(box, _why_aside(survey, box.heading))
     units.criteria = [box for box in aside if box.heading in survey.criteria]
     in_order = _in_order(survey, units.leaves)
-    units.leaves = [task for leaf in in_order for task in wholes.without_steps_for_person(leaf, optional=optional)]
+    units.leaves = [
+        task for leaf in in_order for task in wholes.without_steps_for_person(leaf, optional=optional)
+    ]
     _report(units, survey, chosen)
     if icons:
         units.warnings.append(
