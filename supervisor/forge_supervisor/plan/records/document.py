@@ -65,9 +65,15 @@ class Document(ABC):
         return self.fault(offset, f"this is nested more than {MAX_DEPTH} deep", "Flatten it.")
 
 
+def _text(value: object) -> str:
+    if not isinstance(value, str):
+        return "" if value is None else json.dumps(value)
+    # JSON can spell a lone surrogate or a NUL, which no prompt or commit message could hold.
+    return value.encode("utf-8", "replace").decode().replace("\0", "") if value.strip() else ""
+
+
 def strings(value: object) -> list[str]:
     """A value, or each value of a list, as text."""
-    values = value if isinstance(value, list) else [value]
-    texts = (each if isinstance(each, str) else json.dumps(each) for each in values if each is not None)
-    # JSON can spell a lone surrogate, which nothing downstream could encode.
-    return [text.encode("utf-8", "replace").decode() for text in texts if text.strip()]
+    if isinstance(value, list):
+        return [text for text in map(_text, value) if text]
+    return [text] if (text := _text(value)) else []

@@ -20,8 +20,8 @@ class JsonDocument(Document):
         super().__init__(source)
         self._object_starts = self._objects()
         values = list(self._values())
-        by_line = len(values) > 1 or source.path.suffix.lower() in (".jsonl", ".ndjson")
-        self.value = values if by_line else values[0]
+        one_line = source.path.suffix.lower() in (".jsonl", ".ndjson") and isinstance(values[0], Entry)
+        self.value = values if one_line or len(values) > 1 else values[0]
 
     def _objects(self) -> Iterator[int]:
         """Where each object starts, in the order in which they close, which is how the decoder makes them."""

@@ -53,7 +53,7 @@ def _is_task(name: str | None, member: object) -> bool:
     if not isinstance(member, Entry):
         return False
     if _is_marked(member):
-        return bool(name or words.keys(member, words.TITLES) or words.keys(member, words.IDS))
+        return bool(name or words.keys(member, words.IDS) or words.title_keys(member))
     return name is None and any(holds_tasks(key, value) for key, value in member.items())
 
 
@@ -64,6 +64,8 @@ def _has_status(member: object) -> bool:
 def holds_tasks(key: str, value: object) -> bool:
     """More is asked of a collection whose name says nothing, since it may be of anything."""
     found = members(value)
+    if any(name and isinstance(each, list) and holds_tasks(name, each) for name, each in found):
+        return False  # It only wraps the list.
     is_named = words.plain(key) in words.LISTS or (not key and isinstance(value, list))
     tasks = [_is_task(*each) for each in found]
     if any(tasks):

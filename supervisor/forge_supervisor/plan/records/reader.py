@@ -56,6 +56,7 @@ class _Reader:
         running = filter(self.units.runs, self.order)
         self.last_task = {parent: record for record in running for parent in record.lineage()}
         self.parent_texts = {each: wording.own_text(each) for each in tree.records if each.children}
+        self.taken = {who.id for who in identities}
         self.first_lines: dict[str, int] = {}
 
     def _said(self, records: list[Record], keys: tuple[str, ...]) -> tuple[str, ...]:
@@ -65,6 +66,17 @@ class _Reader:
             for text in wording.listed(each.entry, self.dialect.keys(each.entry, keys))
         )
 
+    def _name(self, need: Record | str) -> str:
+        """What a dependency is called, so that `order.References` finds it."""
+        if isinstance(need, str):
+            return need
+        if need in self.identities:
+            return self.identities[need].id
+        name = need.node.id or need.node.title
+        # Phases and their tasks are often both numbered from 1.
+        need.node.aliases = (f"group-{name}" if name in self.taken else name,)
+        return need.node.aliases[0]
+
     def task(self, record: Record) -> Task:
         node, who, needs = record.node, self.identities[record], self.needs[record]
         parents, whole = record.lineage()[:0:-1], list(record.walk())
@@ -73,7 +85,6 @@ class _Reader:
             block, fingerprint = wording.story_text(record.entry), wording.story_fingerprint(record.entry)
         else:
             block, fingerprint = wording.whole_text(record), ids.digest(*map(wording.lasting_text, whole))
-        names = (need if isinstance(need, str) else self.identities[need].id for need in needs or ())
         # Neighbours in one of ralphy's groups may run side by side. Group 0 is its word for none.
         group = "".join(self._said([record], words.PARALLEL)).removeprefix("0")
         return Task(
@@ -89,7 +100,7 @@ class _Reader:
             targets=self._said(whole, words.FILES),
             mentions=tuple(fields.paths(node.title)),
             acceptance=self._said(whole, words.ACCEPTANCE),
-            depends=None if needs is None else tuple(names),
+            depends=None if needs is None else tuple(map(self._name, needs)),
             parallel=bool(group),
             heading_line=self.first_lines.setdefault(group, node.row + 1) if group else 0,
             fingerprint=fingerprint,

@@ -2,7 +2,7 @@
 
 import functools
 import heapq
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from forge_supervisor.plan.records import vocabulary as words
@@ -38,22 +38,18 @@ def by_priority(units: Units, dialect: Dialect) -> list[Record]:
 
 
 def needs(units: Units) -> Needs:
-    """The tasks that each depends on, by its own word, its parents' or its steps'. None if nothing is said."""
+    """What each task depends on, by its own word, its parents' or its steps': tasks, and parents of tasks.
+    None if nothing is said."""
     task_of = {each: record for record in units.records for each in record.walk()}
-
-    @functools.cache
-    def tasks_in(record: Record) -> list[Record]:
-        if record in task_of:
-            return [task_of[record]]
-        return [] if record.node.state == "done" else [task for c in record.children for task in tasks_in(c)]
 
     def stated(task: Record, speaker: Record) -> Iterator[Record | str]:
         for need in speaker.needs or ():
             if isinstance(need, str) or need is speaker is task:
                 yield need
-            # Within a family, the order is the family's own affair.
-            elif need not in speaker.lineage() and speaker not in need.lineage():
-                yield from (other for other in tasks_in(need) if other is not task)
+            elif need in speaker.lineage() or speaker in need.lineage() or task_of.get(need) is task:
+                continue  # Within a family, the order is the family's own affair.
+            elif need in task_of or need.node.state != "done":
+                yield task_of.get(need, need)
 
     found: Needs = {}
     for task in units.records:
@@ -63,41 +59,53 @@ def needs(units: Units) -> Needs:
     return found
 
 
-def _dependents(units: Units, needed: Needs) -> defaultdict[Record, list[Record]]:
-    dependents = defaultdict(list)
-    for record in filter(units.runs, units.records):
+def _waiting_for(units: Units, needed: Needs) -> defaultdict[Record, list[Record]]:
+    """Each record -> those that wait for it. A parent waits for its children, which keeps this linear."""
+    waiting = defaultdict(list)
+    unfinished = [record for record in units.records if units.runs(record) or record in units.held]
+    for record in filter(units.runs, unfinished):
         for need in needed[record] or ():
             if isinstance(need, Record):
-                dependents[need].append(record)
-    return dependents
+                waiting[need].append(record)
+    for record in dict.fromkeys(each for task in unfinished for each in task.lineage()):
+        if record.parent is not None:
+            waiting[record].append(record.parent)
+    return waiting
 
 
 def hold_back(units: Units, needed: Needs) -> None:
     """A task that depends on one that is put off is put off with it."""
-    dependents = _dependents(units, needed)
+    waiting = _waiting_for(units, needed)
     causes = [record for record in units.records if record in units.held]
+    seen = set(causes)
     for cause in causes:
-        for record in filter(units.runs, dependents[cause]):
-            units.held.add(record)
+        for record in [each for each in waiting[cause] if each not in seen]:
+            seen.add(record)
             causes.append(record)
-            reason = f"it depends on {cause.node.id or cause.node.title}, which is not done and is not run"
-            units.pass_over(record, reason, odd=True)
+            if record in needed:
+                units.held.add(record)
+                reason = f"it depends on {cause.node.id or cause.node.title}, which this run will not finish"
+                units.pass_over(record, reason, odd=True)
 
 
 def running_order(ranked: list[Record], units: Units, needed: Needs) -> list[Record]:
     """Tasks in a dependency cycle come last, and `lint` names them."""
+    waiting = _waiting_for(units, needed)
+    ahead = {each for task in filter(units.runs, ranked) for each in task.lineage()}
+    waits = Counter(record for need in ahead for record in waiting[need])
     place = {record: index for index, record in enumerate(ranked)}
-    dependents = {need: rest for need, rest in _dependents(units, needed).items() if units.runs(need)}
-    waits = dict.fromkeys(ranked, 0)
-    for rest in dependents.values():
-        for record in rest:
-            waits[record] += 1
     ready = [place[record] for record in ranked if not waits[record]]
+
+    def finish(need: Record) -> None:
+        for record in waiting[need] if need in ahead else ():
+            waits[record] -= 1
+            if not waits[record] and record in place:
+                heapq.heappush(ready, place[record])
+            elif not waits[record]:
+                finish(record)
+
     order = []
     while ready:
         order.append(ranked[heapq.heappop(ready)])
-        for record in dependents.get(order[-1], ()):
-            waits[record] -= 1
-            if not waits[record]:
-                heapq.heappush(ready, place[record])
+        finish(order[-1])
     return order + [record for record in ranked if waits[record]]

@@ -148,6 +148,8 @@ class Tree:
         keys = self._dialect.keys
         name = "-".join((first_text(entry, keys(entry, words.IDS)) or name or "").split()) or None
         title = first_text(entry, keys(entry, words.TITLES))
+        if not (name or title or self._dialect.only_keys):
+            title = max((first_text(entry, (key,)) for key in words.title_keys(entry)), key=len, default="")
         node = Node(
             "record", self._document.place(entry.start)[0], _NO_MARK, title, name, title or name or ""
         )

@@ -2,6 +2,7 @@
 
 import functools
 import re
+import unicodedata
 from typing import Literal
 
 from forge_supervisor.plan.records.document import Entry
@@ -64,6 +65,7 @@ _REMARK = re.compile(
 @functools.lru_cache(maxsize=4096)
 def plain(word: str) -> str:
     """`dependsOn` is `depends_on`, and "✅ In Progress" is `in-progress`."""
+    word = unicodedata.normalize("NFKC", word)
     return re.sub(r"[\W_]+", "", word.lower()) or word.strip()
 
 
@@ -76,6 +78,13 @@ def meaning(status: object) -> Meaning | None:
 def keys(entry: Entry, wanted: tuple[str, ...]) -> tuple[str, ...]:
     """The entry's own spellings of the wanted keys, the preferred first."""
     return _spellings(tuple(entry), wanted)
+
+
+def title_keys(entry: Entry) -> tuple[str, ...]:
+    """Failing a usual key, any that holds some text."""
+    return keys(entry, TITLES) or tuple(
+        key for key, value in entry.items() if isinstance(value, str) and not is_bookkeeping(key)
+    )
 
 
 @functools.lru_cache(maxsize=1024)
