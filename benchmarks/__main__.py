@@ -14,6 +14,7 @@ NAMES = (
     "guard",
     "jobs",
     "plan_speed",
+    "record_speed",
     "idle",
     "drift",
     "soak",
