@@ -9,7 +9,7 @@ import yaml
 from forge_supervisor.config import CONFIG_FILE
 from forge_supervisor.onboarding.setup.config_file import set_key
 from forge_supervisor.plan.discovery import STARTER
-from tests.support import ONE_TASK, TWO_TASKS, WORK
+from tests.support import ONE_TASK, ROOT, TWO_TASKS, WORK
 
 
 def init(box, *args, files=None):
@@ -35,6 +35,34 @@ def test_the_plan_that_is_there_is_the_one_that_runs(box):
     assert "2 of 2 tasks open" in said
     assert not (box.root / "progress.md").exists()
     assert len(box.json("tasks")) == 2
+
+
+@pytest.mark.parametrize(
+    ("sample", "place"),
+    [
+        ("taskmaster-tasks.json", ".taskmaster/tasks/tasks.json"),
+        ("feature_list.json", "feature_list.json"),
+        ("ralphy-tasks.yaml", "tasks.yaml"),
+        ("sprint-status.yaml", "docs/sprint-artifacts/sprint-status.yaml"),
+    ],
+)
+def test_a_list_of_records_is_found(box, sample, place):
+    init(box, files={place: (ROOT / "tests/plan/field_records" / sample).read_bytes()})
+    assert settings(box) == {"plan": place}
+
+
+def test_a_folder_is_one_plan_and_its_missing_program_is_named(box):
+    task = "---\nid: task-{0}\ntitle: Brew {0}\nstatus: To Do\ncreated_date: '2025-01-01'\n---\n"
+    said = init(box, files={f"backlog/tasks/task-{n} - Brew.md": task.format(n) for n in (1, 2)})
+    assert settings(box) == {"plan": "backlog"}
+    assert "It cannot run yet" in said
+
+
+def test_many_small_subtasks_are_taken_together(box):
+    parent = "- [ ] Task {0}: Part {0}\n  - [ ] {0}.1 Name it\n  - [ ] {0}.2 Add it\n  - [ ] {0}.3 Test it\n"
+    init(box, files={"TODO.md": "".join(map(parent.format, (1, 2, 3)))})
+    assert settings(box) == {"plan": "TODO.md", "unit": "auto"}
+    assert len(box.json("tasks")) == 3
 
 
 def test_rivals_are_listed_and_one_can_be_named(box):
@@ -102,6 +130,7 @@ def test_setting_a_key_loses_nothing(box, before, after):
         ("true", "It passes."),
         ("echo wrong sum; false", "It fails (exit 1): wrong sum"),
         ("no-such-program", "perhaps with `make deps`"),
+        ("echo 'all:;no-such-program' | make -f -", "It cannot run (exit 2)"),
         ("touch junk.log", "The checks changed junk.log"),
         ("sleep 60", "raise `timeouts.check`"),
     ],

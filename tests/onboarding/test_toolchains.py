@@ -87,6 +87,8 @@ CASES = [
         "cd apps/web && pnpm test",
         "pnpm install",
     ),
+    ({"pom.xml": "", "test_cookie.py": ""}, "mvn -q test", ""),
+    ({"tests/test_a.py": ""}, "pytest -q", ""),
     ({"notes.txt": ""}, "", ""),
 ]
 
@@ -102,3 +104,8 @@ def test_the_commands_come_from_the_projects_files(box, files, tests, setup):
 def test_a_script_that_rewrites_files_is_never_tried(box):
     box.write("package.json", package(scripts={"lint": "eslint --fix .", "type-check": "tsc"}))
     assert guess(box.root).extras == ("npm run type-check",)
+
+
+def test_a_test_script_that_never_ends_is_explained(box):
+    box.write("package.json", package("node --test --watch"))
+    assert "waits for changes" in guess(box.root).notes[0]

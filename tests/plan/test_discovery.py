@@ -7,6 +7,7 @@ from forge_supervisor.plan import discovery, locate
 
 OPEN, DONE = "- [ ] Brew the tea\n", "- [x] Brew the tea\n"
 PRD = '{"userStories": [{"id": "1", "title": "Brew", "priority": 1, "passes": false}]}'
+BMAD = "_bmad-output/implementation-artifacts"
 CONFLICTED = f"<<<<<<< ours\n{OPEN}=======\n{DONE}>>>>>>> theirs\n"
 
 
@@ -47,13 +48,20 @@ def test_an_untouched_starter_hides_no_real_plan(tmp_path, write):
     [
         ({"TODO.md": OPEN, "docs/design.md": OPEN}, "TODO.md"),
         ({"progress.md": OPEN, "prd.json": PRD}, "progress.md"),
+        ({"progress.md": "We did things.", "prd.json": PRD, "TODO.md": OPEN}, "prd.json"),
         ({"specs/1-a/tasks.md": DONE, "specs/2-b/tasks.md": OPEN}, "specs/2-b/tasks.md"),
         ({"specs/3-email-templates/tasks.md": OPEN}, "specs/3-email-templates/tasks.md"),
+        ({"docs/plans/tea-design.md": "Prose.", "docs/plans/tea.md": OPEN}, "docs/plans/tea.md"),
         ({"docs/tea.md": "# Tea: the plan\n" + OPEN}, "docs/tea.md"),
         ({"apps/shop/notes/roadmap.md": OPEN}, "apps/shop/notes/roadmap.md"),
         ({".gitignore": ".ralph\n", ".ralph/fix_plan.md": OPEN}, ".ralph/fix_plan.md"),
-        ({"PLAN.md": DONE}, "PLAN.md"),
+        ({"PLAN.md": DONE, "docs/deploying.md": OPEN}, "PLAN.md"),
         ({"specs/1-a/tasks.md": OPEN, "specs/2-b/tasks.md": OPEN}, None),
+        ({"tasks/prd-tea.md": OPEN, "tasks/tasks-tea.md": OPEN}, "tasks/tasks-tea.md"),
+        (
+            {f"{BMAD}/sprint-status.yaml": "development_status:\n  1-1-a: done", f"{BMAD}/1-1-a.md": OPEN},
+            None,
+        ),
         ({"prd.json": "{ broken", "TODO.md": OPEN}, None),
         ({"PLAN.md": CONFLICTED, "TODO.md": OPEN}, None),
         ({"notes/work-plan.md": CONFLICTED}, None),
@@ -87,7 +95,7 @@ def test_what_only_looks_like_a_plan_is_passed_over(box):
         "scratch/TODO.md",
     ]:
         box.write(name, OPEN)
-    for name in [".vscode/tasks.json", "src/data/todos.json", "package.json"]:
+    for name in [".vscode/tasks.json", "data/todos.json", "package.json"]:
         box.write(name, PRD)
     os.mkfifo(box.root / "notes.md")
     (box.root / "TODO.md").symlink_to("gone")
@@ -96,10 +104,10 @@ def test_what_only_looks_like_a_plan_is_passed_over(box):
 
 def test_among_many_files_the_likeliest_are_loaded_first(box, monkeypatch):
     monkeypatch.setattr(discovery, "MOST_FILES", 3)
-    for name in [*(f"docs/a{n}.md" for n in range(9)), "specs/z/tasks.md"]:
+    for name in [*(f"docs/a{n}.md" for n in range(9)), "notes/z/plan.md"]:
         box.write(name, OPEN)
     assert [each.name for each in discovery.survey(box.root)] == [
-        "specs/z/tasks.md",
+        "notes/z/plan.md",
         "docs/a0.md",
         "docs/a1.md",
     ]

@@ -18,7 +18,8 @@ OUTPUT_BYTES = 1 << 18
 NOT_RUNNABLE = (126, 127)
 # What shells and the languages' own tools say of a program or a dependency that is not installed.
 _NOT_INSTALLED = re.compile(
-    r"command not found|: not found$|Command \S+ not found|Failed to spawn|node_modules missing"
+    r"(Error|exit code|exit status) 127$"
+    r"|command not found|: not found$|Command \S+ not found|Failed to spawn|node_modules missing"
     r"|No module named|Cannot find (module|package) ['\"][@a-z]|Could not find gem|locally installed gems"
     r"|vendor/autoload\.php|mix deps\.get|findPackageLocation|node_modules state file",
     re.MULTILINE,

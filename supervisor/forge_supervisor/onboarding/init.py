@@ -19,6 +19,8 @@ from forge_supervisor.project import Project
 from forge_supervisor.store import Ledger, StateFolder, storing
 from forge_supervisor.text import plural
 
+_MOST_NOTES = 3
+
 
 def initialise(
     request: Request,
@@ -46,7 +48,7 @@ def initialise(
             has_plan = _write_config(project, named, say, ask, check=check)
     if download and vocabulary.find(os.environ) is None:
         say(fetch_vocabulary())
-    say(f"{'Next' if has_plan else 'Once there is a plan'}: forge-supervisor run --dry-run")
+    say(f"{'Next' if has_plan else 'Then'}: forge-supervisor run --dry-run")
     return steps
 
 
@@ -146,9 +148,13 @@ def _describe(project: Project, settings: config.Settings, say: Say) -> plans.Pl
     waiting = sum(task.state == "open" for task in tasks)
     subject = "The plans are" if loaded.several else "The plan is"
     say(f"{subject} {loaded.title}, with {waiting:,} of {plural(len(tasks), 'task')} open.")
-    for key, plan in loaded.by_key.items():
-        if plan.ambiguity:
-            say(f"{loaded.file(key)}: {plan.ambiguity}")
+    for note in loaded.notes[:_MOST_NOTES]:
+        say(f"  {note}")
+    try:
+        for plan in loaded.by_key.values():
+            plans.check_writable(plan.path)
+    except PlanError as error:
+        say(f"  It cannot run yet: {error}")
     return loaded
 
 

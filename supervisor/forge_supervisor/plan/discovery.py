@@ -70,8 +70,12 @@ def _likely_names(root: Path) -> list[tuple[Standing, str]]:
     names |= set(not_ignored(root, *(f":(icase)*{suffix}" for suffix in usual_places.SUFFIXES)))
     parts_of_folders = tuple(f"{name}/" for name in folders)
     likely = [(Standing.TRACKER, name) for name in folders]
+    tracked = {name.rpartition("/")[0] for name in names.intersection(usual_places.TRACKERS)} - {"", "docs"}
     for name in names:
         standing = usual_places.standing_of(name)
+        # What lies beside a tracker, as BMAD's stories do, is a part of it and may keep stale boxes.
+        if standing == Standing.USUAL and name.rpartition("/")[0] in tracked:
+            standing = Standing.NAMED
         if standing is not None and not name.startswith(parts_of_folders):
             likely.append((standing, name))
     return sorted(likely, key=lambda each: (each[0], each[1].count("/"), each[1]))
@@ -96,8 +100,9 @@ def _judge(root: Path, name: str, standing: Standing) -> Candidate | None:
 
 
 def survey(root: Path) -> list[Candidate]:
-    """The plans, and the files in a plan's place that we refuse. Those with open tasks come first."""
-    found, seen, loaded = [], set(), 0
+    """The plans, and the files in a plan's place that we refuse. Trackers come first, then what is open."""
+    found: list[Candidate] = []
+    seen, loaded = set(), 0
     for standing, name in _likely_names(root)[:MOST_FILES]:
         path = root / name
         try:
@@ -113,17 +118,21 @@ def survey(root: Path) -> list[Candidate]:
             continue
         if standing > Standing.TRACKER and loaded > MOST_BYTES:
             break
+        if standing == Standing.OTHER and any(
+            each.open and each.standing <= Standing.USUAL for each in found
+        ):
+            break
         seen.add((status.st_dev, status.st_ino))
         if candidate := _judge(root, name, standing):
             found.append(candidate)
         if standing > Standing.TRACKER:
             loaded += min(status.st_size, MOST_BYTES // 4)
-    return sorted(found, key=lambda each: (not each.open, each.standing))
+    return sorted(found, key=lambda each: (each.standing > Standing.TRACKER, not each.open, each.standing))
 
 
 def obvious(found: Sequence[Candidate]) -> Candidate | None:
     """The one that a person would mean, unless there is a doubt."""
-    readable = [each for each in found if not each.refusal]
+    readable = [each for each in found if not each.refusal and each.standing < Standing.OTHER]
     contenders = [each for each in readable if each.open] or readable
     if not contenders:
         return None
@@ -132,7 +141,7 @@ def obvious(found: Sequence[Candidate]) -> Candidate | None:
     )
     if best.name in usual_places.DEFAULTS and best.open:
         return best
-    if best.standing == Standing.OTHER or any(each.standing == best.standing for each in others):
+    if any(each.standing == best.standing for each in others):
         return None
     return None if any(_casts_doubt(each, best) for each in found) else best
 
@@ -147,13 +156,18 @@ def _casts_doubt(other: Candidate, best: Candidate) -> bool:
     return other.standing < best.standing == Standing.NAMED
 
 
+def likeliest(readable: Sequence[Candidate]) -> Candidate:
+    """For an example, where none is obvious."""
+    return next((each for each in readable if each.open), readable[0])
+
+
 def candidates(root: Path) -> list[Path]:
     return [root / each.name for each in survey(root) if not each.refusal]
 
 
 def _suggestion(found: Sequence[Candidate]) -> str:
     if readable := [each for each in found if not each.refusal]:
-        first = shlex.quote(readable[0].name)
+        first = shlex.quote(likeliest(readable).name)
         return (
             f"These look like plans: {some(list(map(str, readable)), _MOST_NAMED)}. "
             f"Name one, as in --plan {first}, or have `forge-supervisor init` put it in the config."

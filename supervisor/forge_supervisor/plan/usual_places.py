@@ -2,6 +2,7 @@
 
 import re
 from enum import IntEnum
+from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
 
@@ -90,8 +91,8 @@ def is_set_aside(folder: str) -> bool:
 
 
 def series_of(name: str) -> str | None:
-    path = PurePosixPath("/", name)
-    return next((pattern for pattern in SERIES if path.match(f"/{pattern}")), None)
+    depth = name.count("/")
+    return next((each for each in SERIES if each.count("/") == depth and fnmatchcase(name, each)), None)
 
 
 def standing_of(name: str) -> Standing | None:
@@ -103,7 +104,7 @@ def standing_of(name: str) -> Standing | None:
     folders = [_words(part) for part in path.parts[:-1]]
     if suffix not in SUFFIXES or len(folders) > _MAX_DEPTH:
         return None
-    if series_of(name):
+    if series_of(name) and not stem.startswith("prd"):
         # Here a feature names the file or its folder, and may well be about templates or samples.
         return None if _NEVER_A_NAME.fullmatch(stem) or stem.endswith("template") else Standing.USUAL
     if _NEVER_A_NAME.search(stem) or is_set_aside(str(path.parent)):
@@ -114,5 +115,8 @@ def standing_of(name: str) -> Standing | None:
         return Standing.NAMED if says_plan(name) else Standing.OTHER
     # Most JSON and YAML is a program's data, in which a list of records may look like tasks.
     if _RECORDS_NAME.fullmatch(stem):
-        return Standing.USUAL
-    return Standing.NAMED if len(folders) <= 1 and (says_plan(stem) or stem == "features") else None
+        return Standing.USUAL if stem in ("prd", "feature-list", "sprint-status") else Standing.NAMED
+    if len(folders) > 1 or not (says_plan(stem) or stem == "features"):
+        return None
+    is_apart_from_code = not folders or name.startswith((".", "docs/", "specs/")) or says_plan(folders[0])
+    return Standing.NAMED if is_apart_from_code else None

@@ -5,7 +5,6 @@ import shlex
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from forge_supervisor.errors import NoTasksError
 from forge_supervisor.plan import discovery, usual_places
 from forge_supervisor.plan.discovery import Candidate
 from forge_supervisor.text import some
@@ -27,11 +26,14 @@ def choose(root: Path, say: Say, ask: Ask | None, *, has_config: bool) -> str | 
     # A project that is set up already stays with the plan that it has been running.
     in_use = [each for each in readable if has_config and each.name in usual_places.DEFAULTS]
     chosen = in_use[0] if in_use else discovery.obvious(found)
-    _explain_refusals([each for each in found if each.is_broken or (each.refusal and not chosen)], say)
+    # Prose without tasks is worth a word only if there is nothing better.
+    telling = [each for each in found if each.is_broken or (each.refusal and not each.name.endswith(".md"))]
+    for each in (telling if readable else found)[:_MOST_REFUSALS]:
+        say(f"{each.name} may be a plan, but is refused: {each.refusal}")
     if chosen is None:
         return _leave_to_a_person(readable, say, ask)
     if others := [str(each) for each in readable if each.open and each != chosen]:
-        say(f"Other plans, which `forge-supervisor init --plan FILE` would take instead: {some(others, 3)}.")
+        say(f"Passed over {some(others, 3)}. `forge-supervisor init --plan FILE` takes another plan.")
     return chosen.name
 
 
@@ -47,13 +49,6 @@ def _start(root: Path, say: Say) -> str | None:
     return None
 
 
-def _explain_refusals(refused: Sequence[Candidate], say: Say) -> None:
-    for each in refused[:_MOST_REFUSALS]:
-        say(f"{each.name} may be a plan, but is refused: {each.refusal}")
-        if isinstance(each.refusal, NoTasksError) and "--from" not in str(each.refusal):
-            say(f"  `forge-supervisor plan --from {shlex.quote(each.name)}` can write tasks from it.")
-
-
 def _leave_to_a_person(readable: Sequence[Candidate], say: Say, ask: Ask | None) -> str | None:
     if not readable:
         say("No plan is set, and no starter was written, since it would hide yours.")
@@ -66,8 +61,10 @@ def _leave_to_a_person(readable: Sequence[Candidate], say: Say, ask: Ask | None)
         say(f"  and {len(readable) - len(listed)} more")
     if ask and (index := ask([each.name for each in listed])) is not None:
         return listed[index].name
-    say(f"No plan is set. Choose one, as in `forge-supervisor init --plan {shlex.quote(listed[0].name)}`.")
-    series = [usual_places.series_of(each.name) for each in readable if each.open]
+    example = shlex.quote(discovery.likeliest(listed).name)
+    say(f"No plan is set. Choose one, as in `forge-supervisor init --plan {example}`.")
+    rivals = [each for each in readable if each.open and each.standing == usual_places.Standing.USUAL]
+    series = [usual_places.series_of(each.name) for each in rivals]
     if series and series[0] and series.count(series[0]) > 1:
         say(f"Or take several in order: `forge-supervisor init --plan {shlex.quote(series[0])}`.")
     return None

@@ -16,6 +16,8 @@ class Toolchain:
     """Installs the dependencies in a fresh checkout."""
     extras: tuple[str, ...] = ()
     """Lint and type checks. They become checks only if they pass."""
+    stray: bool = False
+    """There are test files, but no sign of a project in this language."""
     note: str = ""
     """Why there is no test command, where one would be expected."""
 

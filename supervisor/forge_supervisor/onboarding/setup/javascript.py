@@ -79,4 +79,4 @@ def toolchain(folder: Folder, root: Folder) -> Toolchain | None:
         extras += [_run(manager, name) for name in usable[:1]]
     watches = not test and not _PLACEHOLDER.fullmatch(scripts.get("test", ""))
     note = "The `test` script of package.json waits for changes, so it cannot be a check." if watches else ""
-    return Toolchain(test, install, tuple(extras), note)
+    return Toolchain(test, install, tuple(extras), note=note)

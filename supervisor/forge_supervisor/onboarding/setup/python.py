@@ -2,6 +2,7 @@
 
 import shlex
 import tomllib
+from dataclasses import replace
 from typing import Any
 
 from forge_supervisor.onboarding.setup.folder import Folder, Toolchain, table
@@ -77,7 +78,8 @@ def toolchain(folder: Folder, root: Folder) -> Toolchain | None:
     if not managers:
         if folder != root and root.holds(r"^\[tool\.uv\.workspace\]", "pyproject.toml"):
             return Toolchain(test and f"uv run {test}")
-        return _with_pip(folder, pyproject, test)
+        stray = not folder.has(*_SETTINGS, "pytest.ini", "manage.py")
+        return replace(_with_pip(folder, pyproject, test), stray=stray)
     name, _, _, install = managers[0]
     if name == "hatch":
         has_script = "test" in table(pyproject, "tool", "hatch", "envs", "default", "scripts")

@@ -86,7 +86,8 @@ def _toolchains(folder: Folder, root: Folder) -> list[Toolchain]:
         found += [Toolchain(test, setup) for _, _, test, setup in matching[:1]]
     if runner := _by_runner(folder):
         return [runner, *(Toolchain(setup=chain.setup) for chain in found)]
-    return found
+    has_own_tests = any(chain.test and not chain.stray for chain in found)
+    return [chain for chain in found if not (chain.stray and has_own_tests)]
 
 
 def _parts(root: Path) -> list[str]:
