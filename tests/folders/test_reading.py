@@ -45,6 +45,7 @@ def test_backlog_tasks_come_in_its_own_order_after_what_they_wait_for(load, name
     plan = load(name, files)
     assert open_ids(plan) == ["TASK-12", "TASK-11", "TASK-10", "TASK-9"]
     assert plan.get("TASK-9").depends == ("TASK-10", "TASK-1")
+    assert disk.file_of(plan, "TASK-9") == plan.root / "backlog/tasks/task-9 - Nine.md"
     assert not plan.warnings and disk.is_one_plan(plan.path)
 
 

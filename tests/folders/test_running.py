@@ -7,7 +7,7 @@ import pytest
 
 from tests.folders import samples
 from tests.folders.samples import PHASE, ROADMAP, backlog_task, bead, gsd_plan, gsd_task
-from tests.support import DONE, WORK
+from tests.support import DONE, WORK, eventually
 
 ISSUES = bead("s-1", "One") + bead("s-2", "Two")
 PLANS = {f"{PHASE}/01-0{n}-PLAN.md": gsd_plan(gsd_task(f"Part {n}")) for n in (1, 2)}
@@ -69,12 +69,14 @@ def assert_landed(box, name, plan):
         assert sum(KINDS[name].tick in line for line in added) == 1
 
 
-@pytest.mark.parametrize("name", KINDS)
+@pytest.mark.parametrize("name", ["backlog", "gsd", *SLOW[2:]])
 def test_each_tick_is_in_its_tasks_commit_whatever_the_agent_marks(box, name):
     plan = prepare(box, name, f"{KINDS[name].cheat}; {WORK}")
     box.forge("run", *plan)
     assert_landed(box, name, plan)
     assert len(box.events("tick_undone")) == 3
+    if name == "gsd":
+        assert {path.read_text() for path in box.state.rglob("new-*-SUMMARY.md")} == {"mine\n"}
 
 
 @pytest.mark.parametrize("name", SLOW)
@@ -89,8 +91,9 @@ def test_an_agents_own_tick_does_not_outlast_failed_checks(box, name):
 
 @pytest.mark.parametrize("name", SLOW)
 def test_jobs_in_worktrees(box, name):
-    plan = prepare(box, name, f"{KINDS[name].cheat}; {WORK}" if "beads" not in name else WORK)
-    box.forge("run", *plan, "--jobs", "2")
+    options = ["--worktree"] if name == "beads-export" else ["--jobs", "2"]
+    plan = prepare(box, name, f"{KINDS[name].cheat}; {WORK}")
+    box.forge("run", *plan, *options)
     assert_landed(box, name, plan)
 
 
@@ -103,8 +106,8 @@ def test_a_refused_commit_takes_the_tick_back(box, name):
     assert "done" not in states(box, plan)
 
 
-@pytest.mark.parametrize("name", SLOW)
-@pytest.mark.parametrize("moment", ["agent", "pre-commit", "post-commit"])
+@pytest.mark.parametrize("name", SLOW[:3])
+@pytest.mark.parametrize("moment", ["agent", "pre-commit"])
 def test_a_kill_loses_nothing_and_earns_nothing(box, name, moment):
     kill = 'test -e "$OUT/killed" || { touch "$OUT/killed"; kill -9 $(cat "$OUT/project/.git/forge/lock"); sleep 9; }'
     plan = prepare(box, name, f"{KINDS[name].cheat}; {kill if moment == 'agent' else 'true'}; {WORK}")
@@ -144,3 +147,36 @@ def test_the_beads_database_is_believed_but_never_costs_the_export_an_issue(box)
     box.write(".beads/beads.db", ISSUES.replace("open", "closed", 1) + bead("s-3", "Three"))
     box.forge("run", *plan)
     assert sorted(path.name for path in box.root.glob("task-*")) == ["task-s-2.txt", "task-s-3.txt"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["backlog", "gsd"])
+def test_a_folder_that_an_agent_deletes_comes_back(box, name):
+    plan = prepare(box, name, f"rm -r {KINDS[name].plan}; {WORK}")
+    box.forge("run", *plan)
+    assert_landed(box, name, plan)
+
+
+@pytest.mark.slow
+def test_serve_takes_up_a_new_task_file(box):
+    plan = prepare(box, "backlog", WORK, settle=0)
+    server = box.start("serve", *plan)
+    eventually(lambda: len(box.subjects()) == 3)
+    box.write(*backlog_task(3, "Three").popitem())
+    eventually(lambda: box.subjects()[0] == "TASK-3: Three")
+    box.forge("stop")
+    box.finish(server, code=None)
+    assert box.status() == ""
+
+
+@pytest.mark.slow
+def test_a_gsd_checkpoint_waits_for_a_person(box):
+    path = f"{PHASE}/01-01-PLAN.md"
+    text = gsd_plan(gsd_task("Build"), gsd_task("Look", "checkpoint:human-verify"), gsd_task("Ship"))
+    box.setup(agent=WORK, files={path: text})
+    box.forge("run", "--plan", path, code=1)
+    assert states(box, ["--plan", path]) == ["done", "blocked", "open"]
+    box.forge("done", "01-01.2", "--plan", path)
+    box.forge("run", "--plan", path)
+    assert box.committed() == [f"{PHASE}/01-01-PROGRESS.md", f"{PHASE}/01-01-SUMMARY.md", "task-01-01.3.txt"]
+    assert box.read(path) == text

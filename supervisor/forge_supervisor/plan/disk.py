@@ -12,6 +12,7 @@ from forge_supervisor.files import write_atomic
 from forge_supervisor.plan import manual, records, red_steps
 from forge_supervisor.plan.choices import USUAL, Choices
 from forge_supervisor.plan.folders import backlog, beads, bundle, gathering, gsd, places, programs
+from forge_supervisor.plan.folders.layout import FolderLayout
 from forge_supervisor.plan.markdown import reader as markdown
 from forge_supervisor.plan.model import Plan
 from forge_supervisor.plan.source import MAX_BYTES, Source, refuse_if_too_big
@@ -68,6 +69,13 @@ def parse(raw: bytes, path: Path, root: Path, choices: Choices = USUAL) -> Plan:
 
 def load(path: Path, root: Path, choices: Choices = USUAL) -> Plan:
     return parse(read_bytes(path), path, root, choices)
+
+
+def file_of(plan: Plan, task_id: str | None) -> Path:
+    """The file that a task's `line` is in."""
+    if task_id is not None and isinstance(plan.layout, FolderLayout):
+        return bundle.home(plan.path) / plan.layout.file_of(task_id)
+    return beads.export_of(plan.path)
 
 
 def _cannot_write(path: Path, error: OSError) -> PlanError:

@@ -39,6 +39,9 @@ class BacklogLayout(FolderLayout):
             "backlog", self.files | {file.name: file.with_status(status, mark) for file in files}
         )
 
+    def file_of(self, task_id: str) -> str:
+        return self.task_files[task_id].name
+
     def tick(self, tasks: Iterable[Task]) -> bytes:
         """A parent is done with its last subtask."""
         done: list[Node] = []
@@ -55,7 +58,8 @@ class BacklogLayout(FolderLayout):
         return self._with_status(done, self.settings.to_do, " ")
 
     def restore(self, before: Layout, ids: Iterable[str]) -> bytes:
-        assert isinstance(before, BacklogLayout)
+        if not isinstance(before, BacklogLayout):
+            return bundle.pack("backlog", self.files)
         files = dict(self.files)
         for node in (node for name in ids if name in before.nodes for node in before._family(name)):
             then, now = before.task_files[node.id or ""], self.task_files.get(node.id or "")

@@ -29,6 +29,9 @@ class GsdLayout(FolderLayout):
     places: dict[str, tuple[PlanDocument, range]]
     """Each task's PLAN, and the positions there of its `<task>`s."""
 
+    def file_of(self, task_id: str) -> str:
+        return self.places[task_id][0].name
+
     def tick(self, tasks: Iterable[Task]) -> bytes:
         return self._with_done({task.id: self.places[task.id][1] for task in tasks}, {})
 
@@ -36,7 +39,8 @@ class GsdLayout(FolderLayout):
         return self._with_done({task.id: () for task in tasks}, {})
 
     def restore(self, before: Layout, ids: Iterable[str]) -> bytes:
-        assert isinstance(before, GsdLayout)
+        if not isinstance(before, GsdLayout):
+            return bundle.pack("gsd", self.files)
         known = [name for name in ids if name in before.places and name in self.places]
         return self._with_done(
             {name: before.places[name][0].done(before.files) for name in known}, before.files

@@ -21,6 +21,10 @@ class FolderLayout(Layout, ABC):
     files: Files
 
     @abstractmethod
+    def file_of(self, task_id: str) -> str:
+        """Its name in the bundle."""
+
+    @abstractmethod
     def tick(self, tasks: Iterable[Task]) -> bytes: ...
 
     @abstractmethod
