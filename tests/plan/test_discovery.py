@@ -62,6 +62,7 @@ def test_an_untouched_starter_hides_no_real_plan(tmp_path, write):
             {f"{BMAD}/sprint-status.yaml": "development_status:\n  1-1-a: done", f"{BMAD}/1-1-a.md": OPEN},
             None,
         ),
+        ({"docs/feature_list.json": PRD.replace("false", "true"), "docs/progress.json": PRD}, None),
         ({"prd.json": "{ broken", "TODO.md": OPEN}, None),
         ({"PLAN.md": CONFLICTED, "TODO.md": OPEN}, None),
         ({"notes/work-plan.md": CONFLICTED}, None),

@@ -56,9 +56,7 @@ SERIES = (
 """Tools write a new plan here for each feature."""
 SUFFIXES = (".md", ".markdown", ".json", ".jsonl", ".yaml", ".yml")
 
-_USUAL_NAME = re.compile(
-    r"(implementation|project|task|dev|development|fix)?-?plan|tasks?|todos?|backlog|progress"
-)
+_USUAL_NAME = re.compile(r"(implementation|project|task|dev|development|fix)?-?plan|tasks?|todos?|backlog")
 _RECORDS_NAME = re.compile(r"prd(-.*)?|.*-prd|feature-list|sprint-status")
 _PLAN_WORD = re.compile(
     r"\b(plans?|planning|tasks?|todos?|to-do|roadmap|backlog|progress|story|stories|sprints?|epics?|prd|ralph"
