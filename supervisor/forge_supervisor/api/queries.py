@@ -13,6 +13,7 @@ from forge_supervisor.config import Settings
 from forge_supervisor.errors import ConfigError, ForgeError, PlanError
 from forge_supervisor.files import write_atomic
 from forge_supervisor.loop.request import Request, flags_from, last_plans, locate_plans, read_plans
+from forge_supervisor.plan.disk import file_of
 from forge_supervisor.project import find_project
 from forge_supervisor.store import Ledger
 from forge_supervisor.store.checkpoints import Checkpoint, Checkpoints
@@ -89,7 +90,7 @@ class Queries:
         for key, plan in found.with_epic(epic).items():
             has_checks = bool(loaded.settings.verify or plan.checks)
             for finding in plans.lint(plan, epic, has_project_checks=has_checks, count_tokens=count):
-                findings.append(asdict(finding) | {"plan": found.file(key)})
+                findings.append(asdict(finding) | {"plan": self.project.show(file_of(plan, finding.task))})
         ambiguous = [
             f"{found.file(key)}: {plan.ambiguity}" for key, plan in found.by_key.items() if plan.ambiguity
         ]
