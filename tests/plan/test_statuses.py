@@ -102,6 +102,15 @@ def test_a_title_that_speaks_of_statuses_has_none(read, title):
     assert states(read(f"## Task 1: {title}\nThe status: done is shown.\n")) == [(title, "open")]
 
 
+def test_a_task_may_be_named_like_a_section_of_a_document(read):
+    plan = read("## 1. Overview\n## 2. Login ✅\n## 3. Audit log\n## 4. Search criteria\nStatus: Pending\n")
+    assert states(plan) == [("Login", "done"), ("Audit log", "open"), ("Search criteria", "open")]
+
+
+def test_a_heading_with_neither_number_nor_status_is_run_with_a_warning(read):
+    assert read("## Sow ✅\n## Water\n").warnings[0].startswith('line 2: "Water" is read as an open task')
+
+
 def test_rows_have_fields_and_those_not_to_be_run_are_reported(read):
     plan = read("""
         | # | Task | Status | Depends on | Verify |

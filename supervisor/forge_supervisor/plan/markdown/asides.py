@@ -34,7 +34,10 @@ _FOR_LATER = re.compile(
 )
 _SAID_LATER = rf"{_LATER.replace(' ', '[ -]')}(?: {_THINGS})?"
 _REMARK = re.compile(rf"(?i)[(\[]{_SAID_LATER}(?:[)\],;/]| [—–-])|[—–-] {_SAID_LATER}$")
-_HISTORY = re.compile(r"(?:.* )?(?:log|changelog|history|journal|notes|decisions|risks|known issues)")
+_USUAL = re.compile(
+    r"summary|introduction|goals?|references|appendix|table of contents|notes|risks|(?:change)?log"
+)
+_HISTORY = re.compile(r"(?:.* )?(?:log|changelog|history|journal|notes|decisions|risks|known issues|results)")
 _SIGN_OFF = re.compile(
     r"(?:\w+ )?(?:sign ?offs?|approvals?|gates?)|(?:final )?(?:review|verification)|before merg\w+"
 )
@@ -56,9 +59,8 @@ def is_sign_off(text: str) -> bool:
 
 def is_prose(heading: Heading) -> bool:
     """Whether it is one of the usual sections of a document, whatever its neighbours are."""
-    usual = ("summary", "introduction", "goals", "goal", "references", "appendix", "table of contents")
     name = heading.name
-    return name in usual or is_criteria(name) or bool(_BACKGROUND.fullmatch(name) or _HISTORY.fullmatch(name))
+    return bool(_USUAL.fullmatch(name) or _BACKGROUND.fullmatch(name)) or is_criteria(name)
 
 
 def _beneath(

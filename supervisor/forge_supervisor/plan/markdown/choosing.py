@@ -10,6 +10,7 @@ from forge_supervisor.plan.nodes import Node
 from forge_supervisor.plan.syntax.outline import Heading
 
 Series = list[Heading]
+_TASKS = 2
 
 
 @dataclass
@@ -63,16 +64,14 @@ def _weigh_tables(survey: Survey, chosen: Chosen, boxes: list[Node], read_as: Fo
         named = {survey.joined[row].kind for row in table.nodes if row in survey.joined}
         chosen.rows += _own_rows(survey, [table]) if table.lists_tasks and "box" not in named else []
     around = {heading for table in rivals for heading in above(table.heading)}
-    usual: dict[Form, int] = {
-        "boxes": sum(not survey.is_stray(box) for box in boxes),
-        "headings": sum(heading not in around for series in chosen.series for heading in series),
-    }
+    usual = sum(not survey.is_stray(box) for box in boxes)
+    usual += sum(heading not in around for series in chosen.series for heading in series)
     rows = sum(len(table.nodes) for table in rivals)
     # A table of features or risks is the plan only where nothing else is.
     in_earnest = any(table.lists_tasks for table in rivals) or (
-        not any(usual.values()) and forms.outnumbers(rows, len(survey.boxes))
+        not usual and forms.outnumbers(rows, len(survey.boxes))
     )
-    wins = read_as is None and in_earnest and forms.outnumbers(rows, sum(usual.values()))
+    wins = read_as is None and in_earnest and forms.outnumbers(rows, usual)
     if read_as == "table" or wins:
         _as_table(survey, chosen, [*rivals, *tracking])
         chosen.counts |= {
@@ -80,48 +79,57 @@ def _weigh_tables(survey: Survey, chosen: Chosen, boxes: list[Node], read_as: Fo
             "boxes": len(boxes or survey.loose),
             "headings": len(chosen.left_out),
         }
-    elif in_earnest or rows > sum(usual.values()):
+    elif in_earnest or rows > usual:
         chosen.counts["table"] = rows
         chosen.left_out += [table.nodes[0] for table in rivals]
 
 
-def _weigh_headings(survey: Survey, chosen: Chosen, boxes: list[Node], read_as: Form | None) -> None:
-    """A series that holds boxes or is tracked by them is part of their plan. Any other is a rival to it."""
+def _holds_nothing(survey: Survey, chosen: Chosen) -> list[Series]:
+    """A series that stands over boxes, rows or tasks, or is tracked by boxes, is part of their plan. These
+    are the others."""
     headings = survey.headings
-    tasks = {h for series in chosen.series for h in series if headings.is_task(h)}
-    work = {heading for series in chosen.series for heading in series}
-    # Boxes labelled as criteria under a heading that is work are its steps.
-    free = [box for box in boxes if not (survey.is_criterion(box) and work.intersection(above(box.heading)))]
+    work = [heading for series in chosen.series for heading in series]
+    tasks = set(filter(headings.is_task, work))
     holders = {heading for node in (*survey.boxes, *chosen.rows) for heading in above(node.heading)}
-    holders |= {outer for heading in tasks for outer in above(heading.parent) if outer not in tasks}
+    holders |= {outer for heading in tasks for outer in above(heading.parent)} - tasks
     holders |= {heading for heading in work if TRACKER in headings.nodes[heading].statuses}
-    bare = [series for series in chosen.series if holders.isdisjoint(series)]
+    return [series for series in chosen.series if holders.isdisjoint(series)]
 
-    def rank(series: Series) -> tuple[bool, bool]:
-        tracked = PLACE in headings.nodes[series[0]].statuses
-        return not tasks.isdisjoint(series), bool(headings.labels[series[0]].number) or tracked
 
-    best = max(map(rank, bare + [s for s in chosen.series if rank(s)[0]]), default=None)
-    rivals = [heading for series in bare if rank(series) == best for heading in series]
-    count = sum(heading not in survey.history for heading in rivals)
-    usual = sum(not survey.is_stray(box) for box in free)
+def _rank(survey: Survey, series: Series) -> int:
+    """How plainly its headings are tasks."""
+    headings = survey.headings
+    if any(map(headings.is_task, series)):
+        return _TASKS
+    return int(bool(headings.labels[series[0]].number) or PLACE in headings.nodes[series[0]].statuses)
+
+
+def _weigh_headings(survey: Survey, chosen: Chosen, boxes: list[Node], read_as: Form | None) -> None:
+    """Of the series that hold nothing, those that are most plainly tasks are a rival to the boxes."""
+    work = {heading for series in chosen.series for heading in series}
+    bare = [(series, _rank(survey, series)) for series in _holds_nothing(survey, chosen)]
+    has_tasks = any(map(survey.headings.is_task, work))
+    best = _TASKS if has_tasks else max((rank for _, rank in bare), default=0)
+    rivals = [heading for series, rank in bare if rank == best for heading in series]
+    count = sum(heading.parent not in survey.history for heading in rivals)
     marked = any(map(survey.has_status, rivals))
+
+    beside = [box for box in survey.loose if work.isdisjoint(above(box.heading))]
+    # Criteria under a heading that is work are its steps.
+    free = [box for box in boxes if not survey.is_criterion(box) or work.isdisjoint(above(box.heading))]
+    usual = sum(not survey.is_stray(box) for box in free)
     wins = not survey.boxes_only and forms.outnumbers(count, usual) and (marked or not usual)
-    if read_as == "headings" or (free and wins):
+    if read_as == "headings" or wins or (work and not free):
         chosen.form = "headings"
-    chosen.keeps_boxes = chosen.form == "boxes" and bool(free) and bool(usual or survey.boxes_only or rivals)
-    if count and free and (marked or wins):
-        chosen.counts |= {"headings": count, "boxes": len(free)}
-    elif count and tasks.isdisjoint(rivals) and PLACE not in headings.nodes[rivals[0]].statuses:
-        beside = [box for box in survey.loose if work.isdisjoint(above(box.heading))]
-        chosen.counts |= {"headings": count, "boxes": len(beside)}
-    if not free:
-        chosen.form = "headings" if work else "boxes"
-    # `Task` headings stay, since each is reported as a log entry.
-    lost = [s for s in bare if tasks.isdisjoint(s) and (rank(s) != best or chosen.form == "boxes")]
-    dropped = {series[0] for series in lost}
+    chosen.keeps_boxes = chosen.form == "boxes" and bool(usual or survey.boxes_only or rivals)
+    if count and (marked or wins) and (free or not has_tasks):
+        chosen.counts |= {"headings": count, "boxes": len(free or beside)}
+
+    # `Task` headings stay in any case, since each is reported as a log entry.
+    lost = [series for series, rank in bare if rank != _TASKS and (rank != best or chosen.form == "boxes")]
+    dropped = {heading for series in lost for heading in series}
     chosen.series = [series for series in chosen.series if series[0] not in dropped]
-    chosen.left_out += [headings.nodes[h] for series in lost for h in series if survey.has_status(h)]
+    chosen.left_out += [survey.headings.nodes[heading] for heading in filter(survey.has_status, dropped)]
 
 
 def choose(survey: Survey, read_as: Form | None) -> Chosen:

@@ -9,8 +9,7 @@ from forge_supervisor.plan.markdown.statuses import HEADING_ICON, PLAIN_WORD, WO
 from forge_supervisor.plan.nodes import Mark
 from forge_supervisor.plan.syntax.outline import Heading, Outline, looks_like_task
 
-_SAID = rf"(?:{HEADING_ICON}(?: ?{WORD})?|{PLAIN_WORD})"
-_TAG = rf"(?:\[{_SAID}\](?!\()|\({_SAID}\))"
+_TAG = rf"[\[(](?:{HEADING_ICON}[\w ]{{0,20}}+|{PLAIN_WORD})(?:\)|\](?!\())"
 _SHOUTED = rf"(?=[A-Z]{{3}}){PLAIN_WORD}"
 _LEADING = re.compile(rf"(?:{HEADING_ICON}(?: ?{_SHOUTED}(?::| [—–-]))?|{_TAG}|{_SHOUTED}:) *+")
 _AFTER_ID = re.compile(r"[^:]{0,30}\d[^:]{0,8}:[*_]{0,2} ++")

@@ -54,6 +54,10 @@ def is_marked(node: Node) -> bool:
     return any(mark.text for mark in node.marks)
 
 
+def _has_more_than_an_icon(node: Node) -> bool:
+    return any(mark.text for mark in node.marks if mark is not node.statuses["before"])
+
+
 class Headings:
     """Every heading as a node that may turn out to be work."""
 
@@ -108,19 +112,28 @@ class Headings:
             return named.word, 0 if named.word == "task" else heading.level
         return (shape, heading.level) if len(shape) > 1 else (shape, heading.level, heading.parent)
 
+    def _could_be_work(self, heading: Heading) -> bool:
+        """The file's title, a task's own subheadings, "Overview" and the entries of a diary could not."""
+        if heading in self.owners:
+            return self.is_task(heading)
+        named = self.labels[heading]
+        if (
+            heading is next(iter(self.nodes))
+            and heading.level == 1
+            and heading.end == len(self.outline.source.lines)
+        ):
+            return False
+        if named.word or len(named.number) > 2:
+            return not _DATE.match(named.number)
+        has_name = bool(named.number) or any(map(str.isalnum, named.title))
+        return has_name and (_has_more_than_an_icon(self.nodes[heading]) or not asides.is_prose(heading))
+
     def series(self, left_out: Collection[Heading]) -> list[list[Heading]]:
-        """The headings that could be work, in groups. The file's title and a task's own subheadings are not."""
+        """The headings that could be work, in groups. Beneath `left_out`, only `Task` headings could."""
         groups: dict[Hashable, list[Heading]] = {}
-        for index, heading in enumerate(self.nodes):
-            if not self.is_task(heading):
-                named = self.labels[heading]
-                title = index == 0 and heading.end == len(self.outline.source.lines) and heading.level == 1
-                prose = not named.word and len(named.number) < 3 and asides.is_prose(heading)
-                empty = not named.number and not any(map(str.isalnum, named.title))
-                dated = _DATE.match(named.number)
-                if title or prose or empty or dated or heading in self.owners or heading in left_out:
-                    continue
-            groups.setdefault(self.series_of(heading), []).append(heading)
+        for heading in filter(self._could_be_work, self.nodes):
+            if self.is_task(heading) or heading.parent not in left_out:
+                groups.setdefault(self.series_of(heading), []).append(heading)
         return list(groups.values())
 
     def carries_statuses(self, series: list[Heading]) -> bool:
@@ -129,7 +142,7 @@ class Headings:
         marked = [node for node in nodes if any(mark.text and not mark.withholds for mark in node.marks)]
         if not marked or self.labels[series[0]].number:
             return bool(marked)
-        beyond_icons = [n for n in marked if any(m.text for m in n.marks if m is not n.statuses["before"])]
+        beyond_icons = list(filter(_has_more_than_an_icon, marked))
         finished = any(node.statuses["end"].done for node in marked)
         return 1 < len(series) <= 5 * len(marked) and (
             finished or len(beyond_icons) > 1 or 2 * len(marked) > len(series)

@@ -71,7 +71,7 @@ class _Reader:
 
     def _unmarked(self, node: Node, rows: list[int]) -> str:
         lines = {row: self.lines[row] for row in rows}
-        marks = [mark for each in (node, *node.steps) for mark in each.marks if mark.text]
+        marks = [mark for each in (node, *node.steps, *node.ancestors()) for mark in each.marks if mark.text]
         for mark in sorted(marks, key=lambda mark: -mark.start):
             if line := lines.get(mark.row):
                 lines[mark.row] = line[: mark.start] + line[mark.end :]

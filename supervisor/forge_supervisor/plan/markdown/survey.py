@@ -54,7 +54,7 @@ class Survey:
             nodes[h]: self.headings.labels[h]
             for series in self.series
             for h in series
-            if h not in self.history
+            if h.parent not in self.history
         }
         lines = [box for box in self.loose if not box.mark.odd]
         self._pair(self._of_real_lists(lines, trackers.pair(lines, targets)), TRACKER)

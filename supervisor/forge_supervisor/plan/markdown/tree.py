@@ -14,7 +14,7 @@ class Tree:
     boxes: list[Node] = field(default_factory=list)
     """Those that are not a heading's steps."""
     headings: list[Node] = field(default_factory=list)
-    """The headings that are work, each in the person of its tracking line if it has nothing beneath it."""
+    """The headings that are work, or for one with nothing beneath it, its tracking line."""
     bare: set[Node] = field(default_factory=set)
     """Those among them that nothing shows to be a task."""
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from forge_supervisor.plan.markdown import asides, choosing, forms, states, tree, wholes
+from forge_supervisor.plan.markdown.headings import is_marked
 from forge_supervisor.plan.markdown.survey import Survey
 from forge_supervisor.plan.model import PassedOver
 from forge_supervisor.plan.nodes import Node
@@ -104,6 +105,10 @@ def _report(units: Units, survey: Survey, chosen: choosing.Chosen) -> None:
             units.pass_over(node, _why_skipped(survey, node))
         elif doubt := states.disagreement(node):
             units.warnings.append(f"line {node.row + 1}: {doubt}")
+    for node in units.leaves:
+        if node.kind == "heading" and node.id is None and node.state == "open" and not is_marked(node):
+            guess = f'"{node.title[:80]}" is read as an open task, because headings beside it have statuses'
+            units.warnings.append(f"line {node.row + 1}: {guess}")
     for node in chosen.left_out:
         what = "its table was" if node.kind == "row" else "it was"
         units.pass_over(

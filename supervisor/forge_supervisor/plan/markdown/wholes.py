@@ -17,6 +17,8 @@ def without_steps_for_person(task: Node, *, optional: bool) -> list[Node]:
     rows = {row for step in theirs for row in step.rows}
     # The heading's own marks move to a parent, so that they are ticked with the last of these tasks.
     over = replace(task, kind="section", rows=[], steps=[], children=[], labels=())
+    if not task.mark.text:
+        over.mark = replace(task.mark, ticked="")
     if task.parent is not None:
         task.parent.children[task.parent.children.index(task)] = over
     task.parent, task.mark, task.statuses = over, Mark(task.row, 0, "", ""), {}
