@@ -1,5 +1,6 @@
 """The parts of a plan whose boxes are not its work: criteria, background, and what is left for later."""
 
+import functools
 import re
 from collections.abc import Callable
 
@@ -47,11 +48,13 @@ def is_criteria(name: str) -> bool:
     return bool(_CRITERIA.search(name))
 
 
+@functools.lru_cache(maxsize=1024)
 def is_for_later(text: str) -> bool:
     """The whole name must say so: "Optional chaining support" is work."""
     return bool(_FOR_LATER.fullmatch(name_of(text)) or _REMARK.search(text[:300]))
 
 
+@functools.lru_cache(maxsize=1024)
 def is_sign_off(text: str) -> bool:
     name = name_of(text)
     return bool(_SIGN_OFF.fullmatch(name)) or is_criteria(name)

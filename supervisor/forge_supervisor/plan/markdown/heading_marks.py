@@ -26,6 +26,8 @@ _TRAILING = re.compile(
     rf"|(?<!\bto)(?<!\bas)(?<!\bis)(?<!\bor)(?<!\band)(?<!state)(?<!status)(?<![A-Z]{{3}}) {_BOLD}(?:DONE|COMPLETED?)\b"
     rf")(?: ?{HEADING_ICON})?(?:(?<!\*)\*\*(?= |$))?(?={_REMARKS})"
 )
+_MAY_TRAIL = re.compile(r"[^ -~]|[\[(|_-]|DONE|COMPLETE")
+"""Most headings have none of this, and are spared the slower search."""
 _STRUCK = re.compile(r"~~(?=[^~]++~~)")
 _FIRST_SIGN = re.compile(rf"{HEADING_ICON}|\w")
 _STATUS_LINE = re.compile(
@@ -44,6 +46,8 @@ class Marked:
 
 
 def _in_heading(row: int, start: int, text: str) -> Mark:
+    if not text:
+        return Mark(row, start, "", "", "")
     sign = _FIRST_SIGN.search(text)
     status = statuses.read(text[sign.start() :]) if sign else None
     meaning = status.meaning if status else "open"
@@ -51,7 +55,7 @@ def _in_heading(row: int, start: int, text: str) -> Mark:
 
 
 def _trailing(text: str, start: int) -> tuple[int, str]:
-    match = _TRAILING.search(text, max(start, len(text) - 200))
+    match = _MAY_TRAIL.search(text, start) and _TRAILING.search(text, max(start, len(text) - 200))
     if match is None:
         return len(text), ""
     # Emphasis that was opened before the status is the title's to close.
@@ -77,7 +81,7 @@ def _read_heading(heading: Heading, line: str) -> Marked:
     ):
         for place, start in (("strike", struck.start()), ("strike's end", text.index("~~", struck.end()))):
             marks[place] = Mark(heading.row, offset + start, "~~", "", "", says_done=True)
-    for mark in sorted(marks.values(), key=lambda mark: -mark.start):
+    for mark in sorted((mark for mark in marks.values() if mark.text), key=lambda mark: -mark.start):
         text = text[: mark.start - offset] + text[mark.end - offset :]
     return Marked(text.strip(), marks)
 

@@ -7,7 +7,7 @@ from forge_supervisor.plan.nodes import Node
 
 
 def _says_done(node: Node) -> bool:
-    return any(mark.done for mark in node.marks)
+    return any(mark.done for mark in node.marks if mark.text)
 
 
 def _closes_what_it_holds(section: Node) -> bool:

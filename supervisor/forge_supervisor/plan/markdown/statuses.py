@@ -84,6 +84,7 @@ def own_word(found: Iterable[Status]) -> str:
     return commonest(re.sub(r"[*`]", "", each.text) for each in found if each.meaning == "done")
 
 
+@functools.lru_cache(maxsize=1024)
 def in_style_of(text: str, word: str = "Done", icon: str = "✅") -> str:
     """A status to write where the file has no example, in the manner of the one that it replaces."""
     if text.startswith("["):

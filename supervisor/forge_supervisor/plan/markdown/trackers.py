@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 
 from forge_supervisor.plan.markdown.headings import Label, label
 from forge_supervisor.plan.nodes import Node
@@ -59,13 +58,15 @@ class _Index:
         return found if len(found) < 10 else []
 
 
-def pair(lines: Iterable[Node], targets: dict[Node, Label]) -> dict[Node, Node]:
+def pair(lines: list[Node], targets: dict[Node, Label]) -> dict[Node, Node]:
     """Line -> the one target that has its number and a like title, or with no number, its very title."""
+    if not (lines and targets):
+        return {}
     index = _Index(targets)
     sure: dict[Node, Node] = {}
     by_title: dict[Node, Node] = {}
     by_number: dict[Node, Node] = {}
-    for line in lines if targets else ():
+    for line in lines:
         named = label_of(line)
         alike = index.with_number(named)
         found = index.with_title(named)
