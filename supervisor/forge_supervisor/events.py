@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, dataclass_transform
+from typing import Any, ClassVar, Literal, dataclass_transform
 
 
 @dataclass_transform(kw_only_default=True, field_specifiers=(field,))
@@ -13,13 +13,16 @@ class Event:
 
     name: ClassVar[str]
     level: ClassVar[str] = "info"
+    logged: ClassVar[bool] = True
+    """False for what only the live view needs."""
 
     task: str | None = None
     session: int | None = None
 
-    def __init_subclass__(cls, level: str = "info") -> None:
+    def __init_subclass__(cls, level: str = "info", logged: bool = True) -> None:
         cls.name = re.sub(r"(?<!^)(?=[A-Z])", "_", cls.__name__).lower()
         cls.level = level
+        cls.logged = logged
         dataclass(cls, kw_only=True, repr=False, eq=False)
 
     def fields(self) -> dict[str, Any]:
@@ -139,6 +142,11 @@ class Activity(Event, level="debug"):
     doing: str
 
 
+class AgentSaid(Event, level="debug", logged=False):
+    text: str
+    """One short line, redacted. The transcript has the whole."""
+
+
 class ToolsEnded(Event, level="debug"):
     """All of a reply's tool calls have ended."""
 
@@ -214,6 +222,28 @@ class CheckpointSaved(Event):
     reason: str
 
 
+CheckKind = Literal["check", "setup", "commit", "handoff"]
+
+
+class CheckStarted(Event, level="debug", logged=False):
+    """A command of the user's is running: a check, a worktree's set-up, commit hooks or a handoff's command."""
+
+    check: str
+    """Tells it from others that run at the same time."""
+    kind: CheckKind
+    command: str
+
+
+class CheckOutput(Event, level="debug", logged=False):
+    check: str
+    lines: list[str]
+    """The last few, redacted. They replace those sent before."""
+
+
+class CheckEnded(Event, level="debug", logged=False):
+    check: str
+
+
 class CheckPassed(Event):
     command: str
 
@@ -244,6 +274,10 @@ class Waiting(Event, level="warning"):
     until: str | None
     seconds: float | None
     needs_person: bool
+
+
+class PauseChanged(Event, level="debug"):
+    paused: bool
 
 
 class WaitEnded(Event):

@@ -87,7 +87,8 @@ class Log:
         ).bind()
 
     def __call__(self, event: Event) -> None:
-        getattr(self._logger, event.level)(event.name, **event.fields())
+        if event.logged:
+            getattr(self._logger, event.level)(event.name, **event.fields())
 
     def close(self) -> None:
         with contextlib.suppress(OSError):

@@ -15,6 +15,8 @@ _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIAL|AUTHORIZ
 _NOT_SECRET_NAME = re.compile(r"_(FILE|PATH|DIR|SOCK|TOKENS|THRESHOLD)$|KEYMAP|KEYRING|KEYBOARD", re.I)
 _URL_PASSWORD = re.compile(r"://[^/\s:@]*:([^/\s@]+)@")
 _SHORTEST_SECRET = 8
+_TELLING_START = 3
+"""So many characters of a secret are held back until the rest shows whether it is one."""
 
 
 def without_escapes(text: str) -> str:
@@ -67,6 +69,22 @@ class Redactor:
         for value, name in self._secrets:
             text = text.replace(value, f"[redacted {name}]")
         return text
+
+    @property
+    def longest(self) -> int:
+        return max((len(value) for value, _ in self._secrets), default=0)
+
+    def fragment(self, text: str, *, headless: bool) -> str:
+        """Redacts a piece of a stream, and drops what may be half a secret at its end, or at a cut start."""
+        text = self(text)
+        end = len(text)
+        for value, _ in self._secrets:
+            start = text.find(value[:_TELLING_START], max(0, len(text) - len(value)))
+            while start >= 0 and not value.startswith(text[start:]):
+                start = text.find(value[:_TELLING_START], start + 1)
+            if start >= 0:
+                end = min(end, start)
+        return text[self.longest if headless else 0 : end]
 
     def scrub(self, value: Any) -> Any:
         """A JSON-like value with every string in it redacted and printable."""

@@ -8,7 +8,7 @@ from forge_supervisor import events
 from forge_supervisor import plan as plans
 from forge_supervisor.agents import ladder, probes, registry
 from forge_supervisor.agents.spec import Profile
-from forge_supervisor.checks import CheckResult, all_checks, run_check, worktree_advice
+from forge_supervisor.checks import CheckResult, all_checks, run_check, shown, worktree_advice
 from forge_supervisor.config import Settings
 from forge_supervisor.context.shaping.processors import processors
 from forge_supervisor.errors import ConfigError
@@ -61,7 +61,7 @@ async def workspace_for_a_task(run: Run) -> AsyncIterator[Workspace]:
 
     async def set_up(worktree: Workspace) -> None:
         env = {**run.host.environment, "FORGE_PROJECT": str(run.project.root)}
-        result = await _run(run, worktree, Check(settings.setup or ""), env)
+        result = await _run(run, worktree, Check(settings.setup or ""), env, kind="setup")
         if not result.passed:
             cause = f"worktree.setup failed ({result.verdict}): {one_line(result.output[-400:], 400)}"
             raise ConfigError(cause, "Mend that command.")
@@ -74,12 +74,18 @@ async def workspace_for_a_task(run: Run) -> AsyncIterator[Workspace]:
 
 
 async def _run(
-    run: Run, workspace: Workspace, check: Check, env: dict[str, str], cwd: Path | None = None
+    run: Run,
+    workspace: Workspace,
+    check: Check,
+    env: dict[str, str],
+    cwd: Path | None = None,
+    kind: events.CheckKind = "check",
 ) -> CheckResult:
     timeout = run.settings.timeouts.check
-    return await run.gate.unless_stopped(
-        run_check(check, workspace.repo, cwd or workspace.cwd, env, timeout, run.host.redact)
-    )
+    with shown(kind, check.command, run.bus.emit, run.host.redact):
+        return await run.gate.unless_stopped(
+            run_check(check, workspace.repo, cwd or workspace.cwd, env, timeout, run.host.redact)
+        )
 
 
 def agent_names(settings: Settings, tasks: Sequence[Task]) -> list[str | None]:

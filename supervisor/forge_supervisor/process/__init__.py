@@ -1,7 +1,7 @@
 """Start, time and end process trees."""
 
 from forge_supervisor.process.child import Child
-from forge_supervisor.process.output import Excerpt, drain, lines
+from forge_supervisor.process.output import Excerpt, drain, lines, overhearing
 from forge_supervisor.process.reaper import PULSE, Finished, Reaper
 from forge_supervisor.process.stopwatch import TICK, Stopwatch
 from forge_supervisor.process.strays import is_in_use
@@ -17,4 +17,5 @@ __all__ = [
     "drain",
     "is_in_use",
     "lines",
+    "overhearing",
 ]

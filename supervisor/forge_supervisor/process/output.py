@@ -1,15 +1,31 @@
 """Reading a child's output in bounded memory."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+import contextlib
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextvars import ContextVar
 
 CHUNK = 1 << 18
 LONGEST_LINE = 32 << 20
+
+_overhearer: ContextVar[Callable[[bytes], None] | None] = ContextVar("overhearer", default=None)
+
+
+@contextlib.contextmanager
+def overhearing(take: Callable[[bytes], None]) -> Iterator[None]:
+    """`take` is also given all that `drain` reads in this block, however deep the call. Other jobs are not heard."""
+    token = _overhearer.set(take)
+    try:
+        yield
+    finally:
+        _overhearer.reset(token)
 
 
 async def drain(stream: asyncio.StreamReader, take: Callable[[bytes], None]) -> None:
     while chunk := await stream.read(CHUNK):
         take(chunk)
+        if overhear := _overhearer.get():
+            overhear(chunk)
 
 
 async def lines(stream: asyncio.StreamReader, longest: int = LONGEST_LINE) -> AsyncIterator[bytes | None]:

@@ -7,8 +7,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, TypedDict, cast
 
+from forge_supervisor.happening import RunningCheck, Talk, silence
 from forge_supervisor.plan import Plans
 from forge_supervisor.project import Project
 from forge_supervisor.store import Ledger, StateFolder
@@ -27,6 +28,29 @@ class Unread:
     problem: str
 
 
+class RunningSession(Talk):
+    session: int
+    task: str
+    title: str
+    kind: str
+    agent: str
+    tokens: int
+    warning: int
+    critical: int
+    ceiling: int
+    calls: int
+
+
+class TitledCheck(RunningCheck):
+    title: str
+
+
+class InHand(TypedDict):
+    task: str
+    title: str
+    stage: str
+
+
 class Status(TypedDict):
     paused: bool
     running: bool
@@ -38,9 +62,13 @@ class Status(TypedDict):
     next: TaskEntry | None
     blocked: list[TaskEntry]
     flagged: list[dict[str, Any]]
-    sessions: list[dict[str, Any]]
+    in_hand: list[InHand]
+    sessions: list[RunningSession]
+    checks: list[TitledCheck]
     waiting: dict[str, Any] | None
     spend: dict[str, float]
+    caps: dict[str, float | None]
+    """By the keys of `spend`."""
 
 
 def status(
@@ -50,9 +78,10 @@ def status(
     pid, tasks = StateFolder(project.state).holder(), task_list(found, None, ledger)
     keys = list(map(project.plan_key, unread.paths)) if unread else list(found.by_key)
     spend = total_spend(ledger, keys)
+    titles = {task["id"]: task["title"] for task in tasks}
     sessions = []
     if pid is not None:
-        sessions = _sessions(ledger, found, tasks, told.get("doing", {}))
+        sessions = _sessions(ledger, found, titles, told.get("talk", {}))
     return {
         "paused": bool(ledger.fact("paused")),
         "running": pid is not None,
@@ -64,20 +93,22 @@ def status(
         "next": next((task for task in tasks if task["state"] == "open"), None),
         "blocked": [task for task in tasks if task["state"] == "blocked"],
         "flagged": flagged(ledger, found, keys),
+        "in_hand": told.get("in_hand", []),
         "sessions": sessions,
+        "checks": [check | {"title": titles.get(check["task"], "")} for check in told.get("checks", [])],
         "waiting": told.get("waiting") or _last_wait(ledger),
         "spend": {
             "tokens": spend.tokens,
             "cost": round(spend.cost, 4),
             "cost_today": round(ledger.cost_today(), 4),
         },
+        "caps": told.get("caps") or dict.fromkeys(("tokens", "cost", "cost_today")),
     }
 
 
 def _sessions(
-    ledger: Ledger, found: Plans, tasks: list[TaskEntry], doing: Mapping[str, str]
-) -> list[dict[str, Any]]:
-    titles = {task["id"]: task["title"] for task in tasks}
+    ledger: Ledger, found: Plans, titles: Mapping[str, str], talk: Mapping[str, Talk]
+) -> list[RunningSession]:
     rows = ledger.db.run(
         "SELECT id AS session, plan, task, kind, agent, tokens, warning, critical, ceiling, calls"
         " FROM sessions WHERE ended IS NULL"
@@ -85,9 +116,8 @@ def _sessions(
     sessions = []
     for row in map(dict, rows):
         name = found.name(row.pop("plan"), row["task"])
-        sessions.append(
-            row | {"task": name, "title": titles.get(name, ""), "doing": doing.get(str(row["session"]), "")}
-        )
+        said = talk.get(str(row["session"]), silence())
+        sessions.append(cast(RunningSession, {**row, "task": name, "title": titles.get(name, ""), **said}))
     return sessions
 
 

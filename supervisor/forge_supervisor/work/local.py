@@ -9,7 +9,7 @@ from forge_supervisor import events, git
 from forge_supervisor.agents import ladder, registry
 from forge_supervisor.agents.runner import Control, Host, run_session
 from forge_supervisor.agents.spec import Outcome, SessionSpec
-from forge_supervisor.checks import CheckResult, run_check
+from forge_supervisor.checks import CheckResult, run_check, shown
 from forge_supervisor.config import Settings
 from forge_supervisor.process import PULSE
 from forge_supervisor.snapshots import Work
@@ -88,7 +88,8 @@ class LocalWorker:
         results: list[CheckResult] = []
         left_failing = {}
         for check in order.checks:
-            result = await run_check(check, repo, cwd, env, timeout, self.host.redact)
+            with shown("check", check.command, emit, self.host.redact, order.task):
+                result = await run_check(check, repo, cwd, env, timeout, self.host.redact)
             command = one_line(result.command)
             if result.passed:
                 emit(events.CheckPassed(task=order.task, session=order.session, command=command))

@@ -6,6 +6,7 @@ from forge_supervisor import events
 from forge_supervisor.agents import ladder
 from forge_supervisor.agents.ladder import Choice, limits_of
 from forge_supervisor.brief import handoff_budget
+from forge_supervisor.checks import shown
 from forge_supervisor.context import handoff as handoffs
 from forge_supervisor.loop.job import Job
 from forge_supervisor.loop.run import Run
@@ -101,9 +102,10 @@ async def _run_users_command(run: Run, job: Job, when: str, command: str | None)
     async with run.safeguard.around(
         workspace, chain.work, Foreign("check", chain.task.id, chain.session or 0)
     ):
-        done = await run.gate.unless_stopped(
-            run.host.reaper.run(argv, cwd=workspace.cwd, env=env, timeout=timeout, keep=500, merge=True)
-        )
+        with shown("handoff", command, run.bus.emit, run.host.redact, chain.task.id):
+            done = await run.gate.unless_stopped(
+                run.host.reaper.run(argv, cwd=workspace.cwd, env=env, timeout=timeout, keep=500, merge=True)
+            )
     job.record(facts.FilesMoved(await workspace.after_checks(chain.work), chain.place))
     if done.status:
         message = (
