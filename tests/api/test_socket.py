@@ -70,7 +70,7 @@ def test_requests_in_the_first_releases_form_are_served_and_bad_ones_refused(box
     box.start("serve")
     box.wait_for("waiting", reason="paused")
     socket = box.state / CONTROL_SOCKET
-    assert ask(socket, {"command": "status"}).keys() == {"waiting", "doing", "epic"}
+    assert ask(socket, {"command": "status"}).keys() >= {"waiting", "doing", "epic"}
     assert ask(socket, {"command": "checkpoint", "note": "Mine."}).keys() == {"id"}
     assert "skipped" in ask(socket, {"command": "skip", "task": "1"})["message"]
     with pytest.raises(ForgeError, match="does not know `dance`"):

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, ClassVar, Generic, Literal, TypedDict, TypeVar
 
+from forge_supervisor.happening import RunningCheck, Talk
+
 Answer = TypeVar("Answer")
 StrategyName = Literal["compress", "export", "spawn", "chunk"]
 
@@ -44,6 +46,10 @@ class Outlooks(TypedDict):
 class Activity(TypedDict):
     waiting: dict[str, Any] | None
     doing: dict[str, str]
+    talk: dict[str, Talk]
+    checks: list[RunningCheck]
+    in_hand: list[dict[str, str]]
+    caps: dict[str, float | None]
     epic: str | None
 
 

@@ -1,6 +1,7 @@
 """The commands about the supervisor and its sessions."""
 
 import os
+from typing import cast
 
 from forge_supervisor import events
 from forge_supervisor.commands import requests
@@ -22,11 +23,13 @@ def set_paused(ledger: Ledger, paused: bool) -> Message:
 
 async def pause(run: Run, _: requests.Pause) -> Message:
     run.gate.nudge()
+    run.bus.emit(events.PauseChanged(paused=True))
     return set_paused(run.ledger, True)
 
 
 async def resume(run: Run, _: requests.Resume) -> Message:
     run.gate.nudge()
+    run.bus.emit(events.PauseChanged(paused=False))
     return set_paused(run.ledger, False)
 
 
@@ -41,8 +44,24 @@ async def status(run: Run, _: requests.Status) -> requests.Activity:
     if run.gate.holds:
         hold = run.gate.holds[0]
         waiting = {"reason": hold.reason, "detail": hold.detail, "until": hold.until and iso(hold.until)}
-    doing = {str(number): live.doing for number, live in run.live.items()}
-    return {"waiting": waiting, "doing": doing, "epic": run.epic}
+    talk = {str(number): said for number, said in run.happening.sessions.items()}
+    checks = [check.copy() for check in run.happening.checks.values()]
+    for check in checks:
+        check["task"] = check["task"] and run.name_of(check["task"])
+    chains = [job.chain for job in run.jobs]
+    now: requests.Activity = {
+        "waiting": waiting,
+        "doing": {number: said["doing"] for number, said in talk.items()},
+        "talk": talk,
+        "checks": checks,
+        "in_hand": [
+            {"task": run.name_of(chain.task.id), "title": chain.task.title, "stage": chain.stage}
+            for chain in chains
+        ],
+        "caps": run.settings.budgets.caps,
+        "epic": run.epic,
+    }
+    return cast(requests.Activity, run.host.redact.scrub(now))
 
 
 async def pivot(run: Run, command: requests.Pivot) -> requests.Outlooks:

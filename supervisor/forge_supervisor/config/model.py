@@ -96,6 +96,11 @@ class Budgets(Section):
     total_tokens: Tokens | None = None
     extra_usage: bool = False
 
+    @property
+    def caps(self) -> dict[str, float | None]:
+        """By the names that `status` gives to what is spent."""
+        return {"tokens": self.total_tokens, "cost": self.max_cost, "cost_today": self.daily_cost}
+
 
 class AgentSettings(Section):
     adapter: Text | None = None

@@ -88,4 +88,5 @@ async def open_run(
             safeguard=Safeguard(state, bus.emit),
         )
         bus.listen(run.live.hear)
+        bus.listen(run.happening)
         yield run

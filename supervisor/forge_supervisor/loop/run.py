@@ -8,6 +8,7 @@ from forge_supervisor.agents.runner import Host, Order
 from forge_supervisor.config import Settings
 from forge_supervisor.context.prompts import Prompts
 from forge_supervisor.git import Repo
+from forge_supervisor.happening import Happening
 from forge_supervisor.loop.budgets import Budgets
 from forge_supervisor.loop.gate import Gate
 from forge_supervisor.loop.job import Job
@@ -39,6 +40,7 @@ class Run:
     gate: Gate
     safeguard: Safeguard
     live: LiveSessions = field(default_factory=LiveSessions)
+    happening: Happening = field(default_factory=Happening)
     jobs: list[Job] = field(default_factory=list)
     landing: Lock = field(default_factory=Lock)
 
