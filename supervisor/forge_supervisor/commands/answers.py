@@ -17,9 +17,8 @@ async def answer(run: Run, command: requests.AnswerTask) -> Message:
     task = tasks.find_unfinished(plan, command.task)
     task = plan.get(task.runs_with or "") or task
     tasks.refuse_step_for_a_person(run, task)
-    text = run.host.redact(printable(command.text)).strip()
     earlier = notes.by_task(run.ledger, run.plan.key, plan)[task.id]
-    _require_usable(run, task, text, earlier)
+    text = usable(run, task, command.text, earlier)
     questions = _questions_meant(task, earlier, command.question)
     row, store = run.ledger.task(run.plan.key, task.id), Notes(run.ledger.db, run.plan.key)
     blocked = row if row and row.state == "blocked" else None
@@ -41,17 +40,20 @@ async def answer(run: Run, command: requests.AnswerTask) -> Message:
     return {"message": message}
 
 
-def _require_usable(run: Run, task: Task, text: str, earlier: list[Note]) -> None:
+def usable(run: Run, task: Task, words: str, earlier: list[Note]) -> str:
+    """The words as they are kept. A brief cuts none of them, so it refuses those that would not fit."""
+    text = run.host.redact(printable(words)).strip()
     if not text:
-        raise ForgeError("The answer is empty.", "Give its text after the id, in quotes.")
+        raise ForgeError("The text is empty.", "Give your words in quotes.")
     agent = next(iter(briefing.agents_for(run.settings, run.ledger, task, 0).values()))
     most = int(limits_of(run.settings, agent).ceiling * ANSWERS_SHARE)
     together = "\n".join([*(exchange.answer for exchange in notes.exchanges(earlier)), text])
     if run.host.count.up_to(together, most) > most:
         raise ForgeError(
-            f"The answers to task {task.id} would pass {most:,} tokens, a fifth of a session.",
-            "Shorten this one, or put it in a file and name that file in the task.",
+            f"What you have said to task {task.id} would pass {most:,} tokens, a fifth of a session.",
+            "Shorten this text, or put it in a file and name that file in the task.",
         )
+    return text
 
 
 def _questions_meant(task: Task, earlier: list[Note], number: int | None) -> list[int]:

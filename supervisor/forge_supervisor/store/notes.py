@@ -19,6 +19,10 @@ class Kind(StrEnum):
     BLOCK = "block"
     """Why the task was blocked, which is most often the agent's question."""
     ANSWER = "answer"
+    TOLD = "told"
+    """Said with no question asked."""
+    UNDONE = "undone"
+    """What a person said on undoing the task."""
 
 
 @dataclass(frozen=True)

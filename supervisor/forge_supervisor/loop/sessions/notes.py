@@ -10,6 +10,9 @@ from forge_supervisor.store import Ledger
 from forge_supervisor.store.notes import Kind, Note, Notes
 from forge_supervisor.workspace.plan_file import successor
 
+LEADS = {Kind.ANSWER: "", Kind.TOLD: "", Kind.UNDONE: "I undid an earlier attempt at this task. "}
+"""The kinds of note that a person says, and what a brief puts before their words."""
+
 
 def by_task(ledger: Ledger, key: str, plan: Plan) -> defaultdict[str, list[Note]]:
     """By the id that runs now, oldest first."""
@@ -43,8 +46,9 @@ def unanswered(notes: Sequence[Note]) -> list[Note]:
 
 
 def exchanges(notes: Sequence[Note]) -> list[Exchange]:
+    """All that a person said, oldest first, each with the questions that it answers."""
     return [
-        Exchange([asked.text for asked in notes if asked.answer == note.number], note.text)
+        Exchange([asked.text for asked in notes if asked.answer == note.number], LEADS[note.kind] + note.text)
         for note in notes
-        if note.kind is Kind.ANSWER
+        if note.kind in LEADS
     ]
