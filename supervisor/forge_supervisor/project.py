@@ -61,6 +61,11 @@ class Project:
         """How the ledger names a plan. It survives moving the repository."""
         return os.path.relpath(plan.parent.resolve() / plan.name, self.common_dir.parent)
 
+    def plan_name(self, plan: Path) -> str:
+        """How a commit names a plan. It is the same in every clone, and tells nothing of this machine."""
+        path = plan.parent.resolve() / plan.name
+        return path.relative_to(self.top).as_posix() if path.is_relative_to(self.top) else path.name
+
     def plan_path(self, key: str) -> Path:
         return Path(os.path.normpath(self.common_dir.parent / key))
 

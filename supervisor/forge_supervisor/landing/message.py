@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 from forge_supervisor.context.prompts import Prompts
+from forge_supervisor.context.story import SESSION, Story, body
 from forge_supervisor.git import Repo
 from forge_supervisor.plan import Record, Task
 from forge_supervisor.text import one_line, printable
 
-UNCHANGED_NOTE = "No file changed: the agent ran commands and the checks passed."
 COMMIT_TEMPLATE = "commit.message"
 RECENT_COMMITS = 20
 LONGEST_SUBJECT = 72
@@ -32,18 +32,18 @@ async def recent_subjects(repo: Repo) -> list[str]:
     return done.stdout.decode(errors="replace").splitlines()
 
 
-def commit_message(prompts: Prompts, task: Task, record: Record, recent: Sequence[str] = ()) -> str:
+def commit_message(
+    prompts: Prompts, task: Task, record: Record, recent: Sequence[str] = (), story: Story | None = None
+) -> str:
     """`recent` is the subjects of the latest commits, whose style the variable `subject` follows."""
     label = one_line(task.title)
     if task.id in task.block:
         label = f"{task.id}: {label}"
     subject = _conventional(task.title, recent) or label
     values = {"files": list(record.files), "sessions": list(record.sessions), "tokens": record.tokens}
-    parts = [prompts.render(COMMIT_TEMPLATE, task=task, label=label, subject=subject, **values) or subject]
-    if not record.files:
-        parts.append(UNCHANGED_NOTE)
-    parts.append(f"Forge-Task: {task.id}\n{trailer(record.sessions)}")
-    return printable("\n\n".join(parts)) + "\n"
+    head = prompts.render(COMMIT_TEMPLATE, task=task, label=label, subject=subject, **values) or subject
+    story = story or Story(task.id, session=max(record.sessions, default=0))
+    return printable(f"{head}\n\n{body(story, unchanged=not record.files)}\n")
 
 
 def _conventional(title: str, recent: Sequence[str]) -> str | None:
@@ -69,4 +69,4 @@ def _conventional(title: str, recent: Sequence[str]) -> str | None:
 
 def trailer(sessions: Sequence[int]) -> str:
     """By which a commit is found again after a crash."""
-    return f"Forge-Session: {max(sessions, default=0)}"
+    return f"{SESSION}: {max(sessions, default=0)}"

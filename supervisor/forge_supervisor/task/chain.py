@@ -169,6 +169,8 @@ class Chain:
     commit: str | None = None
     question: str = ""
     """If the agent said that it is blocked, all of its last message. `reason` has only the end."""
+    summary: str = ""
+    """What the agent said as it last promised completion. Of a task that was split, what it said of each step."""
 
     @property
     def session(self) -> int | None:

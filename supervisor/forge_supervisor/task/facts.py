@@ -41,6 +41,8 @@ class SessionEnded(Fact):
 class Promised(Fact):
     """The agent says that its task, or its step, is done."""
 
+    summary: str = ""
+
 
 class Unfinished(Fact):
     """It costs a session, but no attempt."""

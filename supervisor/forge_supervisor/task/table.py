@@ -72,12 +72,14 @@ def _take_in_session(chain: Chain, fact: facts.SessionEnded) -> Chain:
     return replace(chain, work=fact.work, handoff=fact.handoff, history=history, effort=effort)
 
 
-def _take_promise(chain: Chain, _: facts.Promised) -> Chain:
+def _take_promise(chain: Chain, fact: facts.Promised) -> Chain:
     effort, handoff = chain.effort, chain.handoff
+    summary = fact.summary or chain.summary
     if effort.steps:
+        summary = f"{chain.summary}\n\n{fact.summary}".strip()
         handoff = replace(handoff, progress=[*handoff.progress, f"Done: {effort.step.text}"], next_steps=[])
     effort = replace(effort, steps=effort.steps[1:], sessions=effort.sessions + 1, refusals=0)
-    chain = replace(chain, effort=effort, handoff=replace(handoff, why=""))
+    chain = replace(chain, effort=effort, handoff=replace(handoff, why=""), summary=summary)
     # Only the last step's promise is the task's.
     if effort.steps:
         return _hand_off(chain, "The last session finished its step.")

@@ -4,6 +4,7 @@ import time
 
 from forge_supervisor import events
 from forge_supervisor.checks import CheckResult, all_checks
+from forge_supervisor.context.story import Story
 from forge_supervisor.errors import ForgeError
 from forge_supervisor.landing import (
     UNCHANGED_NOTE,
@@ -67,7 +68,8 @@ async def _commit(run: Run, job: Job) -> None:
     changes = await workspace.changes_to_commit(checked.work)
     intent = await target.plan_landing(checked, changes, in_place=not workspace.isolated)
     record = _record(run, job.chain, intent)
-    message = commit_message(run.prompts, job.chain.task, record, await recent_subjects(run.repo))
+    recent = await recent_subjects(run.repo)
+    message = commit_message(run.prompts, job.chain.task, record, recent, _story(run, job.chain))
     await _flag_secrets(run, job)
     job.record(facts.CommitBegun(intent, time.time()))
     users = Work(intent.onto, intent.onto.tree if workspace.isolated else checked.work.tree)
@@ -148,6 +150,18 @@ async def conclude(run: Run, job: Job) -> Landed | None:
         )
     )
     return landed
+
+
+def _story(run: Run, chain: Chain) -> Story:
+    scrub = run.host.redact.scrub
+    return Story(
+        task=chain.task.id,
+        plan=run.project.plan_name(run.plan.path),
+        session=chain.session or 0,
+        summary=scrub(chain.summary),
+        decisions=tuple(scrub(chain.handoff.decisions)),
+        lessons=tuple(scrub(chain.handoff.lessons)),
+    )
 
 
 def _record(run: Run, chain: Chain, intent: CommitIntent) -> Record:

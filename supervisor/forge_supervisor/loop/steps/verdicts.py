@@ -1,12 +1,14 @@
 """What the end of a session means for its task. Pure decisions."""
 
+import itertools
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
 from forge_supervisor.agents.faults import Kind
 from forge_supervisor.agents.spec import Ending, Outcome
-from forge_supervisor.context.markers import prose
+from forge_supervisor.context.markers import last_sentences, prose
+from forge_supervisor.context.story import shortened, words_of
 from forge_supervisor.errors import AgentUnusableError
 from forge_supervisor.task import facts
 from forge_supervisor.text import one_line, some
@@ -59,10 +61,10 @@ def judge(outcome: Outcome, evidence: Evidence) -> facts.Fact:
     if denied := _standing_denials(outcome, evidence, done):
         return facts.Stuck(f"The agent was denied {some(denied)}. Allow that, or do that part by hand.")
     if outcome.promise == "blocked":
-        why = one_line(prose(outcome.last_message)[-600:], 600) or "The agent gave no reason."
+        why = last_sentences(words_of(outcome.last_message), 600) or "The agent gave no reason."
         return facts.Stuck(why, question=outcome.last_message.rstrip().rpartition("\n")[0].strip())
     if done:
-        return facts.Promised()
+        return facts.Promised(_closing_words(outcome))
     if outcome.promise == "complete" and evidence.only_a_check and not evidence.has_checks:
         return NOTHING_TO_RUN
     if outcome.promise == "complete":
@@ -81,6 +83,13 @@ def judge(outcome: Outcome, evidence: Evidence) -> facts.Fact:
     if said := one_line(prose(outcome.last_message)[-300:], 300):
         why += f" It said: {said}"
     return facts.Failed(why)
+
+
+def _closing_words(outcome: Outcome) -> str:
+    """Some agents give their account in one message, and their promise in the next."""
+    since_last_tool = itertools.takewhile(lambda message: not message.call, reversed(outcome.messages))
+    said = [outcome.last_message, *(message.text for message in since_last_tool if message.role == "say")]
+    return shortened(next(filter(None, map(words_of, said)), ""))
 
 
 def _standing_denials(outcome: Outcome, evidence: Evidence, done: bool) -> list[str]:
