@@ -60,7 +60,7 @@ class Queries:
                 if not self.request.state.ledger.exists():
                     raise
                 unread = Unread(self._where_plans_should_be(settings, ledger), str(error))
-            return status(self.project, ledger, found, unread, activity or {})
+            return status(self.project, ledger, found, unread, activity or {"caps": settings.budgets.caps})
 
     def _where_plans_should_be(self, settings: Settings, ledger: Ledger) -> list[Path]:
         try:
@@ -87,7 +87,7 @@ class Queries:
             found = read_plans(self.project, self.request.for_next_run(loaded.settings, ledger), ledger)
             listed = task_list(found, epic, ledger)
         findings, count = [], Counter.best(os.environ)
-        for key, plan in found.with_epic(epic).items():
+        for plan in found.with_epic(epic).values():
             has_checks = bool(loaded.settings.verify or plan.checks)
             for finding in plans.lint(plan, epic, has_project_checks=has_checks, count_tokens=count):
                 findings.append(asdict(finding) | {"plan": self.project.show(file_of(plan, finding.task))})

@@ -52,8 +52,12 @@ class Job:
         if chain.stage is Stage.DONE and chain.intent:
             row.state, row.chain, row.commit, row.files = "done", None, chain.commit, list(chain.intent.files)
             row.reason = "" if row.files else UNCHANGED_NOTE
-            self.ledger.add_remarks(self._key, task.id, "decision", chain.handoff.decisions)
-            self.ledger.add_remarks(self._key, task.id, "lesson", chain.handoff.lessons)
+            self.ledger.add_remarks(
+                self._key, task.id, "decision", chain.handoff.decisions, chain.commit, chain.session
+            )
+            self.ledger.add_remarks(
+                self._key, task.id, "lesson", chain.handoff.lessons, chain.commit, chain.session
+            )
         elif old and old.reason == BY_HAND and old.title == task.title:
             return
         elif old and old.state == "skipped":

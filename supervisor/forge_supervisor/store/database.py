@@ -62,6 +62,25 @@ MIGRATIONS = (
         SELECT updated FROM tasks WHERE plan = sessions.plan AND id = sessions.task AND state = 'done'
         AND reason != 'Ticked by hand.');
     """,
+    """
+    CREATE TABLE memory (number INTEGER PRIMARY KEY AUTOINCREMENT, is_instruction INTEGER NOT NULL,
+        text TEXT NOT NULL, at REAL NOT NULL, forgotten REAL);
+    ALTER TABLE remarks ADD COLUMN commit_id TEXT;
+    ALTER TABLE remarks ADD COLUMN session INTEGER;
+    ALTER TABLE remarks ADD COLUMN in_body INTEGER NOT NULL DEFAULT 0;
+    UPDATE remarks SET
+        commit_id = (SELECT commit_id FROM tasks WHERE plan = remarks.plan AND id = remarks.task),
+        session = (SELECT max(id) FROM sessions WHERE plan = remarks.plan AND task = remarks.task AND kind = 'work');
+    CREATE TABLE stories (plan TEXT NOT NULL, task TEXT NOT NULL, session INTEGER NOT NULL, summary TEXT NOT NULL,
+        decisions TEXT NOT NULL, lessons TEXT NOT NULL, checks TEXT NOT NULL, trees TEXT NOT NULL,
+        PRIMARY KEY (plan, task));
+    CREATE TABLE accepted (plan TEXT NOT NULL, task TEXT NOT NULL, session INTEGER NOT NULL,
+        PRIMARY KEY (plan, task));
+    CREATE TABLE checks (session INTEGER NOT NULL, command TEXT NOT NULL, status TEXT NOT NULL,
+        output TEXT NOT NULL, PRIMARY KEY (session, command));
+    ALTER TABLE sessions ADD COLUMN handoff TEXT;
+    CREATE INDEX savings_of_session ON savings (session);
+    """,
 )
 
 

@@ -18,7 +18,21 @@ if TYPE_CHECKING:
 TaskState = Literal["open", "blocked", "skipped", "done"]
 _LAST_SESSION = "FROM sessions WHERE task = ? ORDER BY id DESC LIMIT 1"
 """An event names no plan, but the last session of its task does."""
-_BY_PLAN = ("tasks", "sessions", "attempts", "signals", "remarks", "spend", "climbs", "finishes", "notes")
+_BY_PLAN = (
+    "tasks",
+    "sessions",
+    "attempts",
+    "signals",
+    "remarks",
+    "spend",
+    "climbs",
+    "finishes",
+    "notes",
+    "stories",
+    "accepted",
+)
+_PUT_CHECK = "INSERT OR REPLACE INTO checks VALUES (?, ?, ?, ?)"
+PASSED = "passed"
 BY_HAND = "Ticked by hand."
 """The reason of a task that a person ticked."""
 
@@ -124,9 +138,21 @@ class Ledger:
     def add_attempt(self, plan: str, task: str, session: int | None, reason: str) -> None:
         self.db.run("INSERT INTO attempts VALUES (?, ?, ?, ?, ?)", plan, task, session, time.time(), reason)
 
-    def add_remarks(self, plan: str, task: str, kind: str, texts: Iterable[str]) -> None:
+    def add_remarks(
+        self,
+        plan: str,
+        task: str,
+        kind: str,
+        texts: Iterable[str],
+        commit: str | None = None,
+        session: int | None = None,
+    ) -> None:
+        """They take the place of those that the task left before with no commit."""
+        earlier = "DELETE FROM remarks WHERE plan = ? AND task = ? AND kind = ? AND commit_id IS NULL"
+        self.db.run(earlier, plan, task, kind)
         for text in texts:
-            self.db.run("INSERT OR IGNORE INTO remarks VALUES (?, ?, ?, ?)", plan, task, kind, text)
+            values = (plan, task, kind, text, commit, session, commit is not None)
+            self.db.run("INSERT OR REPLACE INTO remarks VALUES (?, ?, ?, ?, ?, ?, ?)", *values)
 
     def remarks(self, plan: str, kind: str, limit: int) -> list[tuple[str, str]]:
         """The latest decisions or lessons, oldest first, as (task, text)."""
@@ -239,6 +265,10 @@ class Ledger:
                     self.add_signal(
                         event.plan, event.task or "", event.session, event.type, "flag", event.message
                     )
+            case events.CheckPassed() if event.session:
+                self.db.run(_PUT_CHECK, event.session, event.command, PASSED, "")
+            case events.CheckFailed() if event.session:
+                self.db.run(_PUT_CHECK, event.session, event.command, event.status, event.output)
             case events.ResultTrimmed() | events.TranscriptPruned():
                 stage = "live" if isinstance(event, events.ResultTrimmed) else "handoff"
                 values = (event.session, stage, event.processor, event.saved, event.what)

@@ -3,7 +3,7 @@
 import time
 
 from forge_supervisor import events
-from forge_supervisor.checks import CheckResult, all_checks
+from forge_supervisor.checks import CheckResult, all_checks, shown
 from forge_supervisor.context.story import Story
 from forge_supervisor.errors import ForgeError
 from forge_supervisor.landing import (
@@ -77,9 +77,10 @@ async def _commit(run: Run, job: Job) -> None:
         async with run.safeguard.around(
             run.checkout, users, Foreign("hook", job.chain.task.id, job.chain.session or 0)
         ):
-            refusal = await run.gate.unless_stopped(
-                target.land(job.chain, intent, record, run.host.redact(message))
-            )
+            with shown("commit", "git commit", run.bus.emit, run.host.redact, job.chain.task.id):
+                refusal = await run.gate.unless_stopped(
+                    target.land(job.chain, intent, record, run.host.redact(message))
+                )
     except (Stopped, ForgeError):
         # No other job may land on a plan that holds a tick with no commit.
         await conclude(run, job)
