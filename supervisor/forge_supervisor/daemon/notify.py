@@ -11,7 +11,7 @@ from typing import Any
 from forge_supervisor import events
 from forge_supervisor.errors import Exit
 from forge_supervisor.loop.run import Run
-from forge_supervisor.store.standing import FOR_A_PERSON, what_to_type
+from forge_supervisor.store.standing import FOR_A_PERSON, question_of, what_to_type
 from forge_supervisor.text import iso, one_line
 
 MOST_AT_ONCE = 8
@@ -19,11 +19,13 @@ REPEAT_AFTER = 6 * 3600.0
 SECONDS_AT_EXIT = 5.0
 
 
-def summary(event: events.Event, task: str, long_wait: float) -> str | None:
+def summary(event: events.Event, task: str, long_wait: float, question: str = "") -> str | None:
     """A line for a person, if the event deserves one. `task` is what they call its task."""
     match event:
         case events.TaskBlocked() if event.reason == FOR_A_PERSON:
             return f"Task {task} waits for a person: {event.title}\nThen: {what_to_type(task, event.reason)}"
+        case events.TaskBlocked() if question:
+            return f"Task {task} is blocked, and asks:\n{question}\nThen: {what_to_type(task, event.reason, question)}"
         case events.TaskBlocked():
             return f"Task {task} is blocked: {event.reason}"
         case events.EpicDone():
@@ -50,7 +52,12 @@ class Notifier:
         run, settings = self._run, self._run.settings.notify
         if isinstance(event, events.TaskDone):
             self._last_wait = ("", 0.0)
-        text = summary(event, run.name_of(event.task or ""), settings.long_wait)
+        name, asked = run.name_of(event.task or ""), {}
+        if isinstance(event, events.TaskBlocked):
+            question = question_of(run.ledger.task(run.plan.key, event.task or ""))
+            question = "" if event.reason == FOR_A_PERSON else question
+            asked = {"question": question, "command": what_to_type(name, event.reason, question)}
+        text = summary(event, name, settings.long_wait, asked.get("question", ""))
         if text is None or not (settings.command or settings.urls):
             return
         if isinstance(event, events.Waiting):
@@ -60,7 +67,7 @@ class Notifier:
             self._last_wait = (event.detail, time.monotonic())
         head = {"timestamp": iso(time.time()), "level": event.level, "event": event.name}
         payload = run.host.redact.scrub(
-            head | event.fields() | {"project": str(run.project.root), "summary": text}
+            head | event.fields() | asked | {"project": str(run.project.root), "summary": text}
         )
         if settings.command:
             self._start("notify.command", ["/bin/sh", "-c", settings.command], payload)

@@ -26,8 +26,15 @@ def standing(task: Task, row: TaskRow | None) -> TaskState:
     return "blocked" if task.for_person and task.state == "open" else task.state
 
 
-def what_to_type(name: str, reason: str) -> str:
+def question_of(row: TaskRow | None) -> str:
+    """All that the agent said, if it was the agent that blocked the task."""
+    return row.chain.question if row and row.chain else ""
+
+
+def what_to_type(name: str, reason: str, question: str | None = None) -> str:
     """The command that settles a blocked task."""
+    if question:
+        return f'forge-supervisor answer {shlex.quote(name)} "YOUR ANSWER"'
     return f"forge-supervisor {'done' if reason == FOR_A_PERSON else 'retry'} {shlex.quote(name)}"
 
 

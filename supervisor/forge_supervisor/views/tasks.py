@@ -4,7 +4,7 @@ from typing import NotRequired, TypedDict
 
 from forge_supervisor.plan import Plans
 from forge_supervisor.store import Ledger
-from forge_supervisor.store.standing import FOR_A_PERSON, standing
+from forge_supervisor.store.standing import FOR_A_PERSON, question_of, standing
 from forge_supervisor.text import one_line
 
 
@@ -18,6 +18,8 @@ class TaskEntry(TypedDict):
     """Its file, where there are several."""
     flags: NotRequired[list[dict[str, str]]]
     reason: NotRequired[str]
+    question: NotRequired[str]
+    """The whole of it, if the agent asked one."""
 
 
 def task_list(plans: Plans, epic: str | None, ledger: Ledger) -> list[TaskEntry]:
@@ -46,6 +48,8 @@ def tasks_of(plans: Plans, key: str, epic: str | None, ledger: Ledger) -> list[T
             entry["flags"] = flags[task.id]
         if state == "blocked":
             entry["reason"] = FOR_A_PERSON if task.for_person else rows[task.id].reason
+            if not task.for_person and (question := question_of(rows[task.id])):
+                entry["question"] = question
         listed.append(entry)
     return listed
 
