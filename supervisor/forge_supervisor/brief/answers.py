@@ -1,4 +1,4 @@
-"""What a person has answered about a task, as a prompt quotes it."""
+"""What a person has said to a task, or to every task, as a prompt quotes it."""
 
 from collections.abc import Sequence
 
@@ -24,6 +24,13 @@ def quoted(exchanges: Sequence[Exchange], ceiling: int, prompts: Prompts, count:
         room -= sum(map(count, questions))
         shown.append(Exchange(list(map(_quote, questions)), _quote(exchange.answer)))
     return prompts.render("answers", exchanges=shown[::-1])
+
+
+def standing(instructions: Sequence[str], prompts: Prompts) -> str:
+    """Empty if there are none."""
+    return (
+        prompts.render("instructions", instructions=list(map(_quote, instructions))) if instructions else ""
+    )
 
 
 def _quote(text: str) -> str:

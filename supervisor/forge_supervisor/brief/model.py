@@ -37,6 +37,7 @@ class Memory:
     epic_handoff: str = ""
     dependencies: Sequence[Finished] = ()
     exchanges: Sequence[Exchange] = ()
+    instructions: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

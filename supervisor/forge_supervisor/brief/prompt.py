@@ -10,11 +10,11 @@ from forge_supervisor.brief import answers
 from forge_supervisor.brief.gather import Gatherer
 from forge_supervisor.brief.model import Assignment, Brief, Candidate, Part
 from forge_supervisor.brief.pack import TITLES, Packing
+from forge_supervisor.brief.remembered import brief_budget, with_room
 from forge_supervisor.config import Settings
 from forge_supervisor.context import handoff as handoffs
 from forge_supervisor.context.prompts import Prompts
 from forge_supervisor.context.tokens import Counter
-from forge_supervisor.context.trim import newest
 from forge_supervisor.context.working_set import WorkingSet, working_set
 from forge_supervisor.errors import ConfigError
 from forge_supervisor.guard import START_FACTOR, Limits
@@ -26,12 +26,13 @@ LATER_SHARE = 0.4
 """Of the ceiling: the most that a prompt with a handoff may take."""
 CITED_SHARE = 0.25
 """Of the room after the handoff's sections: the most that the working set leaves for cited passages."""
-DECISIONS_SHARE, PATTERNS_SHARE = 0.11, 0.15
 LEAST_HANDOFF = 250
 """A task that fills the later share by itself must still hear what its last session did."""
 FRAME_TOKENS = 40
 MOST_SPEC_FILES = 8
 MOST_OLD_FAILURES = 20
+FROM_THE_USER = ("instructions", "answers")
+"""The variables that are in every prompt, whatever the budget and the template."""
 
 
 class NoRoomError(ConfigError):
@@ -93,7 +94,7 @@ class Briefer:
         if is_in_prompt(files.text):
             shown += files.shown
         named = {"handoff": sections, "working_set": files.text, **{str(part): texts[part] for part in texts}}
-        named["answers"] = values["answers"]
+        named |= {name: values[name] for name in FROM_THE_USER}
         named |= {name: "\n- ".join(items) for name, items in remembered.items()}
         parts = {name: self.tokens(text) for name, text in named.items() if is_in_prompt(text)}
         tokens = self.tokens(prompt)
@@ -105,13 +106,12 @@ class Briefer:
 
     @property
     def _budget(self) -> int:
-        budget = self.settings.brief.budget
-        return int((self.limits.ceiling // 4 if budget is None else budget) / START_FACTOR)
+        return brief_budget(self.settings, self.limits)
 
     def _render(self, values: Mapping[str, Any]) -> str:
         prompt = self.prompts.render(self.template, **values, **self.extras)
         # A user's template may have no place for them.
-        return prompt if values["answers"] in prompt else f"{prompt}\n\n{values['answers']}"
+        return "\n\n".join([prompt, *(values[name] for name in FROM_THE_USER if values[name] not in prompt)])
 
     def _size(self, values: Mapping[str, Any]) -> int:
         return self.count.up_to(self._render(values), self.limits.configured.ceiling)
@@ -142,6 +142,7 @@ class Briefer:
             "task": task,
             "step": assignment.step,
             "answers": answers.quoted(assignment.memory.exchanges, limits.ceiling, self.prompts, self.count),
+            "instructions": answers.standing(assignment.memory.instructions, self.prompts),
             "helper": helper,
             "search": assignment.means.search,
             "constraints": [constraint.rule for constraint in self.settings.constraints],
@@ -161,11 +162,7 @@ class Briefer:
         memory, handoff = assignment.memory, assignment.handoff
         own = handoff.decisions if handoff else []
         decisions = [text for text in memory.decisions if text not in own]
-        patterns = list(dict.fromkeys([*assignment.plan.patterns, *memory.lessons]))
-        return {
-            "decisions": newest(decisions, min(budget // 3, int(self._budget * DECISIONS_SHARE)), self.count),
-            "patterns": newest(patterns, min(budget // 3, int(self._budget * PATTERNS_SHARE)), self.count),
-        }
+        return with_room(decisions, memory.lessons, self._budget, budget, self.count)
 
     def _handoff(
         self, assignment: Assignment, candidates: list[Candidate], room: int

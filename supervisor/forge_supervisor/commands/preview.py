@@ -14,6 +14,7 @@ from forge_supervisor.agents.ladder import limits_of
 from forge_supervisor.brief import Briefer
 from forge_supervisor.config import Settings
 from forge_supervisor.context.tokens import Counter
+from forge_supervisor.loop.memory import entries
 from forge_supervisor.loop.opening import prompts_for, secrets_of
 from forge_supervisor.loop.queue import line_up
 from forge_supervisor.loop.request import Request, read_plans
@@ -89,8 +90,12 @@ def preview(request: Request) -> dict[str, Any] | None:
         agent = next(iter(briefing.agents_for(settings, ledger, task, chain.effort.rung).values()))
         limits = limits_of(settings, agent)
         briefer = Briefer(settings, limits, prompts_for(project, settings), Counter.best(environment), redact)
+        remembered = entries.current_blocking(ledger, project, {key: plan})
         with _work_folder(project, settings, chain) as cwd:
-            brief = briefer.brief(briefing.assignment(settings, ledger, state, key, plan, chain, cwd, agent))
+            assignment = briefing.assignment(
+                settings, ledger, state, key, plan, chain, cwd, agent, remembered
+            )
+            brief = briefer.brief(assignment)
     order = briefing.work_order(settings, chain, agent, brief)
     spec = session_spec(task.id, 0, order, settings, state, project.root)
     adapter = registry.adapter_class(spec.agent.adapter)

@@ -1,5 +1,6 @@
 """What a task's next session is: its agent and its brief. The dry run asks the same questions."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from forge_supervisor.agents.spec import Profile
 from forge_supervisor.brief import Assignment, Brief
 from forge_supervisor.checks import all_checks
 from forge_supervisor.config import Settings
+from forge_supervisor.loop.memory.model import Entry
 from forge_supervisor.loop.sessions import memory, room
 from forge_supervisor.plan import Plan, Task, kind_of
 from forge_supervisor.project import own_environment
@@ -51,6 +53,7 @@ def assignment(
     chain: Chain,
     cwd: Path,
     agent: Choice,
+    remembered: Sequence[Entry],
 ) -> Assignment:
     profile = ladder.profile_of(settings, agent)
     expected = room.room_for(settings, ledger, profile, cwd, own_environment())
@@ -61,7 +64,7 @@ def assignment(
         helper=script_path(state.sessions),
         checks=all_checks(settings, chain.checks_with_joined),
         may_fail=old_failures.allowed(settings, ledger, chain.task),
-        memory=memory.recall(ledger, state, key, plan, chain.task),
+        memory=memory.recall(ledger, state, key, plan, chain.task, remembered),
         handoff=chain.handoff if chain.history.sessions else None,
         step=chain.effort.step.text,
         means=registry.adapter_class(profile.adapter).means(profile.settings, "write"),

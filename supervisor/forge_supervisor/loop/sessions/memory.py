@@ -2,17 +2,18 @@
 
 import contextlib
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from forge_supervisor.brief import Finished, Memory
 from forge_supervisor.context.prompts import Prompts
 from forge_supervisor.files import write_atomic
+from forge_supervisor.loop.memory.model import Entry, texts
 from forge_supervisor.loop.sessions import notes
 from forge_supervisor.plan import Epic, Plan, Task, declared_prerequisites, prerequisites
 from forge_supervisor.store import Ledger, StateFolder, storing
 from forge_supervisor.text import one_line, some
 
-MOST_REMARKS = 40
 MOST_DEPENDENCIES = 8
 MOST_TASKS, MOST_MODULES = 14, 12
 SOURCE_BYTES = 200_000
@@ -73,13 +74,14 @@ def _epic_handoff(state: StateFolder, key: str, plan: Plan, epic: Epic) -> str:
     return _read(epic.handoff) if any(map(epic.handoff.resolve().is_relative_to, homes)) else ""
 
 
-def recall(ledger: Ledger, state: StateFolder, key: str, plan: Plan, task: Task) -> Memory:
+def recall(
+    ledger: Ledger, state: StateFolder, key: str, plan: Plan, task: Task, remembered: Sequence[Entry]
+) -> Memory:
     epic = plan.epics.get(task.epic or "")
-    # A plan that keeps its own patterns is the one record of them, so a person can strike one out.
-    lessons = [] if plan.tracks_state and plan.patterns else ledger.remarks(key, "lesson", MOST_REMARKS)
     return Memory(
-        lessons=[text for _, text in lessons],
-        decisions=[text for _, text in ledger.remarks(key, "decision", MOST_REMARKS)],
+        lessons=texts(remembered, "lesson"),
+        instructions=texts(remembered, "instruction"),
+        decisions=texts(remembered, "decision"),
         epic_handoff=_epic_handoff(state, key, plan, epic) if epic else "",
         dependencies=_dependencies(ledger, key, plan, task),
         exchanges=notes.exchanges(notes.by_task(ledger, key, plan)[task.id]),

@@ -12,6 +12,7 @@ from forge_supervisor.checks.evidence import Case, FileChange, Finding
 from forge_supervisor.context.degradation import came_back, circles
 from forge_supervisor.context.transcript import Message, read_transcript
 from forge_supervisor.loop.job import Job
+from forge_supervisor.loop.memory import entries, model
 from forge_supervisor.loop.run import Run
 from forge_supervisor.task import digest, facts
 from forge_supervisor.text import some
@@ -123,6 +124,7 @@ async def _gather(run: Run, job: Job) -> Case:
         found = asyncio.run_coroutine_threadsafe(git.read_texts(repo, list(blobs)), loop).result()
         return {blobs[name]: text for name, text in found.items()}
 
+    remembered = await entries.current(run.ledger, run.project, {run.plan.key: await run.plan.read()})
     at_start = run.ledger.fact(old_failures.TESTS, {})
     return Case(
         task="\n".join([*task.parents, task.block, task.section]),
@@ -132,7 +134,7 @@ async def _gather(run: Run, job: Job) -> Case:
         targets=task.targets,
         checks=[check.command for check in all_checks(run.settings, chain.checks)],
         constraints=run.settings.constraints,
-        decisions=[text for _, text in run.ledger.remarks(run.plan.key, "decision", MOST_DECISIONS)],
+        decisions=model.texts(remembered, "decision")[-MOST_DECISIONS:],
         earlier=[
             (name, FileChange(local(path), texts.get(f"{commit}^:{path}"), texts.get(f"{commit}:{path}")))
             for name, commit, path in pairs

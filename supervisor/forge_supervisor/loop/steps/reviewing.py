@@ -15,6 +15,7 @@ from forge_supervisor.loop.job import Job
 from forge_supervisor.loop.run import Run
 from forge_supervisor.loop.sessions import briefing, holding, notes
 from forge_supervisor.store import Ledger
+from forge_supervisor.store.memory import MemoryTables
 from forge_supervisor.task import facts
 from forge_supervisor.text import one_line, some
 from forge_supervisor.work import SessionOrder
@@ -76,6 +77,6 @@ async def _prompt(run: Run, job: Job, reviewer: Choice) -> str:
     # Without them, a reviewer could object to just what the person asked for.
     said = notes.by_task(run.ledger, run.plan.key, await run.plan.read())[job.chain.task.id]
     ceiling = limits_of(run.settings, reviewer).ceiling
-    return (
-        f"{prompt}\n\n{answers.quoted(notes.exchanges(said), ceiling, run.prompts, run.host.count)}".strip()
-    )
+    standing = answers.standing([row.text for row in MemoryTables(run.ledger.db).instructions()], run.prompts)
+    told = answers.quoted(notes.exchanges(said), ceiling, run.prompts, run.host.count)
+    return "\n\n".join(filter(None, [prompt, standing, told]))

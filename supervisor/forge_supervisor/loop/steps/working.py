@@ -15,6 +15,7 @@ from forge_supervisor.context.pipeline import prune
 from forge_supervisor.context.shaping.processors import processors
 from forge_supervisor.context.transcript import Message, read_transcript
 from forge_supervisor.loop.job import Job
+from forge_supervisor.loop.memory import entries
 from forge_supervisor.loop.run import Run
 from forge_supervisor.loop.sessions import briefing, holding, other_plans, ticks
 from forge_supervisor.loop.steps import checking, drift_gate, handing_off, pivots, verdicts
@@ -53,8 +54,9 @@ async def work(run: Run, job: Job) -> None:
 async def _brief(run: Run, job: Job, plan: Plan, agent: ladder.Choice) -> SessionOrder:
     settings, chain = run.settings, job.chain
     briefer = Briefer(settings, limits_of(settings, agent), run.prompts, run.host.count, run.host.redact)
+    remembered = await entries.current(run.ledger, run.project, {run.plan.key: plan})
     assignment = briefing.assignment(
-        settings, run.ledger, run.state, run.plan.key, plan, chain, job.workspace.cwd, agent
+        settings, run.ledger, run.state, run.plan.key, plan, chain, job.workspace.cwd, agent, remembered
     )
     return briefing.work_order(settings, chain, agent, await asyncio.to_thread(briefer.brief, assignment))
 

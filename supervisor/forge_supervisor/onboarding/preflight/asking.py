@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from forge_supervisor.agents.session.helper import script_path
 from forge_supervisor.brief import Assignment, Briefer, NoRoomError
 from forge_supervisor.errors import AgentUnusableError, Exit, ForgeError
+from forge_supervisor.loop.memory import entries
 from forge_supervisor.loop.request import Request
 from forge_supervisor.loop.sessions import memory, notes
 from forge_supervisor.onboarding.consulting import Consultant, consulting
@@ -135,7 +136,8 @@ async def _prompt(consultant: Consultant, night: Night, entry: Entry) -> str:
     briefer = Briefer(
         run.settings, consultant.limits, run.prompts, run.host.count, run.host.redact, "preflight", extras
     )
-    remembered = memory.recall(run.ledger, run.state, entry.key, plan, entry.task)
+    known = await entries.current(run.ledger, run.project, {entry.key: plan})
+    remembered = memory.recall(run.ledger, run.state, entry.key, plan, entry.task, known)
     assignment = Assignment(
         plan, entry.task, run.project.root, script_path(run.state.sessions), memory=remembered
     )
