@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from forge_supervisor.api.queries import Queries
 from forge_supervisor.commands import client, requests
@@ -14,6 +14,9 @@ from forge_supervisor.errors import ForgeError
 from forge_supervisor.events import Emit
 from forge_supervisor.loop.request import last_plans, locate_plans
 from forge_supervisor.store import Ledger
+
+if TYPE_CHECKING:
+    from forge_supervisor.api.memory import MemoryEntry
 
 EXIT_SECONDS = 10
 """What a supervisor is given to exit, beyond its `timeouts.stop`."""
@@ -104,6 +107,24 @@ class Supervisor(Queries):
             for place in named:
                 ledger.clear_flags(*place)
         return f"Cleared the flags of {task}."
+
+    def memory(self) -> "list[MemoryEntry]":
+        """The standing instructions, decisions and lessons that briefs carry, each with its source."""
+        from forge_supervisor.api import memory
+
+        return memory.listing(self.request)
+
+    def remember(self, text: str) -> "MemoryEntry":
+        """Add a standing instruction, for every task from now on."""
+        from forge_supervisor.api import memory
+
+        return memory.remember(self.request, text)
+
+    def forget(self, number: int) -> "MemoryEntry":
+        """By its number in `memory()`. The other entries keep theirs."""
+        from forge_supervisor.api import memory
+
+        return memory.forget(self.request, number)
 
     def create_checkpoint(self, note: str = "Made by hand.") -> str:
         return self._do(requests.CreateCheckpoint(note))["id"]

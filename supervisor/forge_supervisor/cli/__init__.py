@@ -7,6 +7,7 @@ from typer.models import CommandInfo
 from forge_supervisor.cli import (
     checkpoint,
     limits,
+    memory,
     plan,
     planning,
     preflight,
@@ -25,6 +26,7 @@ __all__ = [
     "checkpoint",
     "limits",
     "main",
+    "memory",
     "plan",
     "planning",
     "preflight",
