@@ -239,3 +239,9 @@ def test_a_running_supervisor_hears_of_changes_and_its_drift_gate_too(box):
     box.finish(process)
     assert [(each["task"], each["type"]) for each in box.events("drift_signal")] == [("2", "contradiction")]
     assert "httpx" not in box.prompt(4) and "> Keep it short." in box.prompt(4)
+
+
+def test_memory_needs_neither_a_plan_nor_a_commit(box):
+    assert carried(box) == []
+    Supervisor(box.root).remember("Keep it short.")
+    assert carried(box) == ["Keep it short."]

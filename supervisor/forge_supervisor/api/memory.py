@@ -1,5 +1,6 @@
 """`memory`. It is all in git and the ledger, which each brief reads afresh, so no supervisor needs to be told."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import TypedDict
 
@@ -7,11 +8,12 @@ from forge_supervisor.agents.ladder import Choice, limits_of
 from forge_supervisor.brief.remembered import brief_budget, with_room
 from forge_supervisor.config import Settings
 from forge_supervisor.context.tokens import Counter
-from forge_supervisor.errors import ForgeError
+from forge_supervisor.errors import ForgeError, PlanError
 from forge_supervisor.loop.memory import entries, instructions
 from forge_supervisor.loop.memory.model import Entry, Kind, texts
 from forge_supervisor.loop.opening import secrets_of
 from forge_supervisor.loop.request import Request, read_plans
+from forge_supervisor.plan import Plan
 from forge_supervisor.project import own_environment
 from forge_supervisor.store import Ledger
 from forge_supervisor.store.memory import MemoryTables
@@ -31,8 +33,7 @@ class MemoryEntry(TypedDict):
 def listing(request: Request) -> list[MemoryEntry]:
     settings = _settings(request)
     with Ledger(request.state) as ledger:
-        plans = read_plans(request.project, settings, ledger).by_key
-        found = entries.current_blocking(ledger, request.project, plans)
+        found = entries.current_blocking(ledger, request.project, _plans(request, settings, ledger))
     if any(entry.number is None for entry in found):
         found = _numbered(request, found)
     budget = brief_budget(settings, limits_of(settings, Choice()))
@@ -64,6 +65,16 @@ def forget(request: Request, number: int) -> MemoryEntry:
 def _settings(request: Request) -> Settings:
     with Ledger(request.state) as ledger:
         return request.in_force(request.load().settings, ledger)
+
+
+def _plans(request: Request, settings: Settings, ledger: Ledger) -> Mapping[str, Plan]:
+    """Commits and instructions are there even while no plan can be read."""
+    try:
+        return read_plans(request.project, settings, ledger).by_key
+    except PlanError:
+        if request.named_plans:
+            raise
+        return {}
 
 
 def _numbered(request: Request, found: list[Entry]) -> list[Entry]:
