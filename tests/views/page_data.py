@@ -2,11 +2,9 @@
 
 from forge_supervisor.store.standing import FOR_A_PERSON
 
-PATCH = '''@@ -1,9 +1,16 @@
+PATCH = '''@@ -1,3 +1,10 @@
  from decimal import Decimal
 +from shop.coupons import Coupon
- 
- 
 -def total(lines):
 -    return sum(line.price * line.count for line in lines)
 +def total(lines, coupon: Coupon | None = None) -> Decimal:
@@ -17,7 +15,6 @@ PATCH = '''@@ -1,9 +1,16 @@
 +        return gross
 +    # Round once, at the end.
 +    return max(Decimal("0.00"), round(gross * (1 - coupon.share), 2))
- 
 '''
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
+from typing import Any
 
 from markupsafe import Markup, escape
 from pygments.lexer import Lexer
@@ -24,7 +25,7 @@ HIGHLIGHTED_CHARACTERS = 30_000
 
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
 _KINDS = {"+": "added", "-": "removed", " ": "same"}
-_COLOURS = (
+_COLOURS: Sequence[tuple[Any, str]] = (
     (Token.Comment, "comment"),
     (Token.String, "string"),
     (Token.Number, "constant"),
