@@ -1,11 +1,11 @@
-"""The questions about a project. They change nothing, and all see the same plan, settings and states."""
+"""The questions about a project. Only `accept` changes anything, and all see the same plan, settings and states."""
 
 import contextlib
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from forge_supervisor import plan as plans
 from forge_supervisor.commands import client, requests
@@ -17,11 +17,22 @@ from forge_supervisor.plan.disk import file_of
 from forge_supervisor.project import find_project
 from forge_supervisor.store import Ledger
 from forge_supervisor.store.checkpoints import Checkpoint, Checkpoints
-from forge_supervisor.store.standing import FOR_A_PERSON
+from forge_supervisor.store.standing import FOR_A_PERSON, flagged
 from forge_supervisor.text import Redactor
 from forge_supervisor.views.log_reader import Filter, Level, read_log
+from forge_supervisor.views.needs import needs
+from forge_supervisor.views.shapes import Finished, Need, Shown
 from forge_supervisor.views.status import Status, Unread, status
 from forge_supervisor.views.tasks import TaskEntry, task_list
+
+if TYPE_CHECKING:
+    from forge_supervisor.api.review import Review
+
+_Answer = TypeVar("_Answer")
+
+
+def _scrubbed(answer: _Answer) -> _Answer:
+    return cast(_Answer, Redactor(os.environ).scrub(answer))
 
 
 class Queries:
@@ -103,14 +114,43 @@ class Queries:
             "config_notes": loaded.notes,
         }
 
+    @contextlib.contextmanager
+    def _reviewing(self) -> Iterator["Review"]:
+        from forge_supervisor.api.review import Review
+
+        with self._reading() as (settings, ledger, found):
+            yield Review(self.project, settings, ledger, found)
+
+    def show(self, name: str, *, diff: bool = False, transcript: bool = False) -> Shown:
+        """All that is known of one task, whatever its state."""
+        with self._reviewing() as review:
+            return _scrubbed(review.show(name, diff=diff, transcript=transcript))
+
+    def review(self) -> list[Finished]:
+        """The tasks that agents have finished: those not yet accepted first, and the riskiest first."""
+        with self._reviewing() as review:
+            return _scrubbed(review.finished())
+
+    def needs_you(self) -> list[Need]:
+        """Questions, other blocked tasks, steps for a person, then flags."""
+        with self._reading() as (_, ledger, found):
+            return _scrubbed(needs(task_list(found, None, ledger), flagged(ledger, found, found.by_key)))
+
+    def accept(self, name: str) -> str:
+        """Mark a finished task as seen, and clear its flags. Both are only in the ledger, so no supervisor is told."""
+        with self._reviewing() as review:
+            return review.accept(name)
+
     def report(self, html: str | os.PathLike[str] | None = None) -> dict[str, Any]:
         """What got done, what needs a person, and what it cost. `html` is a file to write it to as well."""
         from forge_supervisor.views.report import report
         from forge_supervisor.views.report_html import page
 
-        with self._reading() as (settings, ledger, found):
+        with self._reviewing() as review:
+            settings, ledger, found = review.settings, review.ledger, review.plans
             budgets = {plans.normalise_epic(name): tokens for name, tokens in settings.budgets.epics.items()}
             made = report(found, ledger, budgets, bookkeeping=settings.bookkeeping)
+            made |= _scrubbed({"needs_you": made["needs_you"], "review": review.finished()})
             if html is None:
                 return made
             target, taken = Path(html), [plan.path.resolve() for plan in found.by_key.values()]

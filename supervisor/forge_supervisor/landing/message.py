@@ -39,14 +39,14 @@ def commit_message(
     label = one_line(task.title)
     if task.id in task.block:
         label = f"{task.id}: {label}"
-    subject = _conventional(task.title, recent) or label
+    subject = conventional(task.title, recent) or label
     values = {"files": list(record.files), "sessions": list(record.sessions), "tokens": record.tokens}
     head = prompts.render(COMMIT_TEMPLATE, task=task, label=label, subject=subject, **values) or subject
     story = story or Story(task.id, session=max(record.sessions, default=0))
     return printable(f"{head}\n\n{body(story, unchanged=not record.files)}\n")
 
 
-def _conventional(title: str, recent: Sequence[str]) -> str | None:
+def conventional(title: str, recent: Sequence[str]) -> str | None:
     """The title as a Conventional Commit, if half of the recent ones are."""
     found = list(filter(None, map(_CONVENTIONAL.match, recent)))
     if not found or 2 * len(found) < len(recent):

@@ -9,6 +9,7 @@ from forge_supervisor.landing import UNCHANGED_NOTE
 from forge_supervisor.loop.interruptions import Vanished, Withdrawn
 from forge_supervisor.plan import Plan
 from forge_supervisor.store import BY_HAND, Ledger, TaskRow
+from forge_supervisor.store.stories import Stories
 from forge_supervisor.task import Chain, Stage, advance, facts
 from forge_supervisor.workspace import Workspace
 from forge_supervisor.workspace.plan_file import successor
@@ -22,6 +23,8 @@ class Job:
     emit: events.Emit
     last_session: tuple[Choice, Outcome] | None = None
     """Until its handoff has been made."""
+    tells_story: bool = True
+    """Whether its commit has the summary and the remarks. A hook may refuse them."""
 
     @property
     def _key(self) -> str:
@@ -34,6 +37,8 @@ class Job:
             chain = advance(chain, fact)
         with self.ledger.db.transaction():
             self._save(chain)
+            if chain.stage is Stage.HANDING_OFF and before.stage is not Stage.HANDING_OFF:
+                self.ledger.note_handoff(chain.session, chain.handoff.why)
             if chain.task.id != before.task.id:
                 self.ledger.forget_task(self._key, before.task.id)
         self.chain = chain
@@ -51,13 +56,13 @@ class Job:
         row = TaskRow(self._key, task.id, "open", task.title, task.epic, task.fingerprint, chain=chain)
         if chain.stage is Stage.DONE and chain.intent:
             row.state, row.chain, row.commit, row.files = "done", None, chain.commit, list(chain.intent.files)
+            Stories(self.ledger.db, self._key).keep(chain)
             row.reason = "" if row.files else UNCHANGED_NOTE
-            self.ledger.add_remarks(
-                self._key, task.id, "decision", chain.handoff.decisions, chain.commit, chain.session
-            )
-            self.ledger.add_remarks(
-                self._key, task.id, "lesson", chain.handoff.lessons, chain.commit, chain.session
-            )
+            in_body = chain.commit is not None and self.tells_story
+            for kind, texts in (("decision", chain.handoff.decisions), ("lesson", chain.handoff.lessons)):
+                self.ledger.add_remarks(
+                    self._key, task.id, kind, texts, chain.commit, chain.session, in_body=in_body
+                )
         elif old and old.reason == BY_HAND and old.title == task.title:
             return
         elif old and old.state == "skipped":

@@ -81,6 +81,7 @@ MIGRATIONS = (
     ALTER TABLE sessions ADD COLUMN handoff TEXT;
     CREATE INDEX savings_of_session ON savings (session);
     """,
+    "ALTER TABLE savings ADD COLUMN call INTEGER",
 )
 
 

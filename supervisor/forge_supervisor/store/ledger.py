@@ -146,18 +146,15 @@ class Ledger:
         texts: Iterable[str],
         commit: str | None = None,
         session: int | None = None,
+        *,
+        in_body: bool = False,
     ) -> None:
         """They take the place of those that the task left before with no commit."""
         earlier = "DELETE FROM remarks WHERE plan = ? AND task = ? AND kind = ? AND commit_id IS NULL"
         self.db.run(earlier, plan, task, kind)
         for text in texts:
-            values = (plan, task, kind, text, commit, session, commit is not None)
+            values = (plan, task, kind, text, commit, session, in_body)
             self.db.run("INSERT OR REPLACE INTO remarks VALUES (?, ?, ?, ?, ?, ?, ?)", *values)
-
-    def remarks(self, plan: str, kind: str, limit: int) -> list[tuple[str, str]]:
-        """The latest decisions or lessons, oldest first, as (task, text)."""
-        query = "SELECT task, text FROM remarks WHERE plan = ? AND kind = ? ORDER BY rowid DESC LIMIT ?"
-        return [(task, text) for task, text in reversed(self.db.run(query, plan, kind, limit))]
 
     # Signals
 
@@ -272,7 +269,8 @@ class Ledger:
             case events.ResultTrimmed() | events.TranscriptPruned():
                 stage = "live" if isinstance(event, events.ResultTrimmed) else "handoff"
                 values = (event.session, stage, event.processor, event.saved, event.what)
-                self.db.run("INSERT INTO savings VALUES (?, ?, ?, ?, ?)", *values)
+                calls = "(SELECT calls FROM sessions WHERE id = ?1)"
+                self.db.run(f"INSERT INTO savings VALUES (?1, ?2, ?3, ?4, ?5, {calls})", *values)
 
     def _spend(self, session: int | None, tokens: int, cost: float) -> None:
         self.db.run(
@@ -280,6 +278,9 @@ class Ledger:
             " SET tokens = tokens + excluded.tokens, cost = cost + excluded.cost",
             *(_today(), tokens, cost, session),
         )
+
+    def note_handoff(self, session: int | None, why: str) -> None:
+        self.db.run("UPDATE sessions SET handoff = ? WHERE id = ?", why, session)
 
     def close_dead_sessions(self) -> list[int]:
         dead = [row[0] for row in self.db.run("SELECT id FROM sessions WHERE ended IS NULL")]

@@ -11,6 +11,7 @@ from forge_supervisor.store import Ledger
 from forge_supervisor.store.standing import IN_PLANS, epic_used, flagged, sessions_of
 from forge_supervisor.text import iso
 from forge_supervisor.views.advice import ceiling_advice, thinking_advice
+from forge_supervisor.views.needs import needs
 from forge_supervisor.views.rungs import rungs
 from forge_supervisor.views.tasks import TaskEntry, tasks_of
 
@@ -42,11 +43,13 @@ def report(plans: Plans, ledger: Ledger, budgets: Mapping[str, int], *, bookkeep
         epics += own_epics.values()
     done = {place: task for place, task in tasks.items() if task["state"] == "done" and task["sessions"]}
     sessions = sessions_of(ledger, keys)
+    flags = flagged(ledger, plans, keys)
     return {
         "plan": plans.title if plans.several else keys[0],
         "totals": _totals(sessions, list(done.values()), listed),
         "blocked": [task for task in listed if task["state"] == "blocked"],
-        "flagged": flagged(ledger, plans, keys),
+        "flagged": flags,
+        "needs_you": needs(listed, flags),
         "epics": epics,
         "tasks": list(tasks.values()),
         "savings": list(map(dict, ledger.db.run(_SAVINGS, json.dumps(keys)))),

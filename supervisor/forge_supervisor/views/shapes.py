@@ -41,6 +41,8 @@ class Trim(TypedDict):
     processor: str
     tokens: int
     what: str
+    call: int | None
+    """How many calls the session had made by then. Older releases did not keep it."""
 
 
 class Session(TypedDict):

@@ -1,11 +1,12 @@
 """At `landing`: the tick and the commit, one task at a time."""
 
 import time
+from dataclasses import replace
 
 from forge_supervisor import events
 from forge_supervisor.checks import CheckResult, all_checks, shown
 from forge_supervisor.context.story import Story
-from forge_supervisor.errors import ForgeError
+from forge_supervisor.errors import ConfigError, ForgeError
 from forge_supervisor.landing import (
     UNCHANGED_NOTE,
     CheckoutTarget,
@@ -68,8 +69,8 @@ async def _commit(run: Run, job: Job) -> None:
     changes = await workspace.changes_to_commit(checked.work)
     intent = await target.plan_landing(checked, changes, in_place=not workspace.isolated)
     record = _record(run, job.chain, intent)
-    recent = await recent_subjects(run.repo)
-    message = commit_message(run.prompts, job.chain.task, record, recent, _story(run, job.chain))
+    recent, story = await recent_subjects(run.repo), _story(run, job)
+    message = commit_message(run.prompts, job.chain.task, record, recent, story)
     await _flag_secrets(run, job)
     job.record(facts.CommitBegun(intent, time.time()))
     users = Work(intent.onto, intent.onto.tree if workspace.isolated else checked.work.tree)
@@ -81,10 +82,15 @@ async def _commit(run: Run, job: Job) -> None:
                 refusal = await run.gate.unless_stopped(
                     target.land(job.chain, intent, record, run.host.redact(message))
                 )
-    except (Stopped, ForgeError):
+    except (Stopped, ForgeError) as error:
         # No other job may land on a plan that holds a tick with no commit.
         await conclude(run, job)
-        raise
+        if not isinstance(error, ConfigError) or not (story.summary or story.decisions or story.lessons):
+            raise
+        # A hook refused the message, perhaps for the agent's words. That is no reason to end the run.
+        job.tells_story = False
+        run.bus.caution(f"{error.cause} It is tried again without the agent's summary.", job.chain.task.id)
+        return
     fixes = await target.uncommitted_fixes(intent) if refusal else None
     landed = await conclude(run, job)
     if job.chain.stage is Stage.DONE:
@@ -153,16 +159,13 @@ async def conclude(run: Run, job: Job) -> Landed | None:
     return landed
 
 
-def _story(run: Run, chain: Chain) -> Story:
-    scrub = run.host.redact.scrub
-    return Story(
-        task=chain.task.id,
-        plan=run.project.plan_name(run.plan.path),
-        session=chain.session or 0,
-        summary=scrub(chain.summary),
-        decisions=tuple(scrub(chain.handoff.decisions)),
-        lessons=tuple(scrub(chain.handoff.lessons)),
-    )
+def _story(run: Run, job: Job) -> Story:
+    chain, scrub = job.chain, run.host.redact.scrub
+    bare = Story(chain.task.id, run.project.plan_name(run.plan.path), chain.session or 0)
+    if not job.tells_story:
+        return bare
+    decisions, lessons = tuple(scrub(chain.handoff.decisions)), tuple(scrub(chain.handoff.lessons))
+    return replace(bare, summary=scrub(chain.summary), decisions=decisions, lessons=lessons)
 
 
 def _record(run: Run, chain: Chain, intent: CommitIntent) -> Record:

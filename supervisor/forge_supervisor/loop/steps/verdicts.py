@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from forge_supervisor.agents.faults import Kind
 from forge_supervisor.agents.spec import Ending, Outcome
-from forge_supervisor.context.markers import last_sentences, prose
+from forge_supervisor.context.markers import first_sentences, last_sentences, prose, sentences
 from forge_supervisor.context.story import shortened, words_of
 from forge_supervisor.errors import AgentUnusableError
 from forge_supervisor.task import facts
@@ -61,7 +61,7 @@ def judge(outcome: Outcome, evidence: Evidence) -> facts.Fact:
     if denied := _standing_denials(outcome, evidence, done):
         return facts.Stuck(f"The agent was denied {some(denied)}. Allow that, or do that part by hand.")
     if outcome.promise == "blocked":
-        why = last_sentences(words_of(outcome.last_message), 600) or "The agent gave no reason."
+        why = _gist(words_of(outcome.last_message)) or "The agent gave no reason."
         return facts.Stuck(why, question=outcome.last_message.rstrip().rpartition("\n")[0].strip())
     if done:
         return facts.Promised(_closing_words(outcome))
@@ -83,6 +83,15 @@ def judge(outcome: Outcome, evidence: Evidence) -> facts.Fact:
     if said := one_line(prose(outcome.last_message)[-300:], 300):
         why += f" It said: {said}"
     return facts.Failed(why)
+
+
+def _gist(words: str) -> str:
+    """In whole sentences: the end of what a blocked agent said, and the questions that came before that."""
+    end = last_sentences(words, 600)
+    if end == " ".join(sentences(words)):
+        return end
+    asked = [each for each in sentences(words) if each.endswith(("?", "？")) and each not in end]
+    return f"{first_sentences(' '.join(asked), 400)} […] {end}".lstrip()
 
 
 def _closing_words(outcome: Outcome) -> str:
