@@ -129,6 +129,20 @@ def test_every_state_can_be_shown(night):
     assert "no task 9" in night.forge("show", "9", code=2).stderr
 
 
+def test_a_new_task_under_an_old_id_has_no_story(night):
+    night.write("progress.md", "- [ ] Task 2: Something else\n")
+    assert show(night, "2").items() >= {"notice": None, "commit": None, "decisions": []}.items()
+
+
+def test_a_running_task_is_shown(box):
+    run = box.setup(ONE_TASK, 'until [ -f "$OUT/go" ]; do sleep 0.05; done; ' + AGENT.lstrip()).start("run")
+    box.wait_for("session_started")
+    task = show(box, "1", diff=True, transcript=True)
+    assert (task["state"], task["sessions"][0]["outcome"]) == ("running", None)
+    (box.outside / "go").touch()
+    box.finish(run)
+
+
 def test_without_commits_the_ledger_has_the_story_and_the_diff(box):
     box.setup(ONE_TASK, AGENT, commit={"enabled": False}).forge("run")
     task = show(box, "1", diff=True)

@@ -37,8 +37,12 @@ def test_it_opens_and_finishes(box, name):
     asked = name in ("blocked", "shelved")
     first, second, _ = box.json("tasks")
     assert (first["state"], second["state"]) == ("done", "blocked" if asked else "open")
+    shown = box.json("show", "1", "--diff")
+    assert (
+        box.git("show", "-s", "--format=%s", shown["commit"]).startswith("1:") and shown["diff"][0]["patch"]
+    )
     if asked:
-        assert second["reason"] == "Which port?"
+        assert second["reason"] == second["question"] == "Which port?"
         box.forge("retry", "2")
     if name == "shelved":
         box.forge("retry", "3")

@@ -28,6 +28,26 @@ def night(box):
     return box
 
 
+def test_a_transcript_reads_as_a_conversation_with_its_trims_marked(night):
+    text = night.forge("show", "4.1", "--transcript").stdout
+    parts = (
+        "Supervisor:",
+        "> Bash: seq 1 9000; touch made",
+        "[trimmed:",
+        "Agent:\n  I created",
+        "--- complete",
+    )
+    assert [text.index(part) for part in parts] == sorted(map(text.index, parts))
+    (session,) = night.json("show", "4.1")["sessions"]
+    assert (len(session["curve"]), session["trims"][0]["call"]) == (2, 1)
+
+
+def test_accepting_a_task_clears_its_flags(night):
+    assert [need["kind"] for need in night.json("report")["needs_you"]] == ["question", "flag"]
+    assert "cleared its flags" in night.forge("accept", "4.1").stdout
+    assert night.json("show", "4.1").items() >= {"flags": [], "seen": True}.items()
+
+
 def test_it_answers_the_mornings_questions(night):
     report, sessions = night.json("report"), night.events("session_ended")
     assert report["totals"].items() >= {"done": 1, "open": 1, "sessions": 2, "sessions_per_task": 1}.items()

@@ -113,11 +113,16 @@ class Records:
             by_hand=bool(row and row["reason"] == BY_HAND),
         )
         if not record.by_hand:
-            if row and row["state"] == "done":
+            if row and row["state"] == "done" and (row["title"] == record.title or not self._is_open(name)):
                 self._from_ledger(record, row)
             self._from_history(record)
         record.seen = self._accepted.get(name) == record.story.session and not record.flags
         return record
+
+    def _is_open(self, name: str) -> bool:
+        """An open task with another title than the finished one is a new task under the same id."""
+        task = self._plan.get(name)
+        return task is not None and task.state != "done"
 
     def _from_ledger(self, record: Record, row: sqlite3.Row) -> None:
         record.by_agent, record.commit, record.ended = True, row["commit_id"], row["updated"]
@@ -168,7 +173,7 @@ class Records:
         titled = bool(start_of_title) and start_of_title in commit.message.partition("\n")[0].casefold()
         if story.plan == self._plan_name:
             # A plan's file may be used again for other tasks.
-            return titled or not record.by_agent
+            return titled or not (record.by_agent or self._is_open(record.id))
         return titled and story.plan is None
 
     def files(self, record: Record, changed: Sequence[File]) -> list[File]:

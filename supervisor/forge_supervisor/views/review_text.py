@@ -15,6 +15,7 @@ from forge_supervisor.views.table import table
 WIDEST = 100
 MOST_FILES = 30
 OUTPUT_LINES = 12
+RESULT_LINES = 40
 _SPEAKERS = {"prompt": "Supervisor", "say": "Agent", "think": "Agent, thinking", "told": "You"}
 
 
@@ -141,11 +142,18 @@ def _conversation(session: Session, talk: Conversation) -> str:
     return "\n\n".join(filter(None, parts))
 
 
+def _ends(lines: list[str]) -> list[str]:
+    if len(lines) <= RESULT_LINES:
+        return lines
+    half, between = RESULT_LINES // 2, plural(len(lines) - RESULT_LINES, "more line")
+    return [*lines[:half], f"… {between} that the agent saw, in --json", *lines[-half:]]
+
+
 def _turn(turn: Turn) -> str:
     if turn["tool"] is None:
         return section(f"{_SPEAKERS.get(turn['role'], turn['role'])}:", [wrapped(turn["text"].strip())])
     lines = [wrapped(f"{turn['tool']}: {turn['target']}{' (failed)' * turn['failed']}", "> ")]
-    lines += [f"  | {line}".rstrip() for line in turn["text"].splitlines()]
+    lines += [f"  | {line}".rstrip() for line in _ends(turn["text"].splitlines())]
     if turn["trimmed"]:
         lines.append(f"  [trimmed: {turn['trimmed']}]")
     return "\n".join(filter(None, [*lines, wrapped(turn["note"])]))
