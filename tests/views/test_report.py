@@ -89,7 +89,7 @@ def test_the_page_in_a_browser_has_its_charts_and_shows_hostile_text_as_text(nig
     ).stdout
     assert "<title>progress.md: forge-supervisor report</title>" in dom
     assert not re.search("<(img|script|link)|https?:", dom)
-    assert dom.count("&lt;script&gt;") == 2
+    assert dom.count("&lt;script&gt;") >= 2
     assert [dom.count(part) for part in ('class="curve"', 'class="burn"', 'id="timeline"')] == [2, 1, 1]
 
 

@@ -82,11 +82,6 @@ MIGRATIONS = (
     CREATE INDEX savings_of_session ON savings (session);
     """,
     "ALTER TABLE savings ADD COLUMN call INTEGER",
-    """
-    UPDATE tasks SET chain = json_set(chain, '$.question', reason)
-    WHERE state = 'blocked' AND json_extract(chain, '$.version') = 1 AND 'blocked' = (
-        SELECT outcome FROM sessions WHERE plan = tasks.plan AND task = tasks.id ORDER BY id DESC LIMIT 1);
-    """,
 )
 
 

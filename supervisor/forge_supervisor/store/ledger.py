@@ -4,7 +4,7 @@ import json
 import sqlite3
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from forge_supervisor import events
@@ -87,12 +87,24 @@ class Ledger:
 
     def task(self, plan: str, task: str) -> TaskRow | None:
         return next(
-            map(_task, self.db.run("SELECT * FROM tasks WHERE plan = ? AND id = ?", plan, task)), None
+            map(
+                self._with_question, self.db.run("SELECT * FROM tasks WHERE plan = ? AND id = ?", plan, task)
+            ),
+            None,
         )
 
     def unfinished(self, plan: str | None = None) -> list[TaskRow]:
         rows = self.db.run("SELECT * FROM tasks INDEXED BY unfinished WHERE state != 'done'")
-        return [_task(row) for row in rows if plan in (None, row["plan"])]
+        return [self._with_question(row) for row in rows if plan in (None, row["plan"])]
+
+    def _with_question(self, stored: sqlite3.Row) -> TaskRow:
+        """A chain of format 1 has no question, but the reason is one if the agent ended by saying it was blocked."""
+        row = _task(stored)
+        if row.state == "blocked" and row.chain and json.loads(stored["chain"])["version"] == 1:
+            asked = "SELECT 1 FROM sessions WHERE id = ? AND outcome = 'blocked'"
+            if self.db.run(asked, row.chain.session):
+                row.chain = replace(row.chain, question=row.reason)
+        return row
 
     def finished(self, plan: str, epic: str | None) -> list[TaskRow]:
         query = "SELECT * FROM tasks WHERE plan = ? AND epic IS ? AND state = 'done' ORDER BY updated"
