@@ -40,6 +40,10 @@ async def attempt(self, *args, real=Repo.attempt, **options):
 Repo.attempt = attempt
 Job.record = then_step(Job.record)
 Ledger.open_session = then_step(Ledger.open_session)
+set_fact = Ledger.set_fact
+Ledger.set_fact = lambda self, key, value: (then_step(set_fact) if key == "undo" else set_fact)(
+    self, key, value
+)
 Checkpoints.save = then_step(Checkpoints.save)
 plan.save = then_step(plan.save)
 main()

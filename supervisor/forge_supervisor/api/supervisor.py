@@ -10,7 +10,7 @@ from forge_supervisor.commands import client, requests
 from forge_supervisor.commands.requests import Answer, Command, TaskCommand
 from forge_supervisor.config import Settings
 from forge_supervisor.daemon.summary import Logging, Summary
-from forge_supervisor.errors import ForgeError
+from forge_supervisor.errors import DependantsError, ForgeError
 from forge_supervisor.events import Emit
 from forge_supervisor.loop.request import last_plans, locate_plans
 from forge_supervisor.store import Ledger
@@ -90,6 +90,13 @@ class Supervisor(Queries):
     def answer(self, task: str, text: str, question: int | None = None) -> str:
         """For the task's briefs. It answers all of its open questions, or the one with that number."""
         return self._do(requests.AnswerTask(task, text, question))["message"]
+
+    def undo(self, task: str, note: str = "", *, with_dependants: bool = False) -> requests.Undone:
+        """Revert a task and open it again. Raises DependantsError if later tasks build on it."""
+        answer = self._do(requests.Undo(task, note, with_dependants))
+        if answer["dependants"] and not answer["undone"]:
+            raise DependantsError(answer["message"], answer["dependants"])
+        return answer
 
     def split(self, task: str) -> list[str]:
         return self._do(requests.Split(task))["steps"]

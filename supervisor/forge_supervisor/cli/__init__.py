@@ -17,6 +17,7 @@ from forge_supervisor.cli import (
     setup,
     steer,
     streams,
+    undo,
     work,
 )
 from forge_supervisor.cli.app import app, fail
@@ -36,6 +37,7 @@ __all__ = [
     "service",
     "setup",
     "steer",
+    "undo",
     "work",
 ]
 
@@ -55,6 +57,7 @@ _FIRST = (
     "tasks",
     "lint",
     "answer",
+    "undo",
     "retry",
     "skip",
     "done",

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from forge_supervisor.commands import answers, checkpoints, requests, steering, tasks
+from forge_supervisor.commands import answers, checkpoints, requests, steering, tasks, undo
 from forge_supervisor.commands.requests import Command, TaskCommand
 from forge_supervisor.errors import ForgeError
 from forge_supervisor.loop.interruptions import Stopped
@@ -24,6 +24,7 @@ HANDLERS: Handlers = {
     requests.Skip: tasks.skip,
     requests.Done: tasks.done,
     requests.AnswerTask: answers.answer,
+    requests.Undo: undo.undo,
     requests.Split: tasks.split,
     requests.CreateCheckpoint: checkpoints.create,
 }

@@ -33,6 +33,14 @@ class Saved(TypedDict):
     id: str
 
 
+class Undone(TypedDict):
+    message: str
+    commit: str | None
+    undone: list[str]
+    dependants: list[dict[str, str]]
+    waiting: bool
+
+
 class Stopping(TypedDict):
     pid: int
     seconds: float
@@ -110,6 +118,15 @@ class AnswerTask(TaskCommand[Message]):
     name = "answer"
     text: str
     question: int | None = None
+
+
+@dataclass(frozen=True)
+class Undo(TaskCommand[Undone]):
+    name = "undo"
+    needs = Needs.LOCK
+    patience = 3600
+    note: str = ""
+    with_dependants: bool = False
 
 
 class Split(TaskCommand[Steps]):

@@ -10,6 +10,7 @@ from forge_supervisor import events
 from forge_supervisor.context.transcript import read_transcript
 from forge_supervisor.errors import GitError, PlanError
 from forge_supervisor.files import scratch_name
+from forge_supervisor.loop import undoing
 from forge_supervisor.loop.job import Job
 from forge_supervisor.loop.run import Run
 from forge_supervisor.loop.saving import checkpoints
@@ -88,6 +89,12 @@ async def after_crash(run: Run) -> None:
 
 async def recover(run: Run) -> None:
     """Before the plan is believed."""
+    await undoing.recover(run)
+    await _recover_tasks(run)
+    await undoing.between_tasks(run, idle=True)
+
+
+async def _recover_tasks(run: Run) -> None:
     cut_off = [(row, row.chain) for row in run.ledger.unfinished() if row.chain and row.chain.unsettled]
     # A commit goes first, since until it is settled the plan may hold a tick that is not earned.
     for row, chain in sorted(cut_off, key=lambda pair: pair[1].stage is not Stage.COMMITTING):

@@ -14,6 +14,7 @@ from forge_supervisor.loop.gate import Gate
 from forge_supervisor.loop.job import Job
 from forge_supervisor.loop.live import LiveSessions
 from forge_supervisor.loop.plan_list import PlanList
+from forge_supervisor.loop.undos import Undos
 from forge_supervisor.project import Project
 from forge_supervisor.store import Ledger, StateFolder
 from forge_supervisor.task import Place, Rules
@@ -43,6 +44,7 @@ class Run:
     happening: Happening = field(default_factory=Happening)
     jobs: list[Job] = field(default_factory=list)
     landing: Lock = field(default_factory=Lock)
+    undos: Undos = field(default_factory=Undos)
 
     @property
     def state(self) -> StateFolder:

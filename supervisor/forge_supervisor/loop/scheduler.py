@@ -1,6 +1,7 @@
 """Working through the plan, up to `jobs` tasks at a time, until it is done or stuck."""
 
 import asyncio
+import contextlib
 import math
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -8,7 +9,7 @@ from enum import StrEnum
 from forge_supervisor import events
 from forge_supervisor.agents.runner import Order
 from forge_supervisor.errors import Exit
-from forge_supervisor.loop import epics, startup
+from forge_supervisor.loop import epics, startup, undoing
 from forge_supervisor.loop.driver import drive
 from forge_supervisor.loop.gate import NAP
 from forge_supervisor.loop.interruptions import OverBudget, Vanished, Withdrawn
@@ -17,7 +18,7 @@ from forge_supervisor.loop.run import Run
 from forge_supervisor.loop.saving import checkpoints, resuming
 from forge_supervisor.plan import Plan, Task
 from forge_supervisor.store import BY_HAND, TaskRow
-from forge_supervisor.store.standing import FOR_A_PERSON, what_to_type
+from forge_supervisor.store.standing import FOR_A_PERSON, question_of, what_to_type
 from forge_supervisor.task import OldFailure, Stage
 from forge_supervisor.text import one_line, plural, some
 from forge_supervisor.work import old_failures
@@ -49,7 +50,7 @@ def _about_blocked(run: Run, queue: Queue) -> list[str]:
         lines.append(f"Task {run.name_of(row.id)} is blocked: {row.reason}")
         if row.chain and row.chain.place.shelved:
             lines.append(f"  Its work is in checkpoint {row.chain.checkpoint}.")
-        lines.append(f"  Then: {what_to_type(run.name_of(row.id), row.reason)}")
+        lines.append(f"  Then: {what_to_type(run.name_of(row.id), row.reason, question_of(row))}")
     for task in queue.for_person:
         lines.append(f"Task {run.name_of(task.id)} waits for a person: {one_line(task.title)}")
         lines.append(f"  Then: {what_to_type(run.name_of(task.id), FOR_A_PERSON)}")
@@ -83,6 +84,8 @@ class Scheduler:
             self._verified = self._verified and file is run.plan
             run.turn_to(file)
             result = await self._work_through_plan()
+            tried -= run.undos.reopened - {file}
+            run.undos.reopened.clear()
             if result.cause is Cause.DONE:
                 continue
             stuck.append(result.message)
@@ -131,6 +134,7 @@ class Scheduler:
         run = self.run
         while True:
             run.gate.check()
+            await undoing.between_tasks(run, idle=not self._running)
             nudged, plan = run.gate.nudged, await run.plan.read()
             queue = self._line_up(plan)
             for row in queue.blocked:
@@ -140,16 +144,20 @@ class Scheduler:
             self._call_for_a_person(queue)
             starting = queue.ready[: self._places()]
             if not starting and not self._running:
+                if nudged.is_set():
+                    continue
                 return self._result(queue)
             if not self._running and await run.gate.admit():
                 continue
             if not self._running and not self._verified:
-                await startup.before_first_task(run, plan, queue.ready + queue.waiting)
+                async with run.undos.checkout:
+                    await startup.before_first_task(run, plan, queue.ready + queue.waiting)
                 self._verified = True
                 continue
-            if not (self._running and await run.gate.hold()):
+            held = self._running and await run.gate.hold()
+            if not (held or nudged.is_set() or undoing.is_waiting(run)):
                 self._running |= {
-                    task.id: asyncio.create_task(self._work_on(plan, task)) for task in starting
+                    task.id: asyncio.create_task(self._take_on(plan, task)) for task in starting
                 }
             await self._until_a_change(nudged)
 
@@ -259,6 +267,11 @@ class Scheduler:
     def _all_done(self) -> Result:
         where = f" in epic {self.run.epic}" if self.run.epic else ""
         return Result(Exit.OK, Cause.DONE, f"No task is open{where}.")
+
+    async def _take_on(self, plan: Plan, task: Task) -> None:
+        """While a task has the user's checkout, an undo waits."""
+        async with contextlib.nullcontext() if self.run.settings.isolated else self.run.undos.checkout:
+            await self._work_on(plan, task)
 
     async def _work_on(self, plan: Plan, task: Task) -> None:
         run = self.run
