@@ -24,7 +24,7 @@ def play(request):
 def night(box):
     with box.setup(PLAN, budgets={"epics": {4: "50K"}}).model(play):
         said = box.forge("run", code=1).stdout
-    assert all(command in said for command in ("forge-supervisor retry 4.2", "forge-supervisor clear 4.1"))
+    assert all(command in said for command in ("forge-supervisor answer 4.2", "forge-supervisor clear 4.1"))
     return box
 
 
