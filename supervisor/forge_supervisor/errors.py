@@ -52,6 +52,14 @@ class StorageError(ForgeError):
     """Our own state cannot be read or written."""
 
 
+class DependantsError(ForgeError):
+    """Later tasks build on one that was to be undone. Each has an `id`, a `title` and a `why`."""
+
+    def __init__(self, cause: str, dependants: list[dict[str, str]]) -> None:
+        super().__init__(cause)
+        self.dependants = dependants
+
+
 class AgentUnusableError(ForgeError):
     exit_code = Exit.AGENT_UNUSABLE
 

@@ -94,23 +94,31 @@ async def diff(repo: Repo, old: str, new: str) -> list[Change]:
     return _changes(repo.last_diff[2])
 
 
+async def read_blobs(repo: Repo, oids: Mapping[str, str]) -> dict[str, bytes]:
+    """Under the caller's names for them."""
+    data = await repo.raw("cat-file", "--batch", feed="\n".join(oids.values()).encode())
+    blobs, at = {}, 0
+    for name in oids:
+        start = data.index(b"\n", at) + 1
+        end = start + int(data[at:start].split()[2])
+        blobs[name], at = data[start:end], end + 1
+    return blobs
+
+
 async def read_texts(repo: Repo, names: Sequence[str]) -> dict[str, str]:
     """Blobs by any name that git knows. One that is binary or large is empty, and a missing one is left out."""
     if not (names := [name for name in names if "\n" not in name]):
         return {}
     heads = await repo.raw("cat-file", "--batch-check", feed=os.fsencode("\n".join(names)))
-    texts, wanted, room = {}, [], ALL_TEXTS_BYTES
+    texts, wanted, room = {}, {}, ALL_TEXTS_BYTES
     for name, head in zip(names, heads.splitlines(), strict=True):
         oid, kind, size = [*head.split(), b""][:3]
         if kind == b"blob" and size.isdigit():
             texts[name] = ""
             if int(size) <= min(room, TEXT_BYTES):
-                wanted.append((name, oid, int(size)))
+                wanted[name] = oid.decode()
                 room -= int(size)
-    data, at = await repo.raw("cat-file", "--batch", feed=b"\n".join(oid for _, oid, _ in wanted)), 0
-    for name, _, length in wanted:
-        start = data.index(b"\n", at) + 1
-        blob, at = data[start : start + length], start + length + 1
+    for name, blob in (await read_blobs(repo, wanted)).items():
         texts[name] = "" if b"\0" in blob else blob.decode(errors="replace")
     return texts
 

@@ -12,9 +12,9 @@ from forge_supervisor.errors import Blocked, ConfigError, GitError
 from forge_supervisor.git import Head, Repo
 from forge_supervisor.landing.message import trailer
 from forge_supervisor.landing.target import Fixes, Landed
-from forge_supervisor.landing.ticking import Tick
+from forge_supervisor.landing.ticking import PlanEdit, Tick
 from forge_supervisor.plan import Record
-from forge_supervisor.snapshots import Baseline, Change
+from forge_supervisor.snapshots import Change
 from forge_supervisor.store import StateFolder
 from forge_supervisor.task import Chain, CheckedTree, CommitIntent
 from forge_supervisor.text import one_line, printable, some
@@ -36,7 +36,7 @@ class CheckoutTarget:
         return self.checkout.repo
 
     def _tick(self, chain: Chain) -> Tick:
-        return Tick(self.checkout.plan, chain.task, self.state.session(chain.session or 0))
+        return Tick(PlanEdit(self.checkout.plan, self.state.session(chain.session or 0)), chain.task)
 
     async def head(self) -> Head:
         return await self._repo.head()
@@ -67,24 +67,14 @@ class CheckoutTarget:
             onto = await self.checkout.baseline()
         except GitError as error:
             raise Blocked(str(error)) from None
-        writes = await self._writes(changes, baseline, onto)
-        # The work was checked on its baseline's commit. If the head has just moved on, the commit is refused.
-        return replace(intent, parent=baseline.commit, onto=onto, writes=writes)
-
-    async def _writes(self, changes: list[Change], baseline: Baseline, onto: Baseline) -> tuple[Change, ...]:
-        """How the user's files must change to hold the work as well as their own."""
-        repo = self._repo
-        merged = await git.replay(repo, changes, baseline.tree, onto.tree)
-        writes = await git.diff(repo, onto.tree, await git.overlay(repo, onto.tree, merged.entries))
-        # A file that git ignores is in no snapshot, so nothing could bring it back.
-        leaving = {repo.top / change.path for change in writes if change.new is None}
-        unseen = [c.path for c in writes if c.old is None and _in_the_way(repo.top, c.path) - leaving]
-        if conflicts := merged.conflicts + unseen:
+        writes, conflicts = await writes_beside(self._repo, changes, baseline.tree, onto.tree)
+        if conflicts:
             raise Blocked(
                 f"Its changes would overwrite yours, which are not committed, in {some(conflicts)}. "
                 "Commit or stash them."
             )
-        return tuple(writes)
+        # The work was checked on its baseline's commit. If the head has just moved on, the commit is refused.
+        return replace(intent, parent=baseline.commit, onto=onto, writes=writes)
 
     async def land(
         self, chain: Chain, intent: CommitIntent, record: Record, message: str
@@ -198,12 +188,25 @@ class CheckoutTarget:
         if not intent.commits:
             self.checkout.note_made_by_task(await self.checkout.own_changes(intent.checked.work))
         self.checkout.keep_byproducts(left, intent.onto)
-        self._tick(chain).forget()
+        self._tick(chain).edit.forget()
 
     async def _settle_index(self, intent: CommitIntent, commit: str | None) -> None:
         # Once somebody has moved on from that commit, the index is theirs.
         if intent.commits and await self.head() == Head(intent.checked.work.baseline.branch, commit):
             await git.settle_index(self._repo, intent.onto, commit)
+
+
+async def writes_beside(
+    repo: Repo, changes: list[Change], base: str, users: str
+) -> tuple[tuple[Change, ...], list[str]]:
+    """How the files in `users` must change to take changes made on `base`, and where they are in the way."""
+    merged = await git.replay(repo, changes, base, users)
+    writes = await git.diff(repo, users, await git.overlay(repo, users, merged.entries))
+    displaced = [change.path for change in writes if change.path not in merged.entries]
+    # A file that git ignores is in no snapshot, so nothing could bring it back.
+    leaving = {repo.top / change.path for change in writes if change.new is None}
+    unseen = [c.path for c in writes if c.old is None and _in_the_way(repo.top, c.path) - leaving]
+    return tuple(writes), merged.conflicts + displaced + unseen
 
 
 def _in_the_way(top: Path, name: str) -> set[Path]:

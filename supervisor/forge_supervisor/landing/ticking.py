@@ -1,6 +1,7 @@
 """The tick, and taking it back."""
 
 import asyncio
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,46 +14,64 @@ from forge_supervisor.workspace import PlanFile
 
 
 @dataclass(frozen=True)
-class Tick:
+class PlanEdit:
+    """A change of some tasks' marks that can be taken back, even after a crash."""
+
     file: PlanFile
-    task: Task
     folder: Path
-    """Where the plan is kept as it was just before the tick, and just after."""
+    """Where the plan is kept as it was just before the edit, and just after."""
 
     @property
     def _copies(self) -> tuple[Path, Path]:
         return self.folder / "plan.unticked", self.folder / "plan.ticked"
 
-    async def make(self, record: Record, *, bookkeeping: bool) -> None:
-        def change(plan: Plan) -> bytes:
-            ticked = plans.tick(
-                replace(plan, tracks_state=plan.tracks_state and bookkeeping), self.task, record
-            )
+    async def make(self, change: Callable[[Plan], bytes]) -> None:
+        def keeping_copies(plan: Plan) -> bytes:
+            edited = change(plan)
             with storing("a copy of the plan", self.folder):
-                self.folder.mkdir(exist_ok=True)
-                for path, data in zip(self._copies, (plan.raw, ticked), strict=True):
+                self.folder.mkdir(parents=True, exist_ok=True)
+                for path, data in zip(self._copies, (plan.raw, edited), strict=True):
                     write_atomic(path, data, durable=False)
-            return ticked
+            return edited
 
-        await self.file.edit(change)
+        await self.file.edit(keeping_copies)
 
-    async def stands(self) -> bool:
-        now = (await self.file.read()).find(self.task)
-        return now is not None and now.state == "done"
-
-    async def take_back(self, repo: Repo) -> None:
-        unticked, ticked = self._copies
-        if not ticked.exists():
+    async def take_back(self, repo: Repo, tasks: Iterable[Task]) -> None:
+        before, after = self._copies
+        if not after.exists():
             return
         # A merge takes back the notes and totals too, and keeps what a person has edited since.
         current = await self.file.read()
         if undone := await self.file.without_change(
-            repo, current.raw, unticked.read_bytes(), ticked.read_bytes()
+            repo, current.raw, before.read_bytes(), after.read_bytes()
         ):
             await self.file.edit(lambda now: undone if now.raw == current.raw else now.raw)
-        await self.file.reopen(await asyncio.to_thread(self.file.parse, unticked.read_bytes()), self.task)
+        earlier = await asyncio.to_thread(self.file.parse, before.read_bytes())
+        for task in tasks:
+            await self.file.reopen(earlier, task)
         self.forget()
 
     def forget(self) -> None:
         for copy in self._copies:
             copy.unlink(missing_ok=True)
+
+
+@dataclass(frozen=True)
+class Tick:
+    edit: PlanEdit
+    task: Task
+
+    async def make(self, record: Record, *, bookkeeping: bool) -> None:
+        def ticked(plan: Plan) -> bytes:
+            return plans.tick(
+                replace(plan, tracks_state=plan.tracks_state and bookkeeping), self.task, record
+            )
+
+        await self.edit.make(ticked)
+
+    async def stands(self) -> bool:
+        now = (await self.edit.file.read()).find(self.task)
+        return now is not None and now.state == "done"
+
+    async def take_back(self, repo: Repo) -> None:
+        await self.edit.take_back(repo, [self.task])

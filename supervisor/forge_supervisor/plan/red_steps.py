@@ -87,6 +87,19 @@ def _unit(red: list[Task], last: Task) -> Task:
     )
 
 
+def done_together(plan: Plan, task: Task) -> list[Task]:
+    """The unit that a task which is done would have run in: the red steps, then the step that they led to."""
+    unit: list[Task] = []
+    for other in plan.tasks:
+        fits = other.state == "done" and not other.for_person and other.epic == task.epic
+        unit = [*unit, other] if fits else []
+        if fits and not _leaves_a_test_failing(other, plan.layout.nodes[other.id]):
+            if task in unit:
+                return unit
+            unit = []
+    return [task]
+
+
 def join(plan: Plan) -> Plan:
     """Only open steps are joined, so what is ticked reads as it always has. Each step stays in `tasks`."""
     changed: dict[str, Task] = {}

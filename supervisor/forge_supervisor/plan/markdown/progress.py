@@ -62,7 +62,7 @@ def _note(draft: Draft, outline: Outline, node: Node, record: Record) -> None:
         draft.add_after(node.last_indented, notes if node.kind == "box" else ["", *notes])
 
 
-def _end_of(draft: Draft, outline: Outline, heading: Heading) -> int:
+def end_of(draft: Draft, outline: Outline, heading: Heading) -> int:
     """The row after which a section grows. A lone "None yet" gives way."""
     lines = outline.source.lines
     last = outline.last_filled(heading.body, heading.own_end)
@@ -72,38 +72,43 @@ def _end_of(draft: Draft, outline: Outline, heading: Heading) -> int:
     return last
 
 
-def _extent(node: Node) -> range:
+def extent(node: Node) -> range:
     return range(node.row, max(each.rows[-1] for part in node.walk() for each in (part, *part.parts)) + 1)
+
+
+def shelves_around(plan: Plan, node: Node) -> list[Heading | None]:
+    """The headings Completed, Current and Remaining that stand beside a box's own."""
+    home = node.heading
+    shelves: dict[str, Heading] = {}
+    for heading in plan.layout.outline.headings.values():
+        if home and heading.parent is home.parent:
+            for shelf, name in _SHELVES.items():
+                if name.fullmatch(heading.name) and (shelf not in shelves or heading is home):
+                    shelves[shelf] = heading
+    return list(map(shelves.get, _SHELVES))
+
+
+def is_movable(plan: Plan, node: Node) -> bool:
+    # Twins are numbered in file order, so moving one could swap their ids.
+    twins = {plan.layout.nodes[task.id] for task in plan.tasks if task.twins[1] > 1}
+    at_the_margin = plan.layout.outline.source.lines[node.row][0] not in " \t>"
+    return node.kind == "box" and at_the_margin and twins.isdisjoint(node.walk())
 
 
 def _shelve(draft: Draft, plan: Plan, node: Node) -> None:
     """Move a finished top-level box to Completed, and the next one from Remaining to Current."""
-    outline, home = plan.layout.outline, node.heading
-    if home is None or node.kind != "box":
+    outline = plan.layout.outline
+    completed, current, remaining = shelves_around(plan, node)
+    if completed is None or node.heading not in (current, remaining) or not is_movable(plan, node):
         return
-    shelves: dict[str, Heading] = {}
-    for heading in outline.headings.values():
-        if heading.parent is home.parent:
-            for shelf, name in _SHELVES.items():
-                if name.fullmatch(heading.name) and (shelf not in shelves or heading is home):
-                    shelves[shelf] = heading
-    completed, current, remaining = map(shelves.get, _SHELVES)
-    # Twins are numbered in file order, so moving one could swap their ids.
-    twins = {plan.layout.nodes[task.id] for task in plan.tasks if task.twins[1] > 1}
-
-    def movable(box: Node) -> bool:
-        return outline.source.lines[box.row][0] not in " \t>" and twins.isdisjoint(box.walk())
-
-    if completed is None or home not in (current, remaining) or not movable(node):
-        return
-    draft.move_after(_end_of(draft, outline, completed), _extent(node))
+    draft.move_after(end_of(draft, outline, completed), extent(node))
     if current is None or remaining is None or current.row > remaining.row:
         return
     for leaf in plan.layout.nodes.values():
         root = [leaf, *leaf.ancestors()][-1]
         if leaf.state == "open" and root is not node and current.row < leaf.row:
-            if root.heading is remaining and root.kind == "box" and movable(root):
-                draft.move_after(_end_of(draft, outline, current), _extent(root))
+            if root.heading is remaining and is_movable(plan, root):
+                draft.move_after(end_of(draft, outline, current), extent(root))
             return
 
 
@@ -134,10 +139,9 @@ def _in_cell(text: str) -> str:
     return plain(text).replace("|", "/")
 
 
-def _update_state(draft: Draft, plan: Plan, task: Task, record: Record) -> None:
+def update_state(draft: Draft, plan: Plan, following: Task | None, record: Record) -> None:
     outline = plan.layout.outline
     heading = sections.state_heading(outline)
-    following = _next_task(plan, task)
     for row in sections.visible(outline, heading.body, heading.own_end) if heading else ():
         line = outline.source.lines[row]
         match = sections.STATE_FIELD.match(line)
@@ -162,21 +166,20 @@ def _update_state(draft: Draft, plan: Plan, task: Task, record: Record) -> None:
             draft.splice(row, match.end() + change[0], match.end() + change[1], gap + change[2])
 
 
-def _update_budget(draft: Draft, plan: Plan, task: Task, record: Record) -> None:
+def update_budget(draft: Draft, plan: Plan, epic: str | None, *, tokens: int, finished: bool) -> None:
     table = sections.budget_table(plan.layout.outline)
-    if task.epic is None or task.epic not in table:
+    if epic is None or epic not in table:
         return
-    finished = not any(t.state == "open" and t.epic == task.epic and t.id != task.id for t in plan.tasks)
-    for entry in filter(None, (table[task.epic], table.get("TOTAL"))):
+    for entry in filter(None, (table[epic], table.get("TOTAL"))):
         changes: dict[str, str] = {}
-        if record.tokens and "used" in entry.cells:
-            used = (amounts.tokens(entry.text("used")) or 0) + record.tokens
+        if tokens and "used" in entry.cells:
+            used = (amounts.tokens(entry.text("used")) or 0) + tokens
             like = entry.text("budget").strip("*")
             changes["used"] = amounts.write_tokens(used, like=like)
             if (budget := amounts.tokens(like)) is not None:
                 changes["remaining"] = amounts.write_tokens(budget - used, like=like)
         icon, words = ("✅", "Complete") if finished else ("🔄", "In Progress")
-        if entry is table[task.epic] and words.lower() not in entry.text("status").lower():
+        if entry is table[epic] and words.lower() not in entry.text("status").lower():
             has_icons = any(not each.text("status").isascii() for each in table.values())
             changes["status"] = (
                 f"{icon} {words}" if has_icons and draft.source.writable(icon) == icon else words
@@ -187,22 +190,22 @@ def _update_budget(draft: Draft, plan: Plan, task: Task, record: Record) -> None
             draft.splice(entry.row, cell.start, cell.start + len(cell.text), bold + changes[column] + bold)
 
 
-def _gist(text: str) -> str:
+def gist(text: str) -> str:
     return " ".join(re.findall(r"\w+", text.casefold()))
 
 
 def _add_lessons(draft: Draft, plan: Plan, lessons: tuple[str, ...]) -> None:
     outline = plan.layout.outline
-    known = {"", *map(_gist, plan.patterns)}
+    known = {"", *map(gist, plan.patterns)}
     new = []
     for text in (draft.source.writable(plain(lesson)) for lesson in lessons):
-        if _gist(text) not in known and not sections.PLACEHOLDER.fullmatch(text):
-            known.add(_gist(text))
+        if gist(text) not in known and not sections.PLACEHOLDER.fullmatch(text):
+            known.add(gist(text))
             new.append(f"- {text}")
     if not new:
         return
     if headings := sections.named(outline, sections.PATTERNS):
-        draft.append(_end_of(draft, outline, headings[-1]), new)
+        draft.append(end_of(draft, outline, headings[-1]), new)
     elif state := sections.state_heading(outline):
         last = outline.last_filled(0, len(outline.source.lines))
         level = min([state.level, *(h.level for h in outline.headings.values() if h.level > 1)])
@@ -214,6 +217,7 @@ def update(draft: Draft, plan: Plan, task: Task, record: Record, outermost: Node
     _note(draft, plan.layout.outline, plan.layout.nodes[task.id], record)
     if outermost.parent is None:
         _shelve(draft, plan, outermost)
-    _update_state(draft, plan, task, record)
-    _update_budget(draft, plan, task, record)
+    update_state(draft, plan, _next_task(plan, task), record)
+    finished = not any(t.state == "open" and t.epic == task.epic and t.id != task.id for t in plan.tasks)
+    update_budget(draft, plan, task.epic, tokens=record.tokens, finished=finished)
     _add_lessons(draft, plan, record.lessons)
