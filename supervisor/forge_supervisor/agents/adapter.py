@@ -27,6 +27,7 @@ class Capabilities:
     """The provider's figure arrives for each call."""
     trim: bool
     warn: bool
+    """A note of ours can go with a tool's result."""
     halt: bool
     """The next call can be stopped before it leaves."""
     cost: bool = False

@@ -26,6 +26,8 @@ class Order(StrEnum):
     """Stop before the next model call, for a reason that is not the task's."""
     STOP = "stop"
     """Stop now."""
+    TELL = "tell"
+    """Its reason is a person's words, for the model."""
 
 
 class Control:
@@ -140,6 +142,9 @@ async def _run_agent(adapter: Adapter, monitor: Monitor, reaper: Reaper, control
 def _obey(adapter: Adapter, monitor: Monitor, order: Order | Strategy, reason: str) -> None:
     if order is Order.WRAP_UP:
         monitor.wrap_up(reason)
+        return
+    if order is Order.TELL:
+        monitor.tell(reason)
         return
     if isinstance(order, Strategy):
         monitor.pivot(order, reason)

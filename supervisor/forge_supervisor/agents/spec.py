@@ -87,3 +87,5 @@ class Outcome:
     window: int | None = None
     """The context window, if the agent reported it."""
     pivots: tuple[PivotBegun, ...] = ()
+    heard: tuple[str, ...] = ()
+    """What it was told while it ran, and a model call carried."""

@@ -2,7 +2,7 @@
 
 from forge_supervisor.agents.ladder import limits_of
 from forge_supervisor.brief.answers import ANSWERS_SHARE
-from forge_supervisor.commands import requests, tasks
+from forge_supervisor.commands import requests, saying, tasks
 from forge_supervisor.commands.requests import Message
 from forge_supervisor.errors import ForgeError
 from forge_supervisor.loop.run import Run
@@ -13,11 +13,7 @@ from forge_supervisor.text import printable
 
 
 async def answer(run: Run, command: requests.AnswerTask) -> Message:
-    plan = await run.plan.read()
-    task = tasks.find_unfinished(plan, command.task)
-    task = plan.get(task.runs_with or "") or task
-    tasks.refuse_step_for_a_person(run, task)
-    earlier = notes.by_task(run.ledger, run.plan.key, plan)[task.id]
+    task, earlier = await saying.addressee(run, command.task)
     text = usable(run, task, command.text, earlier)
     questions = _questions_meant(task, earlier, command.question)
     row, store = run.ledger.task(run.plan.key, task.id), Notes(run.ledger.db, run.plan.key)
@@ -32,12 +28,8 @@ async def answer(run: Run, command: requests.AnswerTask) -> Message:
         return {
             "message": f"Task {run.name_of(task.id)} is open again, with the question and your answer in its brief."
         }
-    message = f"Your answer will be in the briefs of task {run.name_of(task.id)}."
-    if any(session.task == task.id for session in run.live.values()):
-        message += " The session that is running now will not see it."
-    if row and row.state == "skipped":
-        message += " It is skipped; `retry` brings it back."
-    return {"message": message}
+    prospect = saying.pass_on(run, run.plan.key, task.id, _with_questions(earlier, questions, text))
+    return {"message": f"Your words will be in the briefs of task {run.name_of(task.id)}. {prospect}".strip()}
 
 
 def usable(run: Run, task: Task, words: str, earlier: list[Note]) -> str:
@@ -54,6 +46,13 @@ def usable(run: Run, task: Task, words: str, earlier: list[Note]) -> str:
             "Shorten this text, or put it in a file and name that file in the task.",
         )
     return text
+
+
+def _with_questions(earlier: list[Note], questions: list[int], text: str) -> str:
+    """A running session has not seen what was asked before it began."""
+    return "\n".join(
+        [*(f"On the question: {note.text}" for note in earlier if note.number in questions), text]
+    )
 
 
 def _questions_meant(task: Task, earlier: list[Note], number: int | None) -> list[int]:

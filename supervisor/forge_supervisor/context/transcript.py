@@ -38,7 +38,8 @@ class Call:
 class Message:
     """A tool's call and its result are one message, so nothing can part them."""
 
-    role: Literal["prompt", "say", "think", "tool"]
+    role: Literal["prompt", "say", "think", "tool", "told"]
+    """`told` is a person's words to the running session."""
     text: str
     call: Call | None = None
     failed: bool = False

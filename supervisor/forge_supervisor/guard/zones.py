@@ -113,6 +113,11 @@ class Guard:
         share = TIGHT_SHARE if self.tight else RESULT_SHARE
         return max(LEAST_ALLOWANCE, int(left * share / meter.factor))
 
+    def has_room_for(self, tokens: int) -> bool:
+        """Whether the next call could still go with this many more of our tokens, none of which may be cut."""
+        room = self.line("critical") - self.counted(self.meter.projected)
+        return not self.limits.enforce or tokens * self.meter.factor <= room * BATCH_SHARE
+
     def gauge(self) -> str:
         """Tells the model how near its next call is to the line at which it is stopped."""
         used = _thousands(self.counted(self.meter.projected))

@@ -37,12 +37,14 @@ class CommandAgent(Adapter):
         child.pipes.close_stdin()
         output, ending, halted = Excerpt(KEPT_BYTES), "", False
         decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        tail = monitor.follow_output()
         try:
             while chunk := await child.pipes.stdout.read(CHUNK):
                 if halted:
                     continue
                 monitor.alive()
                 output.add(chunk)
+                tail.add(chunk)
                 text = decoder.decode(chunk)
                 monitor.printed(text)
                 halted = monitor.gate(last=False).halt
@@ -57,6 +59,7 @@ class CommandAgent(Adapter):
                     monitor.expect_more()
             await child.wait()
         finally:
+            tail.close()
             monitor.count_as_one_call()
             monitor.said(output.text())
         monitor.finished(output.text())

@@ -10,6 +10,7 @@ from forge_supervisor.agents.session.clock import Clock
 from forge_supervisor.agents.session.closing import Closing
 from forge_supervisor.agents.session.edits import Edits
 from forge_supervisor.agents.session.helper import Helper
+from forge_supervisor.agents.session.inbox import Inbox, quoted
 from forge_supervisor.agents.session.notices import Notices
 from forge_supervisor.agents.session.pivoting import Pivoting
 from forge_supervisor.agents.session.results import Results
@@ -23,8 +24,8 @@ from forge_supervisor.context.tokens import Counter
 from forge_supervisor.context.transcript import Call, Message, Transcript
 from forge_supervisor.guard import Action, Guard, Meter, Zone
 from forge_supervisor.guard.pivots import Strategy
-from forge_supervisor.process import Child, Excerpt
-from forge_supervisor.text import Redactor, one_line
+from forge_supervisor.process import Child, Excerpt, Tail
+from forge_supervisor.text import Redactor, one_line, printable
 
 MOST_MESSAGES = 5000
 
@@ -82,6 +83,7 @@ class Monitor:
             redact,
         )
         self._notices = Notices(spec, self.guard, self._edits, self.measure)
+        self._inbox = Inbox()
         self._alarms = Alarms(self.guard, self.emit)
         self._pivoting = Pivoting(spec, self.guard, self.emit)
         self._closing = Closing(redact)
@@ -178,6 +180,14 @@ class Monitor:
         """Output of an agent whose model calls we cannot see."""
         self.meter.add_reply(self.measure(text))
 
+    def follow_output(self) -> Tail:
+        """For such an agent, whose latest line stands for its latest words."""
+        return Tail(self._redact, lambda lines: self._show("".join(lines[-1:])))
+
+    def _show(self, words: str) -> None:
+        if words := one_line(self._redact(printable(words)), 300):
+            self.emit(events.AgentSaid(text=words))
+
     def count_as_one_call(self) -> None:
         """For such an agent, at its end. The estimate is no figure to raise a breach on."""
         context = self.meter.projected
@@ -190,6 +200,8 @@ class Monitor:
         self._close_figure()
         context = self.meter.called(usage.context)
         self._trims.sent()
+        for text in self._inbox.call_left():
+            self.emit(events.Notice(message=f"The session was told: {one_line(text)}"))
         self.meter.add_reply(self._early)
         self._early = 0
         self.tally.open(
@@ -244,6 +256,8 @@ class Monitor:
         self.meter.add_reply(self.measure(text), thinking=thinking)
         if text.strip():
             self._record(Message("think" if thinking else "say", text))
+        if not thinking:
+            self._show(text)
 
     def tool_started(self, call: Call, *, early: bool = False) -> str | None:
         """Returns the reason, if the call must be refused. An `early` one precedes its `call_started`."""
@@ -321,14 +335,15 @@ class Monitor:
     def gate(self, *, gauge: bool = True, last: bool = True) -> Verdict:
         """Asked after a reply's tool results, before the next model call.
 
-        The first answer for a reply holds the gauge. An adapter that asks while results are still to come,
-        or where it cannot pass a note on, says `gauge=False`. One that is not sure that the reply's tools
-        have all ended, or that the next call is waiting, says `last=False`.
+        The first answer for a reply holds the gauge, and what a person has said. An adapter that asks while
+        results are still to come, or where it cannot pass a note on, says `gauge=False`. One that is not sure
+        that the reply's tools have all ended, or that the next call is waiting, says `last=False`.
         """
         if last:
             self.hooked()
+        notes = [self._told()] if gauge else []
         gauge = gauge and self._notices.reserve_gauge(self.tally.calls)
-        notes = [self._notices.warning(self.transcript.messages, asked_for=bool(self._closing.wrap_up))]
+        notes.append(self._notices.warning(self.transcript.messages, asked_for=bool(self._closing.wrap_up)))
         if gauge:
             notes.append(self.guard.gauge())
         self._alarms.projected(self.meter.projected)
@@ -343,6 +358,19 @@ class Monitor:
             return Verdict(note="\n".join(filter(None, notes)))
         self.clock.start_grace()
         return Verdict(halt=True)
+
+    def tell(self, text: str) -> None:
+        """A person's words, for the next model call that has room for them."""
+        self._inbox.put(text)
+
+    def _told(self) -> str:
+        texts = [] if self._closing.decided else self._inbox.take(self._notices.has_room_for)
+        if not texts:
+            return ""
+        for text in texts:
+            self._record(Message("told", text))
+        self.added(quoted(texts))
+        return quoted(texts)
 
     def pivot(self, strategy: Strategy, reason: str) -> None:
         self._pivoting.begin(strategy, reason)
@@ -413,6 +441,7 @@ class Monitor:
             messages=self.transcript.messages,
             tokens=self.tally.peak,
             window=self.window,
+            heard=tuple(self._inbox.heard),
             pivots=tuple(self._pivoting.made),
         )
 

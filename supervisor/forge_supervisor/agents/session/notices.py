@@ -32,6 +32,11 @@ class Notices:
         self.meter(self._guard.gauge())
         return True
 
+    def has_room_for(self, text: str) -> bool:
+        """With room left for the wrap-up, which the text may bring on."""
+        wrap_ups = () if self._warned else (self._spec.wrap_up, self._spec.wrap_up_unedited)
+        return self._guard.has_room_for(self._measure(text) + max(map(self._measure, wrap_ups), default=0))
+
     def warning(self, messages: Sequence[Message], *, asked_for: bool) -> str:
         """The wrap-up, the one time that it is due."""
         if self._warned or not (asked_for or self._guard.decide() is Action.WARN):

@@ -1,6 +1,7 @@
 """Having a worker hold a session, be it for work or for a question: a summary, a split or a review."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 
 from forge_supervisor import events
@@ -80,13 +81,23 @@ async def open_session(run: Run, task: Task, order: SessionOrder) -> WorkOrder:
 
 
 async def hold(
-    run: Run, workspace: Workspace, order: WorkOrder, listener: events.Emit | None = None
+    run: Run,
+    workspace: Workspace,
+    order: WorkOrder,
+    listener: events.Emit | None = None,
+    told: Sequence[str] = (),
 ) -> tuple[Outcome, WorkReport]:
-    """Run a session where orders can reach it, and note what it shows about its provider."""
+    """Run a session where orders can reach it, and note what it shows about its provider.
+
+    `told` is what a person has said since its brief was begun.
+    """
     assert order.for_agent is not None
     agent = ladder.profile_of(run.settings, order.for_agent.agent)
     watch = PlanWatch(run.plan, run.state.session(order.session))
-    live = run.live[order.session] = LiveSession(order.task)
+    listens = registry.adapter_class(agent.adapter).capabilities.warn
+    live = run.live[order.session] = LiveSession(order.task, listens=listens)
+    for text in told:
+        live.tell(text)
     watches_tools = sees_tools(run.settings, order.for_agent)
     access, prompt = order.for_agent.access, order.for_agent.prompt
 
