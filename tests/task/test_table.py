@@ -62,6 +62,7 @@ OURS = [
     facts.FilesWritten(),
     facts.Consulted(2, 1.0),
     facts.Noticed(),
+    facts.Heard(("Hi.",)),
     facts.Reread(TASK, ()),
     facts.Reread(Task("1", "Other"), ()),
     *itertools.chain.from_iterable(
@@ -78,8 +79,8 @@ OURS = [
         for work in WORKS
     ),
 ]
-FROM_OUTSIDE = [facts.Interrupted("A limit."), facts.CutOff(), facts.Reopened(TASK, ())]
-"""A provider's fault, a stop, and a person's retry. Only these may give a task more time."""
+FROM_OUTSIDE = [facts.Interrupted("A limit."), facts.CutOff(), facts.Reopened(TASK, ()), facts.Told("Hi.")]
+"""A provider's fault, a stop, and a person's retry or words. Only these may give a task more time."""
 
 
 def legal(chain, candidates):

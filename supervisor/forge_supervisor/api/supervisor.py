@@ -98,6 +98,11 @@ class Supervisor(Queries):
             raise DependantsError(answer["message"], answer["dependants"])
         return answer
 
+    def tell(self, text: str, task: str | None = None) -> str:
+        """For a task's running session and its later briefs. With no task, it is for every one from now on."""
+        command = requests.TellAll(text) if task is None else requests.TellTask(task, text)
+        return self._do(command)["message"]
+
     def split(self, task: str) -> list[str]:
         return self._do(requests.Split(task))["steps"]
 

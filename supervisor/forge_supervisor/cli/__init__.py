@@ -57,6 +57,7 @@ _FIRST = (
     "tasks",
     "lint",
     "answer",
+    "tell",
     "undo",
     "retry",
     "skip",

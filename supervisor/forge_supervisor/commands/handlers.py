@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from forge_supervisor.commands import answers, checkpoints, requests, steering, tasks, undo
+from forge_supervisor.commands import answers, checkpoints, requests, steering, tasks, telling, undo
 from forge_supervisor.commands.requests import Command, TaskCommand
 from forge_supervisor.errors import ForgeError
 from forge_supervisor.loop.interruptions import Stopped
@@ -25,6 +25,8 @@ HANDLERS: Handlers = {
     requests.Done: tasks.done,
     requests.AnswerTask: answers.answer,
     requests.Undo: undo.undo,
+    requests.TellTask: telling.tell_task,
+    requests.TellAll: telling.tell_all,
     requests.Split: tasks.split,
     requests.CreateCheckpoint: checkpoints.create,
 }

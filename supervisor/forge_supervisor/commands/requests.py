@@ -129,6 +129,18 @@ class Undo(TaskCommand[Undone]):
     with_dependants: bool = False
 
 
+@dataclass(frozen=True)
+class TellTask(TaskCommand[Message]):
+    name = "tell"
+    text: str
+
+
+@dataclass(frozen=True)
+class TellAll(Command[Message]):
+    name = "tell_all"
+    text: str
+
+
 class Split(TaskCommand[Steps]):
     name = "split"
     needs = Needs.LOCK

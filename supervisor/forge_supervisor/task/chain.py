@@ -171,6 +171,8 @@ class Chain:
     """If the agent said that it is blocked, all of its last message. `reason` has only the end."""
     summary: str = ""
     """What the agent said as it last promised completion. Of a task that was split, what it said of each step."""
+    unheard: tuple[str, ...] = ()
+    """What a person has said to the task that no session has had yet."""
 
     @property
     def session(self) -> int | None:

@@ -183,6 +183,18 @@ class Noticed(Fact):
     edited_checks: dict[str, list[str]] = field(default_factory=dict)
 
 
+class Told(Fact):
+    """A person has said something to the task."""
+
+    text: str
+
+
+class Heard(Fact):
+    """A session has had these words, or its brief will."""
+
+    texts: tuple[str, ...]
+
+
 class Reread(Fact):
     """The task as the plan now has it."""
 

@@ -18,6 +18,7 @@ KEEPS_CHANGING = (
     f"Its files changed {MOST_RECHECKS} times between their checks and their commit. "
     "Look for a hook, a check or a program that keeps changing or committing them."
 )
+UNHEARD = "The user has said more than the last session got to hear. Bring its work in line with their words."
 
 
 class IllegalFactError(Exception):
@@ -38,6 +39,11 @@ def _hand_off(chain: Chain, why: str, *, attempts: int = 0, sessions: int = 0) -
         effort = replace(effort, refusals=0)
     handoff = replace(chain.handoff, why=why)
     return replace(chain, stage=Stage.HANDING_OFF, effort=effort, handoff=handoff, vetting=Vetting())
+
+
+def _go_on_as_told(chain: Chain, sessions: int = 0) -> Chain:
+    """The next brief holds the words, so they buy only this one session."""
+    return replace(_hand_off(chain, UNHEARD, sessions=sessions), unheard=())
 
 
 def _block(chain: Chain, why: str, question: str = "") -> Chain:
@@ -73,6 +79,8 @@ def _take_in_session(chain: Chain, fact: facts.SessionEnded) -> Chain:
 
 
 def _take_promise(chain: Chain, fact: facts.Promised) -> Chain:
+    if chain.unheard:
+        return _go_on_as_told(chain)
     effort, handoff = chain.effort, chain.handoff
     summary = fact.summary or chain.summary
     if effort.steps:
@@ -84,6 +92,13 @@ def _take_promise(chain: Chain, fact: facts.Promised) -> Chain:
     if effort.steps:
         return _hand_off(chain, "The last session finished its step.")
     return replace(chain, stage=Stage.CHECKING, vetting=Vetting())
+
+
+def _give_up(chain: Chain, fact: facts.Stuck) -> Chain:
+    """Words that the agent did not get may be the answer to its question."""
+    if fact.question and chain.unheard:
+        return _go_on_as_told(chain)
+    return _block(chain, fact.why, fact.question)
 
 
 def _take_refusal(chain: Chain, fact: facts.Refused) -> Chain:
@@ -144,6 +159,8 @@ def _fail_check(chain: Chain, fact: facts.CheckFailed) -> Chain:
 def _clear(chain: Chain, fact: facts.Cleared) -> Chain:
     if chain.checked_tree() is None:
         raise IllegalFactError("Only a tree that passed the checks can be cleared.")
+    if chain.unheard:
+        return _take_back_promise(chain)
     vetting = replace(chain.vetting, overtaken_by=())
     if fact.needs_review and not vetting.approved:
         return replace(chain, stage=Stage.REVIEWING, vetting=vetting)
@@ -151,7 +168,14 @@ def _clear(chain: Chain, fact: facts.Cleared) -> Chain:
 
 
 def _approve(chain: Chain, _: facts.Approved) -> Chain:
+    if chain.unheard:
+        return _take_back_promise(chain)
     return replace(chain, stage=Stage.LANDING, vetting=replace(chain.vetting, approved=True))
+
+
+def _take_back_promise(chain: Chain) -> Chain:
+    """A person has spoken since. The session that promised no longer counts, so that another may follow."""
+    return _go_on_as_told(chain, sessions=-1)
 
 
 def _begin_commit(chain: Chain, fact: facts.CommitBegun) -> Chain:
@@ -203,6 +227,10 @@ def _notice(chain: Chain, fact: facts.Noticed) -> Chain:
     return replace(chain, history=history, effort=effort)
 
 
+def _hear(chain: Chain, fact: facts.Heard) -> Chain:
+    return replace(chain, unheard=tuple(text for text in chain.unheard if text not in fact.texts))
+
+
 def _reread(chain: Chain, fact: facts.Reread) -> Chain:
     return replace(chain, task=fact.task, checks=fact.checks)
 
@@ -246,6 +274,7 @@ TABLE: tuple[tuple[set[Stage], type[facts.Fact], Callable[[Chain, Any], Chain]],
     (WORKING, facts.Refused, _take_refusal),
     (WORKING, facts.Unfinished, lambda chain, fact: _hand_off(chain, fact.why, sessions=1)),
     (WORKING, facts.Failed, lambda chain, fact: _hand_off(chain, fact.why, sessions=1, attempts=1)),
+    (WORKING, facts.Stuck, _give_up),
     (WORKING, facts.CutOff, _cut_session),
     (HANDING_OFF, facts.Split, _split),
     (HANDING_OFF, facts.Weighed, _weigh),
@@ -274,8 +303,10 @@ TABLE: tuple[tuple[set[Stage], type[facts.Fact], Callable[[Chain, Any], Chain]],
     ),
     (WORKING, facts.Reopened, _start_afresh),
     (COMMITTING, facts.Reopened, lambda chain, _: replace(chain, effort=Effort())),
-    (ANY - COMMITTING, facts.Stuck, lambda chain, fact: _block(chain, fact.why, fact.question)),
+    (UNPROMISED | PROMISED, facts.Stuck, lambda chain, fact: _block(chain, fact.why, fact.question)),
     (ANY, facts.FilesWritten, _finish_writes),
     (ANY, facts.Consulted, _add_aside),
     (ANY, facts.Noticed, _notice),
+    (ANY, facts.Told, lambda chain, fact: replace(chain, unheard=(*chain.unheard, fact.text))),
+    (ANY, facts.Heard, _hear),
 )

@@ -35,6 +35,9 @@ async def work(run: Run, job: Job) -> None:
     # The settings may have been reloaded during the wait.
     choices = agents()
     agent = choices[next(iter(run.gate.free(list(choices)) or choices))]
+    if job.chain.unheard:
+        # The brief holds them all.
+        job.record(facts.Heard(job.chain.unheard))
     try:
         order = await _brief(run, job, plan, agent)
     except NoRoomError as error:
@@ -43,6 +46,8 @@ async def work(run: Run, job: Job) -> None:
         handing_off.decide(run, job, facts.NoRoom(error.cause, run.rules), error.cause)
         return
     outcome, report = await _hold(run, job, order)
+    if outcome.heard:
+        job.record(facts.Heard(outcome.heard))
     job.last_session = agent, outcome
     await _judge(run, job, plan, agent, outcome, report)
     await job.reread()
@@ -72,7 +77,7 @@ async def _hold(run: Run, job: Job, for_agent: SessionOrder) -> tuple[Outcome, W
             pivoting.append(asyncio.create_task(pivots.during_session(run, job, event)))
 
     try:
-        return await holding.hold(run, job.workspace, order, start_pivot)
+        return await holding.hold(run, job.workspace, order, start_pivot, job.chain.unheard)
     finally:
         await asyncio.gather(*pivoting)
 
