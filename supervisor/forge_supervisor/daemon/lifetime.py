@@ -29,8 +29,10 @@ from forge_supervisor.loop.opening import (
 )
 from forge_supervisor.loop.request import Request, note_plans
 from forge_supervisor.loop.run import Run
+from forge_supervisor.terminal import keyboard
 
-SHOW_CURSOR = b"\x1b[?25h\n"
+SHOW_CURSOR = b"\x1b[?2004l\x1b[?25h\n"
+"""It ends bracketed paste too."""
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -69,6 +71,7 @@ class Lifetime:
         elif exit_code is Exit.INTERRUPTED:
             # A second Ctrl+C is a crash by choice: the keepers end the trees, and the next start recovers.
             self.run.host.reaper.kill_all()
+            keyboard.close()
             if os.isatty(2):
                 os.write(2, SHOW_CURSOR)
             os._exit(exit_code)
