@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Option
 
 from forge_supervisor.cli.app import AsJson, app, fail, group, invocation, show, supervisor
+from forge_supervisor.cli.web import WebPort, page_beside
 from forge_supervisor.cli.work import DryRun, LoopOptions, show_preview, with_loop_options
 from forge_supervisor.errors import Exit, ForgeError, NoMatchError
 
@@ -33,6 +34,7 @@ Manager = Annotated[Literal["systemd", "launchd"] | None, Option(help="Default: 
 def serve(
     options: LoopOptions,
     metrics: Metrics = None,
+    web: WebPort = None,
     env_file: EnvFile = None,
     branch: Annotated[
         str | None, Option(metavar="NAME", help="Work only on this branch. Default: the current one.")
@@ -51,7 +53,8 @@ def serve(
         if dry_run:
             show_preview(project.preview(options.epic), as_json=False)
         else:
-            project.serve(options.epic, branch=branch, billing=billing)
+            with page_beside(project, web):
+                project.serve(options.epic, branch=branch, billing=billing)
     except ForgeError as error:
         if UNDER_LAUNCHD in os.environ and error.exit_code in (Exit.BAD_INPUT, Exit.LOCKED):
             fail(str(error), Exit.OK)
@@ -59,9 +62,10 @@ def serve(
 
 
 def _describe(
-    options: LoopOptions, metrics: str | None, env_file: Path | None
+    options: LoopOptions, metrics: str | None, web: int | None, env_file: Path | None
 ) -> tuple["Request", "Service"]:
     from forge_supervisor.daemon import service
+    from forge_supervisor.web import require_extra
 
     request = replace(options.supervisor(metrics).request, epic=options.epic)
     arguments = [options.epic] if options.epic else []
@@ -73,6 +77,9 @@ def _describe(
             arguments += [word for each in value for word in (flag, each)]
         else:
             arguments += [flag, str(value)]
+    if web is not None:
+        require_extra()
+        arguments += ["--web", str(web)]
     env_file = env_file and (invocation.folder / env_file).resolve()
     return request, service.describe(request.project, request.load().settings, arguments, env_file)
 
@@ -82,6 +89,7 @@ def _describe(
 def install(
     options: LoopOptions,
     metrics: Metrics = None,
+    web: WebPort = None,
     env_file: EnvFile = None,
     manager: Manager = None,
     start: Annotated[bool, Option(help="Enable and start it now.")] = True,
@@ -91,7 +99,7 @@ def install(
     from forge_supervisor.daemon import service
     from forge_supervisor.loop.opening import refuse_bad_input
 
-    request, described = _describe(options, metrics, env_file)
+    request, described = _describe(options, metrics, web, env_file)
     settings = request.load().settings
     # A service waits for a folder or a glob to hold a plan.
     with contextlib.suppress(NoMatchError):
@@ -103,12 +111,16 @@ def install(
 @commands.command("print")
 @with_loop_options
 def print_service(
-    options: LoopOptions, metrics: Metrics = None, env_file: EnvFile = None, manager: Manager = None
+    options: LoopOptions,
+    metrics: Metrics = None,
+    web: WebPort = None,
+    env_file: EnvFile = None,
+    manager: Manager = None,
 ) -> None:
     """Print the file that `install` would write."""
     from forge_supervisor.daemon import service
 
-    print(service.render(_describe(options, metrics, env_file)[1], manager or service.NATIVE), end="")
+    print(service.render(_describe(options, metrics, web, env_file)[1], manager or service.NATIVE), end="")
 
 
 @commands.command()

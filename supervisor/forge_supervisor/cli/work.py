@@ -22,6 +22,7 @@ from forge_supervisor.cli.app import (
     show,
     supervisor,
 )
+from forge_supervisor.cli.web import WebPort, page_beside
 from forge_supervisor.text import plural
 
 
@@ -114,7 +115,7 @@ def show_preview(shown: dict[str, Any] | None, as_json: bool) -> None:
 
 @app.command(epilog="Example: forge-supervisor run epic-4 --verify 'make test' --max-cost 20")
 @with_loop_options
-def run(options: LoopOptions, dry_run: DryRun = False, as_json: AsJson = False) -> None:
+def run(options: LoopOptions, web: WebPort = None, dry_run: DryRun = False, as_json: AsJson = False) -> None:
     """Work through the open tasks until done or stuck."""
     from forge_supervisor.views.status import needs_a_person
 
@@ -122,7 +123,8 @@ def run(options: LoopOptions, dry_run: DryRun = False, as_json: AsJson = False) 
     if dry_run:
         show_preview(project.preview(options.epic), as_json)
         return
-    with live_view(not invocation.json_logs and options.log_format is None) as listeners:
+    draws = not invocation.json_logs and options.log_format is None
+    with page_beside(project, web, as_json), live_view(draws) as listeners:
         summary = project.run(options.epic, listeners=listeners, log="brief" if listeners else "full")
     flagged = needs_a_person({"blocked": [], "flagged": summary.flagged})
     spent = f"{plural(summary.done, 'task')} done, for {summary.tokens:,} tokens and ${summary.cost:.2f}."
