@@ -1,5 +1,6 @@
 """The commands for a first visit."""
 
+import functools
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -78,11 +79,18 @@ def doctor(
 @app.command(epilog="Example: forge-supervisor demo --keep /tmp/logstat")
 def demo(
     keep: Annotated[Path | None, typer.Option(metavar="DIR", help="Work in DIR, and leave it there.")] = None,
+    web: Annotated[
+        bool, typer.Option("--web", help="Show the web page too, with a question to answer, until Ctrl+C.")
+    ] = False,
 ) -> None:
     """Watch it work, with a scripted model. It needs no account."""
     from forge_supervisor.onboarding.demo import run_demo
+    from forge_supervisor.web import in_passing, require_extra
 
-    raise typer.Exit(run_demo(keep, say, live_view))
+    if web:
+        require_extra()
+    page = functools.partial(in_passing, port=0) if web else None
+    raise typer.Exit(run_demo(keep, say, live_view, page))
 
 
 @app.command(epilog="Example: forge-supervisor schema > .forge/config.schema.json")

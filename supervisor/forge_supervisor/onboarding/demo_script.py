@@ -1,6 +1,7 @@
 """The demo's model. It reads too much and makes a mistake, as real ones do."""
 
 import itertools
+import re
 
 from forge_supervisor.rehearsal import Reply, Request, Scene, finish, shell, use
 
@@ -37,11 +38,27 @@ from logstat.summary import summarise
 for status, count in summarise(sys.stdin).items():
     print(status, count)
 """
+TASK_WITH_A_QUESTION = """\
+- [ ] Task 4.1.4: Write the README
+  - Target: README.md
+  - Acceptance: it shows the command, and names the licence
+  - Verify: `grep -q "python3 -m logstat" README.md`
+"""
+README = """\
+# logstat
+
+Counts the requests in an access log, by status:
+
+    python3 -m logstat < access.log
+
+Licence: {licence}
+"""
+_ANSWER = re.compile(r"^The user said:\n> (.+)", re.MULTILINE)
 
 
 def play(request: Request) -> Scene:
     task = request.prompt.partition("\n")[0].split()[-1]
-    return {"4.1.1": _parse, "4.1.2": _summarise, "4.1.3": _command}[task](request)
+    return {"4.1.1": _parse, "4.1.2": _summarise, "4.1.3": _command, "4.1.4": _readme}[task](request)
 
 
 def _parse(_: Request) -> Scene:
@@ -78,3 +95,17 @@ def _command(request: Request) -> Scene:
     else:
         yield use("Write", file_path=path, content=COMMAND)
         yield finish("Added the command line.")
+
+
+def _readme(request: Request) -> Scene:
+    answer = _ANSWER.search(request.prompt.partition("\nAsked:\n")[2])
+    if answer:
+        yield use("Write", file_path="README.md", content=README.format(licence=answer[1]))
+        yield finish("Wrote the README, with the licence that you named.")
+    else:
+        yield shell("git ls-files")
+        yield Reply(
+            "Which licence is logstat under? The project has no licence file, and the spec names none.\n"
+            "A licence cannot be taken back once it is published, so I have not guessed.\n"
+            "<promise>BLOCKED</promise>"
+        )
