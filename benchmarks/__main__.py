@@ -15,6 +15,7 @@ NAMES = (
     "jobs",
     "plan_speed",
     "record_speed",
+    "web_speed",
     "idle",
     "drift",
     "soak",

@@ -77,38 +77,48 @@ def stream():
         return f"{size / (ended - began).total_seconds():.0f} MB/s"
 
 
+def add_sessions(box, tasks, sessions_each):
+    """Finished ones, of ten calls each, for the tasks of `plan_of`."""
+    with Ledger(StateFolder(box.state), create=True) as ledger:
+        for number in range(tasks * sessions_each):
+            session = ledger.open_session(
+                "progress.md",
+                f"T{number // sessions_each + 1:04}",
+                "1",
+                "work",
+                "claude",
+                (12000, 14000, 15000),
+            )
+            for tokens in range(1000, 11_000, 1000):
+                sizes = {
+                    "tokens": tokens,
+                    "context": tokens + 4000,
+                    "overhead": 4000,
+                    "input_tokens": tokens + 4000,
+                }
+                ledger.record(
+                    events.Usage(session=session, **sizes, output_tokens=99, cost=0.01, estimated=False)
+                )
+            ledger.record(
+                events.ResultTrimmed(session=session, processor="trim", saved=9, what="cat", output=None)
+            )
+            ledger.record(
+                events.SessionEnded(
+                    session=session,
+                    outcome="complete",
+                    tokens=0,
+                    calls=10,
+                    cost=0.1,
+                    cost_estimated=False,
+                    detail=None,
+                )
+            )
+
+
 def large_report():
     with sandbox() as box:
         box.setup("## Epic 1\n" + plan_of(5000).replace("[ ]", "[x]"), budgets={"epics": {1: "100M"}})
-        with Ledger(StateFolder(box.state), create=True) as ledger:
-            for number in range(10_000):
-                session = ledger.open_session(
-                    "progress.md", f"T{number // 2 + 1:04}", "1", "work", "claude", (12000, 14000, 15000)
-                )
-                for tokens in range(1000, 11_000, 1000):
-                    sizes = {
-                        "tokens": tokens,
-                        "context": tokens + 4000,
-                        "overhead": 4000,
-                        "input_tokens": tokens + 4000,
-                    }
-                    ledger.record(
-                        events.Usage(session=session, **sizes, output_tokens=99, cost=0.01, estimated=False)
-                    )
-                ledger.record(
-                    events.ResultTrimmed(session=session, processor="trim", saved=9, what="cat", output=None)
-                )
-                ledger.record(
-                    events.SessionEnded(
-                        session=session,
-                        outcome="complete",
-                        tokens=0,
-                        calls=10,
-                        cost=0.1,
-                        cost_estimated=False,
-                        detail=None,
-                    )
-                )
+        add_sessions(box, 5000, sessions_each=2)
         text, page = (
             timed(lambda: box.forge("report"), 3),
             timed(lambda: box.forge("report", "--html", "../r.html"), 3),
