@@ -321,6 +321,13 @@ class EpicDone(Event):
     handoff: str
 
 
+class Spent(Event, level="debug", logged=False):
+    """What the run's plans have spent in all, and their caps, by the names that `status` uses."""
+
+    spend: dict[str, float]
+    caps: dict[str, float | None]
+
+
 class BudgetSpent(Event, level="warning"):
     message: str
 

@@ -9,7 +9,7 @@ from rich.console import Console
 
 from forge_supervisor import events
 from forge_supervisor.text import Redactor, iso, printable
-from forge_supervisor.views.live import Tracker
+from forge_supervisor.views.tracker import Tracker
 from tests.support import ONE_TASK, WORK, eventually
 
 WAITS = f'until [ -e "$OUT/go" ]; do sleep 0.05; done; {WORK}'
@@ -37,7 +37,14 @@ def drawn(sessions, width=80):
                 ceiling=15000,
             )
         )
+        tracker(events.Activity(**where, doing="Read a.py"))
         tracker(events.Activity(**where, doing="Bash make " * 30))
+        tracker(events.AgentSaid(**where, text="Now the tests. " * 30))
+    tracker(
+        events.Spent(spend={"cost": 1.5, "cost_today": 0, "tokens": 9}, caps={"cost": 20, "tokens": None})
+    )
+    tracker(events.CheckStarted(check="a", kind="setup", command="npm ci"))
+    tracker(events.CheckOutput(check="a", lines=["added very-secret \x1b[2J" + "注文" * 60]))
     console = Console(file=io.StringIO(), width=width)
     console.print(tracker.picture())
     return console.file.getvalue()
@@ -58,6 +65,13 @@ def test_it_shows_progress_the_gauge_with_its_marks_the_activity_and_the_countdo
     assert re.search(r"Bash make.*12K +14K 15K", text)
     assert re.search(r"Waiting \(usage limit\) for \d+h", text)
     assert "[red]" in text
+
+
+def test_it_shows_the_agents_words_a_running_command_and_the_caps():
+    text = drawn(1)
+    assert "after Read a.py\n  “Now the tests." in text
+    assert re.search(r"setting up, 0m \d\ds\n  \$ npm ci\n  │ added", text)
+    assert "Caps: $1.50 of $20.00." in text
 
 
 @pytest.mark.parametrize("variables", [{}, {"NO_COLOR": "1"}], ids=["colour", "NO_COLOR"])

@@ -96,14 +96,16 @@ def is_terminal(stream: TextIO) -> bool:
 
 
 @contextlib.contextmanager
-def live_view(wanted: bool = True) -> Iterator[list[Emit]]:
-    """The listener that draws a run on the terminal, if there is one."""
+def live_view(
+    wanted: bool = True, steered: "forge_supervisor.Supervisor | None" = None
+) -> Iterator[list[Emit]]:
+    """The listener that draws a run on the terminal, if there is one. Its keys act on `steered`."""
     if not (wanted and is_terminal(sys.stderr)):
         yield []
         return
-    from forge_supervisor.views.live import showing
+    from forge_supervisor.views.screen import following
 
-    with showing(Redactor(os.environ)) as tracker:
+    with following(steered, Redactor(os.environ)) as tracker:  # type: ignore[arg-type, unused-ignore]
         yield [tracker]
 
 

@@ -55,6 +55,11 @@ class Budgets:
             self.bus.emit_once(f"budget of epic {epic}", alert)
         return left
 
+    def report_spend(self) -> None:
+        total = total_spend(self.ledger, self.run_keys)
+        spend = {"tokens": total.tokens, "cost": total.cost, "cost_today": self.ledger.cost_today()}
+        self.bus.emit(events.Spent(spend=spend, caps=self.settings.budgets.caps))
+
     def require_caps(self) -> None:
         if spent := self.spent_cap():
             raise OverBudget(spent)
@@ -62,6 +67,7 @@ class Budgets:
     def require_all(self, plan: Plan, chain: Chain) -> None:
         """Asked before each of a task's sessions."""
         task, enforce = chain.task, self.settings.budgets.enforce
+        self.report_spend()
         self.require_caps()
         left = self.report_epic(plan, task.epic)
         if enforce and left is not None and left <= 0:

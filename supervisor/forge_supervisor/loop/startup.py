@@ -180,6 +180,7 @@ def _announce(run: Run, plan: Plan, agents: list[Profile]) -> None:
             counting="tiktoken" if run.host.count.exact else "estimator",
         )
     )
+    run.budgets.report_spend()
     for each in agents:
         account = registry.account_for(each, run.settings, run.host.environment, run.project.root)
         note = " (on a subscription, costs are notional)" if account.notional else ""

@@ -1,20 +1,17 @@
 """The live view: one picture of a status, for `run` and for `status --watch`."""
 
-import contextlib
 from collections.abc import Iterator
 from typing import Any
 
 from rich.console import Console, ConsoleOptions, RenderResult
-from rich.live import Live
 from rich.text import Text
 
-from forge_supervisor import events
-from forge_supervisor.text import Redactor, one_line
-from forge_supervisor.views.status import needs_a_person, wait_text
+from forge_supervisor.text import one_line
+from forge_supervisor.views.status import against_caps, check_text, needs_a_person, wait_text
 
 WIDEST = 80
-ROOMY_SESSIONS = 4
-"""With more than this many, each gets one line."""
+ROOMY = 4
+"""With more sessions and checks than this, each gets one line."""
 
 
 def short(tokens: int) -> str:
@@ -24,6 +21,23 @@ def short(tokens: int) -> str:
 def _line(left: Text, right: str, width: int) -> Text:
     left.truncate(max(1, width - len(right) - 2), overflow="ellipsis", pad=True)
     return left.append(f"  {right}")
+
+
+def _cut(line: Text, width: int) -> Text:
+    line.truncate(width, overflow="ellipsis")
+    return line
+
+
+def _title(each: dict[str, Any]) -> Text:
+    if each["task"] is None:
+        return Text("Getting ready", "bold cyan")
+    return Text.assemble((one_line(each["task"], 20), "bold cyan"), " ", one_line(each["title"]))
+
+
+def _name(each: dict[str, Any], width: int) -> Text:
+    name = Text(one_line(each["task"] or ""), "bold cyan")
+    name.truncate(max(5, width // 8), overflow="ellipsis", pad=True)
+    return name
 
 
 def _marks(session: dict[str, Any], cells: int) -> dict[int, int]:
@@ -65,31 +79,59 @@ def scale(session: dict[str, Any], cells: int) -> str:
 class Picture:
     """`now` has the shape of `status --json`. Text is never read as markup."""
 
-    def __init__(self, now: dict[str, Any]) -> None:
+    def __init__(self, now: dict[str, Any], *, compact: bool = False) -> None:
         self.now = now
+        self._is_compact = compact or len(now["sessions"]) + len(now["checks"]) > ROOMY
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         now, width = self.now, min(WIDEST, options.max_width)
         yield self._progress(width)
-        sessions = list(now["sessions"])
-        for session in sessions:
-            if len(sessions) <= ROOMY_SESSIONS:
-                yield from self._roomy(session, width)
-            else:
-                yield self._compact(session, width)
+        if caps := against_caps(now):
+            yield Text(caps, "dim")
+        yield from self._work(width)
         if now["waiting"]:
             yield Text(one_line(wait_text(now["waiting"]), 3 * width), "yellow")
         elif not now["running"]:
             yield Text("Not running.", "dim")
+        elif now["paused"]:
+            yield Text("Paused. No other session starts.", "yellow")
+        elif not (now["sessions"] or now["checks"] or now["in_hand"]):
+            yield Text("No session or check is running.", "dim")
         for line in filter(None, [now["plan_problem"], *needs_a_person(now)]):
             yield Text(one_line(line, 300), "red")
+
+    def _work(self, width: int) -> Iterator[Text]:
+        now = self.now
+        for session in now["sessions"]:
+            yield from [self._compact(session, width)] if self._is_compact else self._roomy(session, width)
+        for check in now["checks"]:
+            yield from self._check(check, width)
+        drawn = {each["task"] for each in (*now["sessions"], *now["checks"])}
+        for task in now["in_hand"]:
+            if task["task"] not in drawn:
+                yield _line(_title(task), task["stage"], width)
+
+    def _check(self, check: dict[str, Any], width: int) -> list[Text]:
+        command, lines = f"$ {one_line(check['command'])}", list(map(one_line, check["lines"]))
+        if self._is_compact:
+            last = Text("".join(lines[-1:]), "dim")
+            head = _cut(Text(command), max(8, width * 3 // 8))
+            return [_cut(Text(" ").join([_name(check, width), head, last]), width)]
+        return [
+            Text(),
+            _line(_title(check), check_text(check), width),
+            _cut(Text(f"  {command}"), width),
+            *(_cut(Text(f"  │ {line}", "dim"), width) for line in lines),
+        ]
 
     def _progress(self, width: int) -> Text:
         now = self.now
         name, counts = now["plan"], now["tasks"]
         if now["epic"]:
             name, counts = f"Epic {now['epic']['id']}", now["epic"]["tasks"]
-        total, cells = sum(counts.values()) - counts["skipped"], width // 4
+        total = sum(counts.values()) - counts["skipped"]
+        # On a narrow screen the figures matter more than the bar.
+        cells = max(0, min(width // 4, width - 38))
         done = cells * counts["done"] // max(1, total)
         line = Text.assemble(
             (one_line(name, 20), "bold"),
@@ -104,88 +146,27 @@ class Picture:
 
     def _roomy(self, session: dict[str, Any], width: int) -> list[Text]:
         cells = max(10, width - 20)
-        title = Text.assemble((one_line(session["task"], 20), "bold cyan"), " ", one_line(session["title"]))
         kind = "" if session["kind"] == "work" else f"{session['kind']}, "
         doing = Text(f"  {one_line(session['doing']) or 'Thinking'}", "italic")
         doing.truncate(max(1, min(_marks(session, cells))), overflow="ellipsis", pad=True)
         doing.append(f"  {scale(session, cells)}"[doing.cell_len :], "dim not italic")
-        return [
+        lines = [
             Text(),
-            _line(title, f"{kind}{one_line(session['agent'], 16)} #{session['session']}", width),
+            _line(_title(session), f"{kind}{one_line(session['agent'], 16)} #{session['session']}", width),
             _line(Text("  ") + gauge(session, cells), f"{session['tokens']:,} tokens", width),
             doing,
         ]
+        if earlier := session["steps"][:-1]:
+            steps = ", ".join(one_line(step, 36) for step in reversed(earlier))
+            lines.append(_cut(Text(f"  after {steps}", "dim"), width))
+        if session["words"]:
+            lines.append(_cut(Text(f"  “{one_line(session['words'])}”"), width))
+        return lines
 
     def _compact(self, session: dict[str, Any], width: int) -> Text:
-        name = Text(one_line(session["task"]), "bold cyan")
-        name.truncate(10, overflow="ellipsis", pad=True)
+        latest = Text(one_line(session["doing"] or session["words"]))
         return _line(
-            Text(" ").join([name, gauge(session, 30), Text(one_line(session["doing"]))]),
+            Text(" ").join([_name(session, width), gauge(session, max(8, width * 3 // 8)), latest]),
             short(session["tokens"]),
             width,
         )
-
-
-class Tracker:
-    """Keeps a status up to date from a run's own events, so that drawing reads no file."""
-
-    def __init__(self, redact: Redactor) -> None:
-        self._redact = redact
-        self._titles: dict[str | None, str] = {}
-        self._sessions: dict[int | None, dict[str, Any]] = {}
-        self._ended_cost = 0.0
-        self._now: dict[str, Any] = {
-            "running": True,
-            "plan": "",
-            "plan_problem": None,
-            "epic": None,
-            "waiting": None,
-        }
-        self._now |= {"tasks": {"done": 0, "blocked": 0, "skipped": 0}, "blocked": [], "flagged": []}
-
-    def __call__(self, event: events.Event) -> None:
-        session = self._sessions.get(event.session, {})
-        match event:
-            case events.RunStarted():
-                self._now["plan"] = f"Epic {event.epic}" if event.epic else event.plan
-            case events.Progress():
-                self._now["tasks"] = event.tasks
-            case events.TaskStarted():
-                self._titles[event.task] = event.title
-            case events.SessionStarted():
-                start = {
-                    "title": self._titles.get(event.task, ""),
-                    "tokens": event.prompt_tokens,
-                    "doing": "",
-                    "cost": 0.0,
-                }
-                self._sessions[event.session] = event.fields() | start
-            case events.LinesMeasured():
-                session |= event.fields()
-            case events.Usage():
-                session |= {"tokens": event.tokens, "cost": session.get("cost", 0) + event.cost}
-            case events.Outlook():
-                session["tokens"] = event.tokens
-            case events.Activity():
-                session["doing"] = event.doing
-            case events.SessionEnded():
-                self._sessions.pop(event.session, None)
-                self._ended_cost += event.cost
-            case events.Waiting():
-                self._now["waiting"] = {"reason": event.reason, "detail": event.detail, "until": event.until}
-            case events.WaitEnded():
-                self._now["waiting"] = None
-
-    def picture(self) -> Picture:
-        sessions = [dict(session) for session in list(self._sessions.values())]
-        cost = self._ended_cost + sum(session["cost"] for session in sessions)
-        return Picture(self._redact.scrub(self._now | {"sessions": sessions, "spend": {"cost": cost}}))
-
-
-@contextlib.contextmanager
-def showing(redact: Redactor) -> Iterator[Tracker]:
-    """Draws on standard error. Whatever else is printed goes above the picture."""
-    tracker = Tracker(redact)
-    console = Console(stderr=True, highlight=False, markup=False)
-    with Live(console=console, get_renderable=tracker.picture, transient=True, refresh_per_second=5):
-        yield tracker

@@ -18,6 +18,7 @@ from forge_supervisor.text import iso, one_line
 from forge_supervisor.views.tasks import TaskEntry, task_list
 
 STATES = ("done", "open", "blocked", "skipped")
+DOING = {"check": "checking", "setup": "setting up", "commit": "committing", "handoff": "handing off"}
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,7 @@ def status(
     keys = list(map(project.plan_key, unread.paths)) if unread else list(found.by_key)
     spend = total_spend(ledger, keys)
     titles = {task["id"]: task["title"] for task in tasks}
+    places = {name: place for place, name in enumerate(titles)}
     sessions = []
     if pid is not None:
         sessions = _sessions(ledger, found, titles, told.get("talk", {}))
@@ -93,7 +95,7 @@ def status(
         "next": next((task for task in tasks if task["state"] == "open"), None),
         "blocked": [task for task in tasks if task["state"] == "blocked"],
         "flagged": flagged(ledger, found, keys),
-        "in_hand": told.get("in_hand", []),
+        "in_hand": sorted(told.get("in_hand", []), key=lambda each: places.get(each["task"], 0)),
         "sessions": sessions,
         "checks": [check | {"title": titles.get(check["task"], "")} for check in told.get("checks", [])],
         "waiting": told.get("waiting") or _last_wait(ledger),
@@ -156,16 +158,52 @@ def wait_text(wait: dict[str, Any]) -> str:
     return f"{text}. {wait['detail']}"
 
 
+def check_text(check: Mapping[str, Any]) -> str:
+    seconds = time.time() - datetime.fromisoformat(check["started"]).timestamp()
+    return f"{DOING[check['kind']]}, {span(seconds)}"
+
+
+def against_caps(now: Mapping[str, Any]) -> str:
+    """Empty if there is no cap."""
+    forms = {
+        "cost": "${:.2f} of ${:.2f}",
+        "cost_today": "${:.2f} of ${:.2f} today",
+        "tokens": "{:,} of {:,} tokens",
+    }
+    caps = {key: cap for key, cap in now["caps"].items() if cap is not None}
+    parts = [form.format(now["spend"][key], caps[key]) for key, form in forms.items() if key in caps]
+    return f"Caps: {', '.join(parts)}." if parts else ""
+
+
 def needs_a_person(now: Mapping[str, Any]) -> list[str]:
     """What is blocked or flagged, each with the command to type."""
     lines = []
     for task in now["blocked"]:
         lines.append(f"Task {task['id']} is blocked: {task['reason']}")
-        lines.append(f"  Then: {what_to_type(task['id'], task['reason'])}")
+        lines.append(f"  Then: {what_to_type(task['id'], task['reason'], task.get('question'))}")
     for task in now["flagged"]:
         lines.append(f"{task['id']} is flagged for review:")
         lines += [f"  {flag['type'].replace('_', ' ')}: {flag['evidence']}" for flag in task["flags"]]
         lines.append(f"  Then: forge-supervisor clear {shlex.quote(task['id'])}")
+    return lines
+
+
+def _work_lines(now: Status) -> list[str]:
+    lines = []
+    for session in now["sessions"]:
+        who = f"Session {session['session']} ({session['agent']}) is on task {session['task']}"
+        lines.append(f"{who}: {session['tokens']:,} of {session['ceiling']:,} tokens.")
+        lines += [f"  {one_line(step)}" for step in session["steps"]]
+        if session["words"]:
+            lines.append(f"  “{session['words']}”")
+    for check in now["checks"]:
+        who = f"Task {check['task']}" if check["task"] else "The run"
+        lines.append(f"{who} is {DOING[check['kind']]}: {check['command']}")
+        lines += [f"  | {line}" for line in check["lines"]]
+    told = {each["task"] for each in (*now["sessions"], *now["checks"])}
+    lines += [
+        f"Task {each['task']} is {each['stage']}." for each in now["in_hand"] if each["task"] not in told
+    ]
     return lines
 
 
@@ -175,11 +213,8 @@ def as_text(now: Status) -> str:
         f"Running as process {now['pid']}." if now["running"] else "Not running.",
         now["plan_problem"] or f"{now['plan']}: {counts}.",
     ]
-    lines += [
-        f"Session {s['session']} ({s['agent']}) is on task {s['task']}: {s['tokens']:,} of {s['ceiling']:,} tokens."
-        for s in now["sessions"]
-    ]
-    if now["next"] and not now["sessions"]:
+    lines += _work_lines(now)
+    if now["next"] and not (now["sessions"] or now["in_hand"]):
         lines.append(f"Next: {now['next']['id']}  {one_line(now['next']['title'], 100)}")
     if now["paused"]:
         lines.append("Paused. `forge-supervisor resume` carries on.")
@@ -191,4 +226,6 @@ def as_text(now: Status) -> str:
         lines.append(
             f"Spent {spend['tokens']:,} tokens and ${spend['cost']:.2f} (${spend['cost_today']:.2f} today)."
         )
+    if caps := against_caps(now):
+        lines.append(caps)
     return "\n".join(lines)
