@@ -176,6 +176,17 @@ def test_after_a_rebase_and_a_renumbering_with_no_ledger(box):
 
 
 @slow
+def test_a_shallow_clone_is_refused_until_it_is_deep_enough(box):
+    finished(box)
+    box.git("clone", "--depth=1", "-c", "user.name=t", "-c", "user.email=t@t", box.root.as_uri(), "../clone")
+    box.root = box.outside / "clone"
+    assert "git fetch --unshallow" in refused(box, "2")
+    box.git("fetch", "--unshallow")
+    box.forge("undo", "2")
+    assert box.git("diff", "HEAD~2") == ""
+
+
+@slow
 def test_tasks_with_nothing_to_revert(box):
     finished(box)
     box.git("revert", "--no-edit", "HEAD")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
+from forge_supervisor.errors import GitError
 from forge_supervisor.git.merge import CONFLICT, merge_entry, replay
 from forge_supervisor.git.repo import Repo
 from forge_supervisor.git.trees import diff, overlay
@@ -20,9 +21,16 @@ class Conflict:
 
 
 async def parent_of(repo: Repo, commit: str) -> str:
-    """Or the empty tree."""
-    parents = await repo.git(*_LOG, "-1", "--format=%P", commit, "--")
-    return await repo.tree_of(parents.partition(" ")[0] or None)
+    """Or the empty tree, for a commit that has none."""
+    # To `git log`, the oldest commit of a shallow clone has no parent, and so added every file.
+    second_line = (await repo.git("cat-file", "commit", commit)).split("\n")[1]
+    label, _, parent = second_line.partition(" ")
+    if label != "parent":
+        return await repo.tree_of(None)
+    if (await repo.attempt("cat-file", "-e", parent)).status:
+        cause = f"This clone is shallow, and lacks what came before the commit {commit[:12]}."
+        raise GitError(cause, "Run `git fetch --unshallow`, then undo again.")
+    return parent
 
 
 async def newest_first(repo: Repo, head: str, commits: Collection[str]) -> list[str]:

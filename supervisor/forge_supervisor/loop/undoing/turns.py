@@ -6,6 +6,7 @@ from dataclasses import asdict
 
 from forge_supervisor import events
 from forge_supervisor.errors import ForgeError, StorageError
+from forge_supervisor.loop.interruptions import Stopped
 from forge_supervisor.loop.run import Run
 from forge_supervisor.loop.undoing import making, message, scope
 from forge_supervisor.loop.undoing.origins import Origins
@@ -46,7 +47,7 @@ async def ask(run: Run, wish: Wish) -> Outcome:
         heard = run.undos.listeners[wish] = asyncio.Future[Outcome]()
     run.gate.nudge()
     try:
-        with contextlib.suppress(TimeoutError):
+        with contextlib.suppress(TimeoutError, Stopped):
             return await run.gate.unless_stopped(asyncio.wait_for(heard, PATIENCE))
     finally:
         run.undos.listeners.pop(wish, None)
