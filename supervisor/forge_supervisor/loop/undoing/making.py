@@ -197,5 +197,6 @@ def _open_rows(run: Run, intent: Intent, commit: str | None) -> None:
     for edit in _edits(run, intent).values():
         edit.forget()
         run.undos.reopened.add(edit.file)
+    how = f" by commit {commit[:12]}" if commit else ""
     for _, task in intent.tasks:
-        run.bus.emit(events.TaskUndone(task=task.id, title=task.title, commit=commit and commit[:12]))
+        run.bus.emit(events.Notice(task=task.id, message=f"Undone{how}, and open again."))
