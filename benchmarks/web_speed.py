@@ -7,7 +7,7 @@ from benchmarks.speed import add_sessions, timed
 from tests.support import WORK
 from tests.web.serving import Site
 
-TASKS, LOADS = 500, 9
+TASKS, RUN, LOADS = 1000, 100, 9
 PAGES = {"Now": "/", "Needs you": "/needs", "Review": "/review", "Tasks": "/tasks"}
 
 
@@ -24,12 +24,15 @@ def load(site, path):
 
 def measure():
     with sandbox() as box:
-        box.setup(plan_of(TASKS), WORK).forge("run")
-        add_sessions(box, TASKS, sessions_each=3)
+        # The first tasks are really run, for their commits and stories. The rest only have sessions.
+        box.setup(plan_of(RUN), WORK).forge("run")
+        box.write("progress.md", plan_of(TASKS).replace("[ ]", "[x]"))
+        box.commit()
+        add_sessions(box, TASKS - RUN // 2, sessions_each=2)
         assert box.query("SELECT count(*) FROM sessions") == [(2000,)]
         site = Site(box.start("web"))
         site.get("/static/page.css")
         return [
-            (f"Web page with {TASKS:,} finished tasks and 2,000 sessions: {name}", load(site, path), "500 ms")
+            (f"Web page with {TASKS:,} tasks ({RUN} of them run) and 2,000 sessions: {name}", load(site, path), "500 ms")
             for name, path in PAGES.items()
         ]
