@@ -124,7 +124,7 @@ def run(options: LoopOptions, web: WebPort = None, dry_run: DryRun = False, as_j
         show_preview(project.preview(options.epic), as_json)
         return
     draws = not invocation.json_logs and options.log_format is None
-    with page_beside(project, web, as_json), live_view(draws) as listeners:
+    with page_beside(project, web, as_json), live_view(draws, project) as listeners:
         summary = project.run(options.epic, listeners=listeners, log="brief" if listeners else "full")
     flagged = needs_a_person({"blocked": [], "flagged": summary.flagged})
     spent = f"{plural(summary.done, 'task')} done, for {summary.tokens:,} tokens and ${summary.cost:.2f}."
