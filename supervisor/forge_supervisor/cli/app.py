@@ -105,7 +105,7 @@ def live_view(
         return
     from forge_supervisor.views.screen import following
 
-    with following(steered, Redactor(os.environ)) as tracker:  # type: ignore[arg-type, unused-ignore]
+    with following(steered, Redactor(os.environ)) as tracker:
         yield [tracker]
 
 
