@@ -5,7 +5,6 @@ import json
 import os
 import sys
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -28,18 +27,6 @@ from forge_supervisor.views.log_reader import Level
 WATCH_SECONDS = 1.0
 
 
-def _watch(status: Callable[[], object]) -> None:
-    from rich.console import Console
-    from rich.live import Live
-
-    from forge_supervisor.views.live import Picture
-
-    with Live(console=Console(), auto_refresh=False) as live:
-        while True:
-            live.update(Picture(Redactor(os.environ).scrub(status())), refresh=True)
-            time.sleep(WATCH_SECONDS)
-
-
 @app.command(epilog="Example: forge-supervisor status --watch")
 def status(
     plan: PlanOption = None,
@@ -58,7 +45,10 @@ def status(
         return
     with contextlib.suppress(KeyboardInterrupt):
         if is_terminal(sys.stdout) and not as_json:
-            _watch(project.status)
+            from forge_supervisor.views import screen
+
+            screen.watch(project, Redactor(os.environ), WATCH_SECONDS)
+            return
         shown = None
         while not streams.reader_left():
             now = project.status()
