@@ -10,7 +10,7 @@ Row = Mapping[str, Any]
 _OUTCOMES = {
     "complete": ("good", "promised completion"),
     "halted": ("warn", "halted"),
-    "finished": ("warn", "handed off"),
+    "finished": ("warn", "ended its turn"),
     "failed": ("bad", "failed"),
     "timed_out": ("bad", "timed out"),
     "blocked": ("bad", "blocked"),

@@ -128,5 +128,7 @@ def _coloured(lines: list[str], lexer: Lexer) -> list[Markup]:
         for at, piece in enumerate(text.split("\n")):
             if at:
                 rows.append([])
-            rows[-1].append(f'<span class="{colour}">{escape(piece)}</span>' if colour else escape(piece))
+            rows[-1].append(
+                f'<span class="{colour}">{escape(piece)}</span>' if colour and piece else escape(piece)
+            )
     return [Markup("".join(row)) for row in rows]

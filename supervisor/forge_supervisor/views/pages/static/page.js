@@ -54,10 +54,18 @@ function mustStay(node) {
   return holdsTyping(node) || node.id === "refusal";
 }
 
+// With the task in the address, an update cannot put another task under the Accept key.
+function keepAddress() {
+  if (location.pathname + location.search !== one("main").dataset.url) {
+    history.replaceState(null, "", one("main").dataset.url);
+  }
+}
+
 function show(page) {
   document.title = page.title;
   patch(one("#bar"), one("#bar", page));
   patch(one("main"), one("main", page));
+  keepAddress();
 }
 
 function notify(text, tone) {
@@ -171,8 +179,7 @@ function showPlaceInQueue() {
   if (current) one(".queue").scrollTop = current.offsetTop - one(".queue").clientHeight / 2;
 }
 
-// With the task in the address, an update cannot put another task under the Accept key.
-history.replaceState(null, "", one("main").dataset.url + location.hash);
+keepAddress();
 addEventListener("popstate", () => location.pathname + location.search !== one("main").dataset.url && location.reload());
 document.addEventListener("visibilitychange", listen);
 document.addEventListener("submit", post);
