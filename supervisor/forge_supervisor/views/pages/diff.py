@@ -20,7 +20,7 @@ MOST_FILES = 100
 MOST_LINES = 2_500
 MOST_LINES_A_FILE = 600
 LONGEST_LINE = 400
-HIGHLIGHTED_CHARACTERS = 30_000
+HIGHLIGHTED_CHARACTERS = 20_000
 """Lexing is the slow part, so the files after this much are shown plain."""
 
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
@@ -73,7 +73,7 @@ def read_diff(changes: Sequence[FileDiff]) -> Diff:
         lines_left -= len(shown)
         hunks = _hunks(shown)
         characters = sum(len(line.text) for hunk in hunks for line in hunk)
-        if 0 < characters <= characters_left and (lexer := _lexer(PurePosixPath(change["path"]).name)):
+        if 0 < characters <= characters_left and (lexer := _lexer(_kind_of(change["path"]))):
             characters_left -= characters
             for hunk in hunks:
                 _highlight(hunk, lexer)
@@ -104,6 +104,12 @@ def _shortened(text: str) -> str:
     return f"{shown} [… {rest:,} more characters]" if rest > 0 else shown
 
 
+def _kind_of(path: str) -> str:
+    """One name for all the files that share a lexer, since finding one is slow."""
+    file = PurePosixPath(path)
+    return f"file{file.suffix}" if file.suffix else file.name
+
+
 @functools.lru_cache(maxsize=512)
 def _lexer(name: str) -> Lexer | None:
     try:
@@ -121,10 +127,15 @@ def _highlight(hunk: list[Line], lexer: Lexer) -> None:
             line.text = text
 
 
+@functools.cache
+def _colour(token: Any) -> str | None:
+    return next((name for family, name in _COLOURS if token in family), None)
+
+
 def _coloured(lines: list[str], lexer: Lexer) -> list[Markup]:
     rows: list[list[str]] = [[]]
     for token, text in lexer.get_tokens("\n".join(lines) + "\n"):
-        colour = next((name for family, name in _COLOURS if token in family), None)
+        colour = _colour(token)
         for at, piece in enumerate(text.split("\n")):
             if at:
                 rows.append([])
