@@ -74,6 +74,7 @@ function notify(text, tone) {
 }
 
 const parse = async (response) => new DOMParser().parseFromString(await response.text(), "text/html");
+const problem = (page, response) => one("#problem", page)?.textContent.trim() ?? response.statusText;
 
 // Live updates
 
@@ -93,8 +94,9 @@ async function refresh() {
       const page = await parse(response);
       // A page that was asked for before a change would bring back what the change removed.
       if (posts !== postsBefore) break;
+      one("#notice .outdated")?.remove();
       if (response.ok) show(page);
-      else notify(one("#problem", page)?.textContent.trim() ?? response.statusText, "bad");
+      else notify(problem(page, response), "bad outdated");
     } catch {
       one("#link").dataset.state = "lost";
     }
@@ -146,7 +148,7 @@ async function post(event) {
     const response = await fetch(address, { method: "POST", body });
     const page = await parse(response);
     if (one("#bar", page)) arrive(page, form);
-    else notify(one("#problem", page)?.textContent.trim() ?? response.statusText, "bad");
+    else notify(problem(page, response), "bad");
   } catch {
     notify("The server did not answer. What you typed is still here.", "bad");
   }
