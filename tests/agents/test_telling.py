@@ -1,13 +1,13 @@
-"""A person's words to a running session, on the real agent CLIs."""
+"""Words between a person and a running session, on the real agent CLIs."""
 
 import itertools
 
 import pytest
 
-from forge_supervisor import Supervisor
+from forge_supervisor import Supervisor, events
 from forge_supervisor.context.transcript import read_transcript
 from forge_supervisor.rehearsal import Reply, finish, shell
-from tests.agents.staging import AGENTS, stage_of, staged
+from tests.agents.staging import AGENTS, bare_session, stage_of, staged
 from tests.support import source_text
 
 pytestmark = pytest.mark.slow
@@ -75,3 +75,31 @@ def test_words_that_the_last_reply_overtakes_get_another_session(box):
     with box.setup(**ONCE).model(play):
         box.forge("run")
     assert box.committed() == ["made", "pelican", "progress.md"]
+
+
+async def test_the_agents_latest_words_are_reported(box):
+    said = []
+
+    def emit(event):
+        if isinstance(event, events.AgentSaid):
+            said.append(event.text)
+
+    def play(request):
+        yield Reply("Looking\nfirst.", calls=shell("true").calls, thinking="Hmm.")
+        yield Reply("That is all.")
+
+    with staged(box.setup(), "claude", play):
+        await bare_session(box, "claude", emit=emit)
+    assert said == ["Looking first.", "That is all."]
+
+
+async def test_the_latest_line_of_any_program_stands_for_its_words(box):
+    def emit(event):
+        if isinstance(event, events.AgentSaid) and event.text == "Two":
+            box.write("seen", "")
+
+    script = "printf 'One\\nTwo\\n\\n'; until [ -e seen ]; do sleep 0.02; done"
+    outcome = await bare_session(
+        box, "command", {"command": ["sh", "-c", script]}, emit=emit, timeouts={"idle": 20}
+    )
+    assert outcome.ending == "finished"
