@@ -86,6 +86,21 @@ class CommitSettings(Section):
     enabled: bool = True
     message: Text = "{{ subject }}"
     allow: Texts = ()
+    branch: Text | None = None
+    push: bool = False
+    remote: Text = "origin"
+
+
+class HostSettings(Section):
+    kind: Literal["github", "gitea", "forgejo", "gitlab"] | None = None
+    url: Text | None = None
+    repo: Text | None = None
+    pr: bool = False
+    base: Text | None = None
+    follow: bool = False
+    rounds: Annotated[int, Field(ge=0)] = 3
+    label: Text | None = None
+    poll: Timeout = 60
 
 
 class Budgets(Section):
@@ -235,6 +250,7 @@ class Settings(Section):
     drift: Drift = Drift.model_construct()
     review: Review = Review.model_construct()
     commit: CommitSettings = CommitSettings.model_construct()
+    host: HostSettings = HostSettings.model_construct()
     budgets: Budgets = Budgets.model_construct()
     retention: Retention = Retention.model_construct()
     schedule: Schedule = Schedule.model_construct()

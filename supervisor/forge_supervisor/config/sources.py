@@ -17,6 +17,11 @@ MAX_BYTES = 1_000_000
 _NO_BREAK_SPACES = re.compile(r"(?:^|(?<=[:-]))[ \xa0]+", re.MULTILINE)
 """Where YAML needs plain spaces, text pasted from a web page has these."""
 FLAGS = {
+    "branch": "commit.branch",
+    "push": "commit.push",
+    "pr": "host.pr",
+    "follow": "host.follow",
+    "label": "host.label",
     "ceiling": "session.ceiling",
     "count": "session.count",
     "max_cost": "budgets.max_cost",
