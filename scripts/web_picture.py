@@ -14,7 +14,7 @@ with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as demo, sync_
     try:
         address = next(found[1] for line in demo.stdout if (found := re.match(r"Now open (\S+)", line)))
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1200, "height": 900}, device_scale_factor=1.5)
+        page = browser.new_page(viewport={"width": 1280, "height": 1140}, device_scale_factor=1.25)
         page.goto(address)
         page.get_by_role("link", name="Review", exact=True).click()
         page.get_by_role("link", name="4.1.2").click()
