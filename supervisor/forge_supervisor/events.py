@@ -389,3 +389,28 @@ class EpicChecklist(Event):
     judged: bool
     open_items: list[str]
     """For a person to look at."""
+
+
+class Pushed(Event):
+    branch: str
+    commit: str
+
+
+class PullRequest(Event):
+    action: Literal["opened", "ready", "merged", "closed"]
+    branch: str
+    url: str
+
+
+class FeedbackTaken(Event):
+    """A failed status or a review comment has become a task."""
+
+    title: str
+    url: str
+
+
+class FeedbackLeft(Event, level="warning"):
+    """A pull request has feedback that no task will address."""
+
+    message: str
+    url: str
