@@ -33,6 +33,10 @@ def measure():
         site = Site(box.start("web"))
         site.get("/static/page.css")
         return [
-            (f"Web page with {TASKS:,} tasks ({RUN} of them run) and 2,000 sessions: {name}", load(site, path), "500 ms")
+            (
+                f"Web page with {TASKS:,} tasks ({RUN} of them run) and 2,000 sessions: {name}",
+                load(site, path),
+                "500 ms",
+            )
             for name, path in PAGES.items()
         ]

@@ -1,11 +1,12 @@
 """The questions about a project. Only `accept` changes anything, and all see the same plan, settings and states."""
 
 import contextlib
+import copy
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 from forge_supervisor import plan as plans
 from forge_supervisor.commands import client, requests
@@ -41,12 +42,27 @@ class Queries:
         folder = Path(path)
         self.project = find_project(folder)
         self.request = Request(self.project, flags=flags_from(folder, options))
+        self._keeps_plans = False
+        self._kept_plans: plans.Plans | None = None
+
+    def at_a_glance(self) -> Self:
+        """A copy that reads the plans only once, for several questions that make up one picture."""
+        glance = copy.copy(self)
+        glance._keeps_plans = True
+        return glance
+
+    def _plans(self, settings: Settings, ledger: Ledger) -> plans.Plans:
+        if not self._keeps_plans:
+            return read_plans(self.project, settings, ledger)
+        if self._kept_plans is None:
+            self._kept_plans = read_plans(self.project, settings, ledger)
+        return self._kept_plans
 
     @contextlib.contextmanager
     def _reading(self) -> Iterator[tuple[Settings, Ledger, plans.Plans]]:
         with Ledger(self.request.state) as ledger:
             settings = self.request.in_force(self.request.load().settings, ledger)
-            yield settings, ledger, read_plans(self.project, settings, ledger)
+            yield settings, ledger, self._plans(settings, ledger)
 
     def tasks(self, epic: str | None = None, *, note: Callable[[str], None] | None = None) -> list[TaskEntry]:
         """The runnable units, in run order. `note` is told what is worth knowing of how the plans were read."""
@@ -66,7 +82,7 @@ class Queries:
             settings = self.request.in_force(self._settings_or_defaults(ledger), ledger)
             found, unread = plans.Plans({}), None
             try:
-                found = read_plans(self.project, settings, ledger)
+                found = self._plans(settings, ledger)
             except PlanError as error:
                 if not self.request.state.ledger.exists():
                     raise

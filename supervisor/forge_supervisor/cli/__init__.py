@@ -18,6 +18,7 @@ from forge_supervisor.cli import (
     steer,
     streams,
     undo,
+    web,
     work,
 )
 from forge_supervisor.cli.app import app, fail
@@ -38,6 +39,7 @@ __all__ = [
     "setup",
     "steer",
     "undo",
+    "web",
     "work",
 ]
 
@@ -54,6 +56,7 @@ _FIRST = (
     "report",
     "show",
     "accept",
+    "web",
     "tasks",
     "lint",
     "answer",

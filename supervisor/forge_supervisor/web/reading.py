@@ -29,34 +29,39 @@ class Reading:
         self._scrub = Redactor(os.environ).scrub
 
     def now(self, request: Request) -> Response:
-        return self._page(request, pages.now)
+        return self._page(request, self._project, pages.now)
 
     def needs(self, request: Request) -> Response:
-        needs = self._project.needs_you()
-        return self._page(request, lambda frame: pages.needs(frame, needs, _page_number(request)))
+        project = self._project.at_a_glance()
+        needs = project.needs_you()
+        return self._page(request, project, lambda frame: pages.needs(frame, needs, _page_number(request)))
 
     def tasks(self, request: Request) -> Response:
-        listed = self._scrub(self._project.tasks())
-        return self._page(request, lambda frame: pages.tasks(frame, listed, _page_number(request)))
+        project = self._project.at_a_glance()
+        listed = self._scrub(project.tasks())
+        return self._page(request, project, lambda frame: pages.tasks(frame, listed, _page_number(request)))
 
     def review(self, request: Request) -> Response:
         return self.task(request, request.query_params.get("task"))
 
     def task(self, request: Request, name: str | None, refused: pages.Refusal | None = None) -> Response:
-        queue = self._project.review()
+        project = self._project.at_a_glance()
+        queue = project.review()
         name = name or pages.first_to_review(queue)
-        task = self._project.show(name, diff=True) if name else None
-        response = self._page(request, lambda frame: pages.review(frame, queue, task, refused=refused))
+        task = project.show(name, diff=True) if name else None
+        response = self._page(
+            request, project, lambda frame: pages.review(frame, queue, task, refused=refused)
+        )
         if refused:
             response.status_code = 409
         return response
 
-    def _page(self, request: Request, draw: Callable[[pages.Frame], str]) -> Response:
+    def _page(self, request: Request, project: Supervisor, draw: Callable[[pages.Frame], str]) -> Response:
         cookie = cookie_name(request, "notice")
         # A page that refreshes itself must not take the notice from the one that a person is waiting for.
         left = None if "x-live" in request.headers else request.cookies.get(cookie)
         notice = pages.Notice(unquote(left), ok=True) if left else None
-        response = HTMLResponse(draw(pages.Frame(self._scrub(self._project.status()), notice)))
+        response = HTMLResponse(draw(pages.Frame(self._scrub(project.status()), notice)))
         if left:
             response.delete_cookie(cookie)
         return response
