@@ -19,6 +19,7 @@ from forge_supervisor.hosts.model import (
 )
 from forge_supervisor.hosts.opening import open_host
 from forge_supervisor.hosts.posting import comment_once, is_ours, keys_in, marked, reply_once, safe
+from forge_supervisor.hosts.tokens import in_use, without_tokens, work_environment
 
 __all__ = [
     "AccessError",
@@ -37,10 +38,13 @@ __all__ = [
     "Remark",
     "UnavailableError",
     "comment_once",
+    "in_use",
     "is_ours",
     "keys_in",
     "marked",
     "open_host",
     "reply_once",
     "safe",
+    "without_tokens",
+    "work_environment",
 ]

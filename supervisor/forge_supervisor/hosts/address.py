@@ -35,6 +35,10 @@ class Address:
     def name(self) -> str:
         return urlsplit(self.url).netloc
 
+    @property
+    def is_github_cloud(self) -> bool:
+        return self.name == "github.com" or self.name.endswith(".ghe.com")
+
 
 def locate(settings: HostSettings, remote: str | None) -> Address:
     url, repo = _from_remote(remote or "")

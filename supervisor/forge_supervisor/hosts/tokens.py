@@ -1,0 +1,73 @@
+"""Finding a host's token, and keeping it from everything that we start."""
+
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from forge_supervisor.config.model import HostSettings
+from forge_supervisor.hosts.address import Address
+from forge_supervisor.hosts.model import AccessError
+from forge_supervisor.project import own_environment
+
+_GITHUB = ("GH_TOKEN", "GITHUB_TOKEN")
+_ENTERPRISE = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
+_GITEA = ("GITEA_TOKEN", "FORGEJO_TOKEN")
+VARIABLES = _GITHUB + _ENTERPRISE + _GITEA
+GH_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class Token:
+    value: str = field(repr=False)
+    origin: str
+    """Where it was found, for messages."""
+
+
+def in_use(settings: HostSettings) -> bool:
+    return any((settings.pr, settings.follow, settings.label, settings.kind, settings.url, settings.repo))
+
+
+def without_tokens(environment: Mapping[str, str]) -> dict[str, str]:
+    """A token is left out under any other name, too."""
+    tokens = {environment.get(name, "").strip() for name in VARIABLES} - {""}
+    return {name: value for name, value in environment.items() if value.strip() not in tokens}
+
+
+def work_environment(settings: HostSettings) -> dict[str, str]:
+    """For agents, checks, hooks and set-up commands."""
+    return without_tokens(own_environment()) if in_use(settings) else own_environment()
+
+
+def find_token(address: Address, environment: Mapping[str, str]) -> Token:
+    """Only a token of the host's own kind is offered to it."""
+    if address.kind != "github":
+        token, fix = _from_variables(_GITEA, environment), "Set GITEA_TOKEN."
+    else:
+        names = _GITHUB if address.is_github_cloud else _ENTERPRISE + _GITHUB
+        token = _from_variables(names, environment) or _from_gh(address, environment)
+        fix = "Set GH_TOKEN or GITHUB_TOKEN, or run `gh auth login`."
+    if token is None:
+        raise AccessError(f"There is no token for {address.name}.", fix)
+    if not all("!" <= character <= "~" for character in token.value):
+        raise AccessError(f"The token from {token.origin} holds a character that no token has.", fix)
+    return token
+
+
+def _from_variables(names: tuple[str, ...], environment: Mapping[str, str]) -> Token | None:
+    tokens = (Token(environment.get(name, "").strip(), name) for name in names)
+    return next((token for token in tokens if token.value), None)
+
+
+def _from_gh(address: Address, environment: Mapping[str, str]) -> Token | None:
+    try:
+        done = subprocess.run(
+            ["gh", "auth", "token", "--hostname", address.name],
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=GH_SECONDS,
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    value = done.stdout.decode(errors="replace").strip()
+    return Token(value, "`gh auth token`") if value and not done.returncode else None
