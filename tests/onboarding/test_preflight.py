@@ -3,6 +3,7 @@ import signal
 import sys
 
 import pexpect
+import psutil
 import pytest
 
 from forge_supervisor.onboarding.preflight.asking import questions_in
@@ -187,6 +188,8 @@ def test_answers_are_typed_on_a_terminal(box):
             terminal.expect(rf"Task 1: Which {question}\?\s+> ")
             terminal.sendline(typed)
         terminal.expect(r"Task 2: Which port for 2\?\s+> ")
+        # Python misses a signal that falls between its prompt and its read.
+        eventually(lambda: psutil.Process(terminal.pid).status() == psutil.STATUS_SLEEPING)
         terminal.sendintr()
         terminal.expect(pexpect.EOF)
     assert (terminal.exitstatus, "Traceback" in terminal.before) == (130, False)
