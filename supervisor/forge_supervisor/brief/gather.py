@@ -17,6 +17,7 @@ from forge_supervisor.context.tokens import Counter
 from forge_supervisor.context.trim import opening
 from forge_supervisor.plan.markdown import prose
 from forge_supervisor.plan.markdown.prose import Document
+from forge_supervisor.plan.syntax import quotes
 from forge_supervisor.text import Redactor, one_line, some
 
 MOST_REFERENCES = 100
@@ -42,7 +43,9 @@ class Gatherer:
         self._own = [plan_prose.without_boilerplate(each) for each in prose.around(plan, task)]
         self._homes = [*(each.path.parent for each in self._own[1:]), plan.path.parent]
         self._phase = plan_prose.phase_title(self._own[0], task) if self._own else ""
-        self._text = "\n".join([assignment.step, task.block, task.section, *reversed(task.parents)])
+        texts = [assignment.step, task.block, task.section, *reversed(task.parents)]
+        # What a task quotes from outside does not choose the files that are read in.
+        self._text = "\n".join(map(quotes.own_words, texts))
         self._terms = terms(f"{assignment.step}\n{task.title}\n{self._text}")
         # A phase may be a user story's. The plan's own title is no citation.
         title = plan_prose.title(self._own[0]) if self._own else ""

@@ -1,5 +1,6 @@
 """Read task files and edit them in place."""
 
+from forge_supervisor.plan.appending import NewTask, append_task
 from forge_supervisor.plan.choices import Choices
 from forge_supervisor.plan.discovery import candidates, locate
 from forge_supervisor.plan.disk import check_writable, load, parse, read_bytes, save
@@ -19,12 +20,14 @@ __all__ = [
     "Choices",
     "Epic",
     "Finding",
+    "NewTask",
     "PassedOver",
     "Plan",
     "Plans",
     "Record",
     "Task",
     "add_subtasks",
+    "append_task",
     "candidates",
     "check_writable",
     "declared_prerequisites",

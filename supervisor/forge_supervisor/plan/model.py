@@ -68,6 +68,8 @@ class Plan:
     passed_over: tuple[PassedOver, ...] = ()
     tracks_state: bool = False
     sources: tuple[Path, ...] = ()
+    branch_name: str = ""
+    """The branch that the file says its work belongs on: a prd.json's `branchName`."""
 
     @cached_property
     def _by_id(self) -> dict[str, Task]:

@@ -45,6 +45,10 @@ class Task:
     joined: tuple[str, ...] = ()
     """The steps that run with this one. Its text holds theirs."""
     joined_checks: tuple[Check, ...] = ()
+    issues: tuple[int, ...] = ()
+    """The issues that it works on, by an `Issue: #N` field of its own or of a parent."""
+    closes: tuple[int, ...] = ()
+    """Those that its commit closes. A parent's are closed by the task that finishes it."""
     key: str = field(default="", repr=False)
     """The id before any suffix. Tasks that share it are twins."""
     twins: tuple[int, int] = field(default=(0, 1), repr=False)

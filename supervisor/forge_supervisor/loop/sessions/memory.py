@@ -11,6 +11,7 @@ from forge_supervisor.files import write_atomic
 from forge_supervisor.loop.memory.model import Entry, texts
 from forge_supervisor.loop.sessions import notes
 from forge_supervisor.plan import Epic, Plan, Task, declared_prerequisites, prerequisites
+from forge_supervisor.plan.syntax import quotes
 from forge_supervisor.store import Ledger, StateFolder, storing
 from forge_supervisor.text import one_line, some
 
@@ -41,7 +42,7 @@ def _read(path: Path) -> str:
 
 def _stated_dependencies(plan: Plan, task: Task) -> list[str]:
     """On a `Depends:` line, or in passing, as in "(depends on T012, T013)"."""
-    words = re.findall(r"\w+(?:[.-]\w+)*", " ".join(_DEPENDS_IN_WORDS.findall(task.block)))
+    words = re.findall(r"\w+(?:[.-]\w+)*", " ".join(_DEPENDS_IN_WORDS.findall(quotes.own_words(task.block))))
     # A bare number is more often an amount: "after 3 attempts".
     in_words = [word for word in words if plan.get(word) and not word.isdigit()]
     declared = declared_prerequisites(plan)[task.id] if plan.states_order else ()

@@ -7,17 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from forge_supervisor import plan as plans
-from forge_supervisor.errors import NoTasksError, PlanError
+from forge_supervisor.errors import PlanError
 from forge_supervisor.files import write_atomic
 from forge_supervisor.plan import Choices, Plan, Task
+from forge_supervisor.plan.appending import NOT_MARKDOWN, Growing
 from forge_supervisor.plan.discovery import is_starter
 from forge_supervisor.plan.markdown.folders import epic_folders
-from forge_supervisor.plan.source import Draft, Source
-from forge_supervisor.plan.syntax.outline import scan
-from forge_supervisor.plan.syntax.sections import validation_commands
+from forge_supervisor.plan.source import Source
 
 USE_OUT = "Write the new tasks to a file of their own, with --out FILE.md."
-_NOT_MARKDOWN = (".json", ".jsonl", ".yaml", ".yml")
 
 
 @dataclass(frozen=True)
@@ -54,18 +52,13 @@ class Destination:
         """The untouched placeholder of `init` is nobody's work, and its task must not be run."""
         return b"" if raw is None or is_starter(self.path) else raw
 
-    def _parse(self, raw: bytes) -> Plan:
-        return plans.parse(raw, self.path, self.root, self.choices)
-
-    def _if_readable(self, raw: bytes) -> Plan | None:
-        """A file that holds no task yet is no plan, but can become one."""
-        try:
-            return self._parse(raw)
-        except NoTasksError:
-            return None
+    def _growing(self, on_disk: bytes | None) -> Growing:
+        raw = self._kept(on_disk) or "\n".join([*self.opening, ""]).encode(errors="replace")
+        return Growing.read(raw, self.path, self.root, self.choices)
 
     def read(self) -> Plan | None:
-        return self._if_readable(self._kept(self._raw()))
+        """A file that holds no task yet is no plan, but can become one."""
+        return Growing.read(self._kept(self._raw()), self.path, self.root, self.choices).plan
 
     def next_number(self) -> int:
         """Past every epic, and past every task that the new ids could be taken for children of."""
@@ -78,7 +71,7 @@ class Destination:
 
     def require_usable(self) -> None:
         """Before anything is paid for."""
-        if self.path.is_dir() or self.path.suffix.lower() in _NOT_MARKDOWN:
+        if self.path.is_dir() or self.path.suffix.lower() in NOT_MARKDOWN:
             raise PlanError(f"{self.path} is not a markdown file, so no task can be added to it.", USE_OUT)
         number = self.next_number()
         trial = Block(number, "Trial", [f"- [ ] Task {number}.1: Try it"], [f"{number}.1"])
@@ -94,35 +87,14 @@ class Destination:
     def with_block(self, block: Block) -> Addition | None:
         """None if it would not be read as it is meant, or would change what is there."""
         on_disk = self._raw()
-        raw = self._kept(on_disk)
-        old = self._if_readable(raw)
-        kept = [_essence(task) for task in old.tasks] if old else []
-        plan_wide = old.checks if old else validation_commands(scan(Source(raw, self.path)))
+        file = self._growing(on_disk)
+        states = ["skipped" if line.startswith("- [ ]*") else "open" for line in _boxes(block)]
         for heading in _headings(block):
-            try:
-                new = self._parse(self._appended(raw, [*heading, "", *block.lines]))
-            except PlanError:
-                continue
-            added = [task for task in new.tasks if task.id in block.task_ids]
-            others = [_essence(task) for task in new.tasks if task.id not in block.task_ids]
-            states = ["skipped" if line.startswith("- [ ]*") else "open" for line in _boxes(block)]
-            if (
-                others == kept
-                and [(task.id, task.state) for task in added]
-                == list(zip(block.task_ids, states, strict=True))
-                and not any(task.parents for task in added)
-                and new.checks == plan_wide
-            ):
-                return Addition(on_disk, new, added)
+            if new := file.grown(file.at_end([*heading, "", *block.lines]), block.task_ids):
+                added = [task for task in new.tasks if task.id in block.task_ids]
+                if [task.state for task in added] == states:
+                    return Addition(on_disk, new, added)
         return None
-
-    def _appended(self, raw: bytes, lines: list[str]) -> bytes:
-        source = Source(raw or "\n".join([*self.opening, ""]).encode(errors="replace"), self.path)
-        draft, last = Draft(source), len(source.lines) - 1
-        # A final newline shows as an empty last row, which then is the gap above the heading.
-        gap = [""] if source.lines[last] else []
-        draft.add_after(last, [*gap, *lines, ""])
-        return draft.render()
 
     def write(self, addition: Addition) -> bool:
         """False, with nothing written, if the file has changed since the addition was worked out."""
@@ -147,7 +119,3 @@ def _headings(block: Block) -> Iterator[list[str]]:
         yield [f"{marks} Epic {block.number}: {block.title}"]
     for marks in ("##", "#"):
         yield [f"{marks} Epic {block.number}", "", block.title]
-
-
-def _essence(task: Task) -> tuple[object, ...]:
-    return task.id, task.title, task.state, task.epic, task.checks

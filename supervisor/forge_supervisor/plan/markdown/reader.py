@@ -17,7 +17,7 @@ from forge_supervisor.plan.markdown.trackers import titles_disagree
 from forge_supervisor.plan.model import Plan
 from forge_supervisor.plan.nodes import Layout, Node
 from forge_supervisor.plan.source import Source
-from forge_supervisor.plan.syntax import fields, sections
+from forge_supervisor.plan.syntax import fields, quotes, sections
 from forge_supervisor.plan.syntax.fields import Fields
 from forge_supervisor.plan.syntax.outline import ITEM, Outline, refuse_conflicts, scan
 from forge_supervisor.plan.task import Task
@@ -50,6 +50,10 @@ def _amount(node: Node, stated: list[int | None]) -> int | None:
     if node.parts and stated[0] is None:
         return sum(filter(None, stated)) or None
     return _first(stated)
+
+
+def _issues(said: list[Fields]) -> tuple[int, ...]:
+    return tuple(dict.fromkeys(number for each in said for number in each.issues))
 
 
 class _Reader:
@@ -104,7 +108,8 @@ class _Reader:
         if node.kind != "section" and (joined := self.index.section(node)):
             file, other = joined
             section = file.outline.source.text(other.rows)
-            said.append(other.fields)
+            # Only the plan itself is watched for an `Issue:` field that an agent adds.
+            said.append(replace(other.fields, issues=[]))
             if titles_disagree(node.title, other.title):
                 node.disagreement = (
                     f'title of task {node.id} is "{node.title}" here '
@@ -158,6 +163,7 @@ class _Reader:
         title = self._title(node)
         if tag := _PARALLEL.match(title):
             title = tag[1] + title[tag.end() :]
+        own_title = "" if quotes.is_in(own.block) else title
         return Task(
             id=who.id,
             title=title,
@@ -169,7 +175,7 @@ class _Reader:
             section=section,
             checks=tuple(dict.fromkeys([check for f in gating for check in f.checks])),
             targets=tuple(dict.fromkeys([path for f in own.said for path in f.targets])),
-            mentions=tuple(fields.paths(" ".join([title, *(part.title for part in node.parts)]))),
+            mentions=tuple(fields.paths(" ".join([own_title, *(part.title for part in node.parts)]))),
             acceptance=tuple([text for f in gating for text in f.acceptance]),
             depends=self._depends(node, leading, previous),
             parallel=tag is not None or node.text.startswith("[P] "),
@@ -180,6 +186,8 @@ class _Reader:
             agent=_first([f.agent for f in family]),
             model=_first([f.model for f in family]),
             fingerprint=ids.digest(own.unmarked, " ".join(_ANY_MARK.sub("", section).split())),
+            issues=_issues(family),
+            closes=_issues(gating),
             key=who.key,
             twins=who.twins,
             landmarks=who.landmarks,

@@ -29,6 +29,13 @@ def _document(source: Source) -> Document:
     return YamlDocument(source)
 
 
+def _issues(records: list[Record]) -> tuple[int, ...]:
+    said = (
+        text for each in records for text in wording.listed(each.entry, words.keys(each.entry, words.ISSUE))
+    )
+    return tuple(dict.fromkeys(number for text in said for number in fields.issue_numbers(text)))
+
+
 class _Reader:
     def __init__(self, tree: Tree, dialect: dialects.Dialect, choices: Choices) -> None:
         self.dialect = dialect
@@ -104,6 +111,8 @@ class _Reader:
             parallel=bool(group),
             heading_line=self.first_lines.setdefault(group, node.row + 1) if group else 0,
             fingerprint=fingerprint,
+            issues=_issues([*whole, *parents]),
+            closes=_issues(gating),
             key=who.key,
             twins=who.twins,
             landmarks=who.landmarks,
@@ -132,5 +141,6 @@ def read(raw: bytes, source: Source, root: Path, choices: Choices) -> Plan:
         spec_files=folders.spec_files(source.path),
         warnings=tuple(reader.warnings),
         passed_over=tuple(reader.passed_over),
+        branch_name=first_text(top, ("branchName", "branch_name")),
     )
     return bmad.with_stories(plan, first_text(top, ("story_location",))) if dialect is dialects.BMAD else plan

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from forge_supervisor.plan import ids
-from forge_supervisor.plan.syntax import amounts, commands
+from forge_supervisor.plan.syntax import amounts, commands, quotes
 from forge_supervisor.plan.syntax.outline import CODE_SPAN, ITEM, RULE, Outline
 from forge_supervisor.plan.task import Check
 
@@ -23,6 +23,7 @@ _LABELS = {
         "minutes": "time, estimated time, time estimate, estimate, duration, effort",
         "agent": "agent",
         "model": "model",
+        "issue": "issue",
     }.items()
     for label in labels.split(", ")
 }
@@ -39,6 +40,7 @@ _EXTENSIONS = frozenset(
 )
 _NOT_FILES = frozenset({"node.js", "next.js", "vue.js", "react.js", "express.js", "three.js", "chart.js"})
 _OUTCOME = re.compile(r"(?i)\W*+((?:should |must )?(?:return|print|output|show|give)s? .*)")
+_ISSUES = re.compile(r"#[1-9]\d{0,8}(?:,? #[1-9]\d{0,8})*+(?=\.?$| [(|·])", re.ASCII)
 _NOTHING = re.compile(r"(?i)\W*+(?:none|nothing|n/a|no\b|$)")
 
 
@@ -53,6 +55,7 @@ class Fields:
     minutes: int | None = None
     agent: str | None = None
     model: str | None = None
+    issues: list[int] = field(default_factory=list)
     not_commands: list[str] = field(default_factory=list)
     """`Verify:` lines that read as prose."""
     outcomes: list[str] = field(default_factory=list)
@@ -73,7 +76,15 @@ def split_label(text: str) -> tuple[str | None, str] | None:
     value = text[match.end() :].strip()
     if match[1] and match[0].count(match[1]) == 1:
         value = value.removesuffix(match[1])
-    return _kind(match[2]), value
+    kind = _kind(match[2])
+    # "Issue: the page is slow" describes the work.
+    return None if kind == "issue" and not issue_numbers(value) else kind, value
+
+
+def issue_numbers(value: str) -> list[int]:
+    """Of a value such as `#12`, or `#12, #13`."""
+    match = _ISSUES.match(value.strip())
+    return [int(number) for number in re.findall(r"\d+", match[0])] if match else []
 
 
 def is_field(text: str) -> bool:
@@ -141,6 +152,8 @@ def _take(fields: Fields, kind: str, value: str) -> None:
             fields.acceptance.append(value)
         case "depends":
             fields.depends = [*(fields.depends or ()), *_references(value)]
+        case "issue":
+            fields.issues += issue_numbers(value)
         case "budget":
             fields.budget = fields.budget or amounts.tokens(value[:200])
         case "estimate":
@@ -167,8 +180,9 @@ def read(outline: Outline, rows: Sequence[int], fields: Fields | None = None) ->
     bare = False  # the label had no value, so a plain line under it is its value
     for row in rows:
         line = outline.source.lines[row]
-        if row in outline.fences and kind in ("verify", "verification"):
-            fields.checks += commands.from_fence(outline.fences[row])
+        fence = outline.fences.get(row)
+        if fence and fence.language != quotes.LANGUAGE and kind in ("verify", "verification"):
+            fields.checks += commands.from_fence(fence)
             bare = False
         if row in outline.hidden or not line.strip():
             continue
