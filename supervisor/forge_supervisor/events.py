@@ -414,3 +414,10 @@ class FeedbackLeft(Event, level="warning"):
 
     message: str
     url: str
+
+
+class HostFailed(Event, level="warning"):
+    """A chore on the code host could not be done. It is tried again, and the work goes on."""
+
+    message: str
+    needs_person: bool
