@@ -296,6 +296,12 @@ class TaskDone(Event):
     rung: int = 0
 
 
+class TaskUndone(Event):
+    title: str
+    commit: str | None
+    """The one that reverts it, if one was made."""
+
+
 class Escalated(Event, level="warning"):
     """A task that would have been blocked has climbed one rung of the ladder."""
 
