@@ -23,21 +23,26 @@ def own_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in withheld}
 
 
-def git_names(folder: Path, *args: str) -> list[str]:
-    """The names that a read-only query prints with `-z`. A failure gives none."""
+def git_output(folder: Path, *args: str, feed: bytes = b"") -> bytes | None:
+    """What a short command that changes nothing of the user's prints. None if it fails."""
     command = ["git", "-c", "core.fsmonitor=false", *args]
     try:
         done = subprocess.run(
-            command,
-            cwd=folder,
-            env=own_environment(),
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=GIT_SECONDS,
+            command, cwd=folder, env=own_environment(), input=feed, capture_output=True, timeout=GIT_SECONDS
         )
     except (OSError, subprocess.TimeoutExpired):
-        return []
-    return os.fsdecode(done.stdout).split("\0")[:-1]
+        return None
+    return None if done.returncode else done.stdout
+
+
+def git_word(folder: Path, *args: str) -> str | None:
+    """The one line that a read-only query prints."""
+    return os.fsdecode(git_output(folder, *args) or b"").strip() or None
+
+
+def git_names(folder: Path, *args: str) -> list[str]:
+    """The names that a read-only query prints with `-z`. A failure gives none."""
+    return os.fsdecode(git_output(folder, *args) or b"").split("\0")[:-1]
 
 
 def not_ignored(folder: Path, *paths: str) -> list[str]:
@@ -52,6 +57,19 @@ class Project:
     """The top of the git work tree: `root`, or a folder above it."""
     git_dir: Path
     common_dir: Path
+    stands_in_for: "Project | None" = None
+    """Set if this is our own checkout of a branch that the user does not have checked out."""
+
+    @property
+    def users(self) -> "Project":
+        return self.stands_in_for or self
+
+    def here(self, path: Path) -> Path:
+        """What a path of the user's checkout is in this one."""
+        theirs = self.users.top
+        if self.stands_in_for is None or path.is_relative_to(self.top) or not path.is_relative_to(theirs):
+            return path
+        return self.top / path.relative_to(theirs)
 
     @cached_property
     def state(self) -> Path:
@@ -59,7 +77,10 @@ class Project:
 
     def plan_key(self, plan: Path) -> str:
         """How the ledger names a plan. It survives moving the repository."""
-        return os.path.relpath(plan.parent.resolve() / plan.name, self.common_dir.parent)
+        path = plan.parent.resolve() / plan.name
+        if self.stands_in_for and path.is_relative_to(self.top):
+            path = self.users.top / path.relative_to(self.top)
+        return os.path.relpath(path, self.common_dir.parent)
 
     def plan_name(self, plan: Path) -> str:
         """How a commit names a plan. It is the same in every clone, and tells nothing of this machine."""
@@ -67,7 +88,7 @@ class Project:
         return path.relative_to(self.top).as_posix() if path.is_relative_to(self.top) else path.name
 
     def plan_path(self, key: str) -> Path:
-        return Path(os.path.normpath(self.common_dir.parent / key))
+        return self.here(Path(os.path.normpath(self.common_dir.parent / key)))
 
     def show(self, path: Path) -> str:
         return str(path.relative_to(self.root)) if path.is_relative_to(self.root) else str(path)

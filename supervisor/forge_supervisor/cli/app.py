@@ -48,6 +48,10 @@ PlanOption = Annotated[
         "--plan", metavar="PATH", help="A task file, a folder or a glob. Repeatable. Default: progress.md."
     ),
 ]
+BranchOption = Annotated[
+    str | None,
+    typer.Option("--branch", metavar="NAME", help="The branch that tasks land on. Default: the last run's."),
+]
 UnitOption = Annotated[
     str | None,
     typer.Option("--unit", metavar="leaf|parent|auto", help="What one session gets. Default: leaf."),

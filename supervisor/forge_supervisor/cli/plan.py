@@ -6,6 +6,7 @@ import typer
 
 from forge_supervisor.cli.app import (
     AsJson,
+    BranchOption,
     EpicArgument,
     PlanOption,
     ReadAsOption,
@@ -26,6 +27,7 @@ WithOptional = Annotated[bool, typer.Option("--optional", help="Count optional t
 def tasks(
     epic: EpicArgument = None,
     plan: PlanOption = None,
+    branch: BranchOption = None,
     optional: WithOptional = False,
     unit: UnitOption = None,
     read_as: ReadAsOption = None,
@@ -34,7 +36,9 @@ def tasks(
     """List the tasks in run order, with their ids and states."""
     from forge_supervisor.views import tasks as view
 
-    listed = supervisor(plan=plan, optional=optional, unit=unit, read_as=read_as).tasks(epic, note=note)
+    listed = supervisor(plan=plan, branch=branch, optional=optional, unit=unit, read_as=read_as).tasks(
+        epic, note=note
+    )
     show(listed, view.as_text(listed), as_json)
 
 
@@ -42,6 +46,7 @@ def tasks(
 def lint(
     epic: EpicArgument = None,
     plan: PlanOption = None,
+    branch: BranchOption = None,
     optional: WithOptional = False,
     unit: UnitOption = None,
     read_as: ReadAsOption = None,
@@ -50,7 +55,7 @@ def lint(
     """Show what will run, what will not, and what is too big."""
     from forge_supervisor.views import tasks as view
 
-    report = supervisor(plan=plan, optional=optional, unit=unit, read_as=read_as).lint(epic)
+    report = supervisor(plan=plan, branch=branch, optional=optional, unit=unit, read_as=read_as).lint(epic)
     runs, findings = report["will_run"], report["findings"]
     lines = [f"{plural(len(runs), 'task')} will run.", view.as_text(runs)]
     if for_person := report["for_person"]:
@@ -67,33 +72,42 @@ def _tell(task: str, message: str, as_json: bool) -> None:
 
 
 @app.command(epilog="Example: forge-supervisor retry 4.1.3")
-def retry(task: TaskArgument, plan: PlanOption = None, as_json: AsJson = False) -> None:
+def retry(
+    task: TaskArgument, plan: PlanOption = None, branch: BranchOption = None, as_json: AsJson = False
+) -> None:
     """Open a blocked or skipped task again, with fresh attempts."""
-    _tell(task, supervisor(plan=plan).retry(task), as_json)
+    _tell(task, supervisor(plan=plan, branch=branch).retry(task), as_json)
 
 
 @app.command(epilog="Example: forge-supervisor skip 4.1.3")
-def skip(task: TaskArgument, plan: PlanOption = None, as_json: AsJson = False) -> None:
+def skip(
+    task: TaskArgument, plan: PlanOption = None, branch: BranchOption = None, as_json: AsJson = False
+) -> None:
     """Pass over a task, without ticking it."""
-    _tell(task, supervisor(plan=plan).skip(task), as_json)
+    _tell(task, supervisor(plan=plan, branch=branch).skip(task), as_json)
 
 
 @app.command(epilog="Example: forge-supervisor done 4.1.3")
-def done(task: TaskArgument, plan: PlanOption = None, as_json: AsJson = False) -> None:
+def done(
+    task: TaskArgument, plan: PlanOption = None, branch: BranchOption = None, as_json: AsJson = False
+) -> None:
     """Tick a task yourself, with no checks and no commit."""
-    _tell(task, supervisor(plan=plan).done(task), as_json)
+    _tell(task, supervisor(plan=plan, branch=branch).done(task), as_json)
 
 
 @app.command(epilog="Example: forge-supervisor clear 4.1.3")
-def clear(task: TaskArgument, plan: PlanOption = None, as_json: AsJson = False) -> None:
+def clear(
+    task: TaskArgument, plan: PlanOption = None, branch: BranchOption = None, as_json: AsJson = False
+) -> None:
     """Clear a task's flags, once you have looked at them."""
-    _tell(task, supervisor(plan=plan).clear(task), as_json)
+    _tell(task, supervisor(plan=plan, branch=branch).clear(task), as_json)
 
 
 @app.command(epilog="Example: forge-supervisor split 4.1.3")
 def split(
     task: TaskArgument,
     plan: PlanOption = None,
+    branch: BranchOption = None,
     agent: Annotated[str | None, typer.Option(metavar="NAME", help="The agent to ask.")] = None,
     agent_command: Annotated[
         str | None, typer.Option(metavar="CMD", help="Any program as the agent.")
@@ -101,6 +115,6 @@ def split(
     as_json: AsJson = False,
 ) -> None:
     """Have the agent write subtasks for a task into the plan."""
-    steps = supervisor(plan=plan, agent=agent, agent_command=agent_command).split(task)
+    steps = supervisor(plan=plan, branch=branch, agent=agent, agent_command=agent_command).split(task)
     text = "\n".join([f"Task {task} now has these subtasks:", *(f"- {step}" for step in steps)])
     show({"task": task, "steps": steps}, text, as_json)

@@ -13,6 +13,7 @@ from typer import Option
 from forge_supervisor.cli import streams
 from forge_supervisor.cli.app import (
     AsJson,
+    BranchOption,
     PlanOption,
     app,
     invocation,
@@ -30,6 +31,7 @@ WATCH_SECONDS = 1.0
 @app.command(epilog="Example: forge-supervisor status --watch")
 def status(
     plan: PlanOption = None,
+    branch: BranchOption = None,
     watch: Annotated[
         bool, Option("--watch", help="Keep it up to date. In a pipe, print each change.")
     ] = False,
@@ -38,7 +40,7 @@ def status(
     """Show progress, live sessions, waits and what needs a person."""
     from forge_supervisor.views.status import as_text
 
-    project = supervisor(plan=plan)
+    project = supervisor(plan=plan, branch=branch)
     if not watch:
         now = project.status()
         show(now, as_text(now), as_json)
@@ -61,13 +63,14 @@ def status(
 @app.command(epilog="Example: forge-supervisor report --html night.html")
 def report(
     plan: PlanOption = None,
+    branch: BranchOption = None,
     html: Annotated[Path | None, Option(metavar="FILE", help="Write it as one page with charts.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Say what got done, what needs you, and what it cost."""
     from forge_supervisor.views.report_text import as_text
 
-    found = supervisor(plan=plan).report(html and invocation.folder / html)
+    found = supervisor(plan=plan, branch=branch).report(html and invocation.folder / html)
     show(found, f"Wrote {html}." if html else as_text(found), as_json)
 
 

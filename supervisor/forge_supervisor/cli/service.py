@@ -36,29 +36,43 @@ def serve(
     metrics: Metrics = None,
     web: WebPort = None,
     env_file: EnvFile = None,
-    branch: Annotated[
-        str | None, Option(metavar="NAME", help="Work only on this branch. Default: the current one.")
+    land_on: Annotated[
+        str | None, Option(metavar="NAME", help="Land tasks on this branch, whatever is checked out.")
     ] = None,
     billing: Annotated[str | None, Option(hidden=True)] = None,
     dry_run: DryRun = False,
 ) -> None:
-    """Run as a daemon, which waits when no task is open."""
+    """Run as a daemon, which waits when no task is open.
+
+    Here a plain --branch NAME, with no --push, --pr or commit.branch, means: work only while NAME is checked out.
+    """
     from forge_supervisor.config.sources import read_env_file
     from forge_supervisor.daemon.units import UNDER_LAUNCHD
 
     try:
         if env_file:
             os.environ.update(read_env_file(invocation.folder / env_file))
-        project = options.supervisor(metrics)
+        pinned = None if land_on else _pinned_branch(options)
+        project = replace(options, branch=None if pinned else land_on or options.branch).supervisor(metrics)
         if dry_run:
             show_preview(project.preview(options.epic), as_json=False)
         else:
             with page_beside(project, web):
-                project.serve(options.epic, branch=branch, billing=billing)
+                project.serve(options.epic, branch=pinned, billing=billing)
     except ForgeError as error:
         if UNDER_LAUNCHD in os.environ and error.exit_code in (Exit.BAD_INPUT, Exit.LOCKED):
             fail(str(error), Exit.OK)
         raise
+
+
+def _pinned_branch(options: LoopOptions) -> str | None:
+    """Installed services pass `--branch` for the branch that must be checked out."""
+    from forge_supervisor.loop.branches.names import is_template
+
+    if options.branch is None or is_template(options.branch):
+        return None
+    settings = replace(options, branch=None).supervisor().request.load().settings
+    return None if settings.commit.branch or settings.commit.push or settings.host.pr else options.branch
 
 
 def _describe(
@@ -70,7 +84,7 @@ def _describe(
     request = replace(options.supervisor(metrics).request, epic=options.epic)
     arguments = [options.epic] if options.epic else []
     for name, value in request.flags.items():
-        flag = f"--{name.replace('_', '-')}"
+        flag = "--land-on" if name == "branch" else f"--{name.replace('_', '-')}"
         if value is True:
             arguments.append(flag)
         elif isinstance(value, list):

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from forge_supervisor.cli.app import AsJson, PlanOption, app, show, supervisor
+from forge_supervisor.cli.app import AsJson, BranchOption, PlanOption, app, show, supervisor
 from forge_supervisor.errors import DependantsError
 
 
@@ -18,11 +18,12 @@ def undo(
         bool, Option("--with-dependants", "--with-dependents", help="Undo the tasks that build on it too.")
     ] = False,
     plan: PlanOption = None,
+    branch: BranchOption = None,
     as_json: AsJson = False,
 ) -> None:
     """Revert a task in a new commit, and open it again."""
     try:
-        answer = supervisor(plan=plan).undo(task, note, with_dependants=with_dependants)
+        answer = supervisor(plan=plan, branch=branch).undo(task, note, with_dependants=with_dependants)
     except DependantsError as error:
         if as_json:
             nothing: dict[str, object] = {"commit": None, "undone": [], "waiting": False}

@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Option
 
 import forge_supervisor
-from forge_supervisor.cli.app import PlanOption, app, invocation, supervisor
+from forge_supervisor.cli.app import BranchOption, PlanOption, app, invocation, supervisor
 
 WebPort = Annotated[
     int | None,
@@ -28,11 +28,12 @@ def web(
         str, Option(metavar="ADDRESS", help="Any but loopback lets other machines reach the page.")
     ] = "127.0.0.1",
     plan: PlanOption = None,
+    branch: BranchOption = None,
 ) -> None:
     """Serve a page to watch, answer, review and undo, until Ctrl+C."""
     from forge_supervisor.web import open_door
 
-    project = supervisor(plan=plan)
+    project = supervisor(plan=plan, branch=branch)
     door = open_door(host, port)
     # Only now is the extra known to be there.
     from forge_supervisor.web.server import serve

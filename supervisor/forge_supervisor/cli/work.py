@@ -65,6 +65,15 @@ class LoopOptions:
     worktree: Annotated[
         bool, Option("--worktree", help="Work in a worktree, so that you can keep editing here.")
     ] = False
+    branch: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Land tasks on this branch, such as 'forge/{{ epic }}', and not here."),
+    ] = None
+    push: Annotated[bool, Option("--push", help="Push after each task, never by force.")] = False
+    pr: Annotated[bool, Option("--pr", help="Push, and keep a pull request for the branch.")] = False
+    follow: Annotated[
+        bool, Option("--follow", help="Make tasks of the pull request's failed checks and review comments.")
+    ] = False
     optional: Annotated[bool, Option("--optional", help="Run optional tasks too.")] = False
     unit: UnitOption = None
     read_as: ReadAsOption = None
