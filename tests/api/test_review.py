@@ -5,7 +5,7 @@ import pytest
 
 from forge_supervisor import Supervisor
 from forge_supervisor.errors import ForgeError
-from tests.support import DONE, ONE_TASK, Sandbox
+from tests.support import DONE, ONE_TASK, WORK, Sandbox
 
 SECRET = "hunter2-hunter2"
 QUESTION = "Which bank? " + "There is much to weigh. " * 60 + "Say A or B."
@@ -131,7 +131,50 @@ def test_every_state_can_be_shown(night):
 
 def test_a_new_task_under_an_old_id_has_no_story(night):
     night.write("progress.md", "- [ ] Task 2: Something else\n")
-    assert show(night, "2").items() >= {"notice": None, "commit": None, "decisions": []}.items()
+    nothing = {"notice": None, "commit": None, "decisions": [], "sessions": [], "attempts": [], "cost": 0}
+    assert show(night, "2").items() >= nothing.items()
+    night.commit()
+    night.forge("run", "--agent-command", night.agent(WORK))
+    task = show(night, "2")
+    (session,) = task["sessions"]
+    assert (task["cost"], task["attempts"], task["decisions"]) == (session["cost"], [], [])
+
+
+@pytest.mark.parametrize("how", ["undo", "revert"])
+def test_a_ticked_task_whose_commit_was_reverted_is_not_up_for_review(night, how):
+    night.git("stash", "-u")
+    plan = night.read()
+    if how == "undo":
+        night.forge("undo", "4")
+    else:
+        night.git("revert", "--no-edit", "HEAD")
+    night.write("progress.md", plan)
+    task = show(night, "4", diff=True)
+    assert "has been reverted" in task["notice"]
+    assert (task["commit"], task["summary"], task["diff"], task["command"]) == (None, "", [], None)
+    assert "4" not in [task["id"] for task in Supervisor(night.root).review()]
+
+
+def test_a_task_that_was_reset_away_says_so(night):
+    night.git("reset", "--hard", "HEAD~")
+    assert "not in this branch's history" in show(night, "4")["notice"]
+
+
+def test_tasks_are_found_in_a_squash_and_in_a_clone_of_it(night):
+    night.git("stash", "-u")
+    night.git("checkout", "-b", "squashed", "HEAD~4")
+    night.git("merge", "--squash", "main")
+    night.git("commit", "--no-edit")
+    task = show(night, "2")
+    assert task["commit"] == night.git("rev-parse", "HEAD") and "squashed" in task["notice"]
+    assert [file["path"] for file in task["files"]] == ["first", "second", "task-2.txt"]
+    shutil.rmtree(night.state)
+    assert show(night, "2")["decisions"] == task["decisions"] != []
+    assert "4 tasks done, 2 open. 0 sessions" in night.forge("report").stdout
+
+
+def test_the_headline_counts_what_is_blocked(night):
+    assert "4 tasks done, 1 blocked, 1 open. 7 sessions in all." in night.forge("report").stdout
 
 
 def test_a_running_task_is_shown(box):

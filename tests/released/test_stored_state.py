@@ -38,9 +38,8 @@ def test_it_opens_and_finishes(box, name):
     first, second, _ = box.json("tasks")
     assert (first["state"], second["state"]) == ("done", "blocked" if asked else "open")
     shown = box.json("show", "1", "--diff")
-    assert (
-        box.git("show", "-s", "--format=%s", shown["commit"]).startswith("1:") and shown["diff"][0]["patch"]
-    )
+    assert box.git("show", "-s", "--format=%s", shown["commit"]).startswith("1:")
+    assert [(file["path"], file["notice"]) for file in shown["diff"]] == [("task-1.txt", None)]
     if asked:
         assert second["reason"] == second["question"] == "Which port?"
         box.forge("retry", "2")
@@ -75,3 +74,19 @@ def test_what_a_newer_release_wrote_is_refused_and_nothing_is_touched(box, newer
     said = box.forge("run", "--agent-command", agent, code=2).stderr
     assert "format 99, from a newer release" in said and "Upgrade" in said
     assert stored(box) == before
+
+
+@pytest.mark.slow
+def test_what_a_release_finished_is_reviewed_answered_and_undone(box):
+    unpack(box, "blocked")
+    report = box.json("report")
+    assert (report["review"][0]["id"], report["needs_you"][0]["text"]) == ("1", "Which port?")
+    box.forge("answer", "2", "8080")
+    box.forge("run", "--agent-command", box.agent(WORK))
+    assert "> Which port?" in box.prompt(3) and "> 8080" in box.prompt(3)
+    assert "Use cents." in box.forge("memory", "list").stdout
+    box.forge("undo", "1")
+    box.forge("undo", "2")
+    assert "Use cents." not in box.forge("memory", "list").stdout
+    assert "undone" in box.json("show", "1")["notice"]
+    assert [task["id"] for task in box.json("report")["review"]] == ["3"]

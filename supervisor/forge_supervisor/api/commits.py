@@ -1,17 +1,13 @@
-"""Reading tasks' commits and diffs from git. Nothing is changed, and no program of the repository's is run."""
+"""Reading tasks' files and diffs from git. Nothing is changed, and no program of the repository's is run."""
 
-import re
 import subprocess
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
-from forge_supervisor.context.story import TASK
 from forge_supervisor.project import git_names, own_environment
 from forge_supervisor.views.shapes import File, FileDiff
 from forge_supervisor.workspace.secrets import is_secret
 
-LATEST_COMMITS = 10_000
 FILE_LINES = 1000
 FILE_BYTES = 100_000
 DIFF_BYTES = 500_000
@@ -19,23 +15,6 @@ DIFF_BYTES = 500_000
 _GIT = ("-c", "core.bigFileThreshold=2m", "-c", "log.showRoot=true")
 _PLAIN = ("--no-ext-diff", "--no-textconv", "--no-renames", "--no-color")
 _LOG = ("log", "-z", "--no-show-signature", "--no-notes", "--encoding=UTF-8")
-_TASK = re.compile(rf"^{TASK}: (.*)", re.MULTILINE)
-
-
-@dataclass(frozen=True)
-class Commit:
-    id: str
-    message: str
-
-
-def by_task(top: Path) -> dict[str, list[Commit]]:
-    """The branch's commits under each task id that they name, newest first."""
-    found: dict[str, list[Commit]] = {}
-    for record in git_names(top, *_LOG, f"--max-count={LATEST_COMMITS}", "--format=%H %B", "HEAD", "--"):
-        commit, _, message = record.partition(" ")
-        for task in _TASK.findall(message):
-            found.setdefault(task, []).append(Commit(commit, message))
-    return found
 
 
 def files_of_commits(top: Path, commits: Sequence[str]) -> dict[str, list[File]]:

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from forge_supervisor.api.commits import Commit
 from forge_supervisor.checks.evidence import is_test_path
-from forge_supervisor.context.story import Story, parse
+from forge_supervisor.context.story import Story
+from forge_supervisor.loop.memory.replay import History
 from forge_supervisor.plan import Plans
 from forge_supervisor.project import Project
 from forge_supervisor.store import BY_HAND, Ledger
@@ -24,6 +24,8 @@ _SPENT = (
     "SELECT task, total(cost) AS cost, max(id * (kind = 'work')) AS last FROM sessions"
     " WHERE plan = ? AND task = coalesce(?, task) GROUP BY task"
 )
+_FINISHED = "SELECT id FROM sessions WHERE plan = ? AND task = ? AND task_finished NOT NULL"
+_COST_AFTER = "SELECT total(cost) FROM sessions WHERE plan = ? AND task = ? AND id > ?"
 _ROWS = "SELECT * FROM tasks WHERE plan = ? AND id = coalesce(?, id)"
 
 
@@ -43,6 +45,11 @@ class Record:
     by_agent: bool = False
     commit: str | None = None
     on_branch: bool = False
+    reverted: bool = False
+    squashed: bool = False
+    """Its commit holds other tasks too."""
+    after_session: int = 0
+    """The sessions up to this one were an earlier task's, which had the same id."""
     kept: Kept | None = None
     paths: list[str] = field(default_factory=list)
     ended: float = 0
@@ -74,12 +81,12 @@ class Records:
         ledger: Ledger,
         plans: Plans,
         key: str,
-        commits: dict[str, list[Commit]],
+        history: History,
         *,
         has_checks: bool,
         only: str | None = None,
     ) -> None:
-        self._ledger, self._plans, self._key, self._commits = ledger, plans, key, commits
+        self._ledger, self._plans, self._key, self._history = ledger, plans, key, history
         self._plan = plans.by_key[key]
         self._plan_name = project.plan_name(self._plan.path)
         self._has_checks = has_checks or bool(self._plan.checks)
@@ -95,7 +102,7 @@ class Records:
         done += [
             name for name, row in self.rows.items() if row["state"] == "done" and not self._plan.get(name)
         ]
-        return [record for record in map(self.of, done) if record.by_agent]
+        return [record for record in map(self.of, done) if record.by_agent and not record.reverted]
 
     def of(self, name: str) -> Record:
         task, row, spent = self._plan.get(name), self.rows.get(name), self._spent.get(name)
@@ -112,10 +119,13 @@ class Records:
             checked=self._has_checks or bool(task and (task.checks or task.joined_checks)),
             by_hand=bool(row and row["reason"] == BY_HAND),
         )
+        was_done = row is not None and row["state"] == "done"
+        is_new = bool(row and was_done and row["title"] != record.title and self._is_open(name))
         if not record.by_hand:
-            if row and row["state"] == "done" and (row["title"] == record.title or not self._is_open(name)):
+            if row and was_done and not is_new:
                 self._from_ledger(record, row)
             self._from_history(record)
+        self._leave_out_earlier_task(record, is_new=is_new)
         record.seen = self._accepted.get(name) == record.story.session and not record.flags
         return record
 
@@ -151,37 +161,54 @@ class Records:
         """The newest commit that is the task's. After a rebase, that is not the one that the ledger has."""
         if record.by_agent and not record.commit:
             return
-        for commit in self._commits.get(record.id, ()):
-            if commit.id == record.commit:
-                record.on_branch = True
+        history = self._history
+        for story, commit in history.of_task(record.id):
+            is_recorded = record.by_agent and (
+                commit == record.commit or story.session == record.story.session
+            )
+            if is_recorded or self._is_own(story, record):
+                if not is_recorded:
+                    record.story, record.kept, record.paths = story, None, []
+                record.commit, record.on_branch, record.by_agent = commit, True, True
+                record.reverted, record.squashed = story in history.reverted, commit in history.squashes
+                record.title = record.title or history.subjects[story].removeprefix(f"{story.task}: ")
                 return
-            for story in parse(commit.message):
-                if story.task == record.id and self._is_own(story, commit, record):
-                    if not (record.by_agent and story.session == record.story.session):
-                        record.story, record.kept = story, None
-                    record.commit, record.on_branch, record.by_agent = commit.id, True, True
-                    record.title = record.title or commit.message.partition("\n")[0].removeprefix(
-                        f"{story.task}: "
-                    )
-                    return
 
-    def _is_own(self, story: Story, commit: Commit, record: Record) -> bool:
+    def _is_own(self, story: Story, record: Record) -> bool:
         """Other plans have the same ids, a plan may have moved, and older commits name no plan."""
-        if record.by_agent and story.session == record.story.session:
-            return True
-        start_of_title = one_line(record.title)[:30].rstrip(".").casefold()
-        titled = bool(start_of_title) and start_of_title in commit.message.partition("\n")[0].casefold()
+        titled = self._has_title(story, record)
         if story.plan == self._plan_name:
             # A plan's file may be used again for other tasks.
             return titled or not (record.by_agent or self._is_open(record.id))
         return titled and story.plan is None
+
+    def _has_title(self, story: Story, record: Record) -> bool:
+        start = one_line(record.title)[:30].rstrip(".").casefold()
+        return bool(start) and start in self._history.subjects[story].casefold()
+
+    def _leave_out_earlier_task(self, record: Record, *, is_new: bool) -> None:
+        """The ledger knows a session by its task's id alone, and ids get reused."""
+        history = self._history
+        found = [(story, commit) for story, commit in history.of_task(record.id) if story in history.standing]
+        own = {history.subjects[story] for story, commit in found if commit == record.commit}
+        others = {
+            story.session
+            for story, _ in found
+            if history.subjects[story] not in own and not self._has_title(story, record)
+        }
+        if not (is_new or others):
+            return
+        db = self._ledger.db
+        finished = [number for (number,) in db.run(_FINISHED, self._key, record.id)]
+        record.after_session = max((number for number in finished if is_new or number in others), default=0)
+        record.cost = db.run(_COST_AFTER, self._key, record.id, record.after_session)[0][0]
 
     def files(self, record: Record, changed: Sequence[File]) -> list[File]:
         """Of what git says was `changed`, the task's own part. Without git's word, the ledger's."""
         if not changed:
             return [{"path": path, "added": None, "removed": None} for path in record.paths]
         own = set(record.paths)
-        if not record.commit:
+        if not record.commit or (record.squashed and own):
             return [file for file in changed if file["path"] in own]
         return [file for file in changed if file["path"] in own or not self._is_plan(file["path"])]
 

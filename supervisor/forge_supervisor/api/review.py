@@ -9,6 +9,8 @@ from forge_supervisor.api.records import Record, Records
 from forge_supervisor.config import Settings
 from forge_supervisor.context.story import Story
 from forge_supervisor.errors import ForgeError
+from forge_supervisor.loop.memory import history
+from forge_supervisor.loop.memory.replay import History
 from forge_supervisor.plan import Plans, Task
 from forge_supervisor.project import Project
 from forge_supervisor.store import BY_HAND, Ledger, StateFolder, TaskRow
@@ -30,13 +32,13 @@ class Review:
     plans: Plans
 
     @cached_property
-    def _commits(self) -> dict[str, list[commits.Commit]]:
-        return commits.by_task(self.project.top)
+    def _history(self) -> History:
+        return history.read(self.project.top)
 
     def _records(self, key: str, only: str | None = None) -> Records:
         has_checks = bool(self.settings.verify)
         return Records(
-            self.project, self.ledger, self.plans, key, self._commits, has_checks=has_checks, only=only
+            self.project, self.ledger, self.plans, key, self._history, has_checks=has_checks, only=only
         )
 
     def finished(self) -> list[Finished]:
@@ -90,14 +92,14 @@ class Review:
         state, chain = self._state(task, row), row.chain if row else None
         notice = _notice(record, state)
         is_finished = state == "done" or (state == "gone" and not chain)
-        if is_finished:
+        if is_finished and not record.reverted:
             chain = None
             span = [record.commit] if record.commit else list(record.kept.trees if record.kept else ())
         else:
             record = _unfinished(record, row)
             span = [chain.work.baseline.tree, chain.work.tree] if chain else []
         files = records.files(record, commits.files_in(top, span) if span else [])
-        held = sessions.sessions(ledger, key, record.id)
+        held = sessions.sessions(ledger, key, record.id, after=record.after_session)
         checked = list(chain.history.sessions) if chain else [record.kept.session] if record.kept else []
         shown: Shown = {
             **record.finished(files),  # type: ignore[typeddict-item]  # It lacks only what is not required.
@@ -110,7 +112,7 @@ class Review:
             "question": None,
             "command": None,
             "progress": list(chain.handoff.progress) if chain else [],
-            "attempts": sessions.attempts(ledger, key, record.id),
+            "attempts": sessions.attempts(ledger, key, record.id, after=record.after_session),
             "checks": sessions.checks(ledger, checked, record.kept.left_failing if record.kept else {}),
             "sessions": held,
             "spend": sum(session["spend"] for session in held),
@@ -172,9 +174,13 @@ def _notice(record: Record, state: str) -> str | None:
         return "It is no longer in the plan."
     if state == "running":
         return "Its files are as its last finished session left them."
+    where = f" in commit {record.commit[:12]}" if record.commit else ""
+    if state != "done" and record.commit and not record.on_branch:
+        return f"It was done{where}, which is not in this branch's history."
     if state != "done" and record.by_agent:
-        where = f" in commit {record.commit[:12]}" if record.commit else ""
         return f"It was done{where}, and has been undone or reopened since."
+    if record.reverted:
+        return f"Its box is ticked, but its work{where} has been reverted. `undo` opens the box."
     if state != "done":
         return None
     if not record.by_agent:
@@ -185,4 +191,6 @@ def _notice(record: Record, state: str) -> str | None:
         )
     if not record.commit:
         return "Nothing was committed for it."
+    if record.squashed:
+        return "It was squashed into one commit with other tasks, so its diff may hold their changes too."
     return None if record.on_branch else "Its commit is not in this branch's history."

@@ -110,7 +110,7 @@ def _story(paragraphs: list[str], trailers: dict[str, str]) -> Story:
 
 def _summary(text: str) -> list[str]:
     lines: list[str] = []
-    for line in _escape(shortened(_PROMISE.sub("", printable(text)).strip())).splitlines():
+    for line in escape(shortened(_PROMISE.sub("", printable(text)).strip())).splitlines():
         # An indent of one space would read as the rest of a word.
         indent = "  " * min(4, (len(line) - len(line.lstrip())) // 2)
         hang = indent + "  " * bool(_ITEM.match(line))
@@ -122,7 +122,7 @@ def _remarks(label: str, texts: Sequence[str]) -> list[str]:
     if len(texts) > MOST_REMARKS:
         texts = [*texts[: MOST_REMARKS // 2], *texts[-MOST_REMARKS // 2 :]]
     kept = (first_sentences(_PROMISE.sub("", printable(text)), LONGEST_REMARK) for text in texts)
-    return [line for text in kept if text for line in _wrap(f"{label}: {_escape(text)}", "  ")]
+    return [line for text in kept if text for line in _wrap(f"{label}: {escape(text)}", "  ")]
 
 
 def _wrap(text: str, hang: str, width: int = WIDTH) -> list[str]:
@@ -161,13 +161,15 @@ def _fields(paragraph: str) -> list[tuple[str, str]]:
     return [(label, re.sub(r"\n {2,}", " ", text).replace("\n ", "").strip()) for label, text in found]
 
 
-def _escape(text: str) -> str:
+def escape(text: str) -> str:
     for pattern in _TO_ESCAPE:
         text = pattern.sub(r"\1\\", text)
     return text
 
 
 def _unescape(text: str) -> str:
+    if "\\" not in text:
+        return text
     for pattern in reversed(_ESCAPED):
         text = pattern.sub(r"\1", text)
     return text

@@ -19,10 +19,13 @@ PEAKS = (
 
 def headline(report: dict[str, Any]) -> str:
     totals = report["totals"]
-    each = f" ({totals['sessions_per_task']:g} a task)" if totals["done"] else ""
+    # A fresh clone knows from its commits what was done, and has no sessions.
+    done = {task["id"] for task in report["review"]}
+    done |= {task["id"] for task in report["tasks"] if task["state"] == "done" and task["sessions"]}
+    blocked = f"{len(report['blocked']):,} blocked, " if report["blocked"] else ""
     return (
-        f"{plural(totals['done'], 'task')} done in {plural(totals['sessions'], 'session')}{each}, "
-        f"{totals['open']:,} open. "
+        f"{plural(len(done), 'task')} done, {blocked}{totals['open']:,} open. "
+        f"{plural(totals['sessions'], 'session')} in all. "
         f"Billed for {totals['spend']:,} tokens: {'about ' * totals['cost_estimated']}${totals['cost']:,.2f}."
     )
 

@@ -9,9 +9,9 @@ from forge_supervisor.text import iso, plural
 from forge_supervisor.views.shapes import Attempt, CheckRun, Conversation, Session, Turn
 
 
-def sessions(ledger: Ledger, plan: str, task: str) -> list[Session]:
-    rows = ledger.db.run("SELECT * FROM sessions WHERE plan = ? AND task = ? ORDER BY id", plan, task)
-    return [_session(ledger, row) for row in rows]
+def sessions(ledger: Ledger, plan: str, task: str, *, after: int) -> list[Session]:
+    query = "SELECT * FROM sessions WHERE plan = ? AND task = ? AND id > ? ORDER BY id"
+    return [_session(ledger, row) for row in ledger.db.run(query, plan, task, after)]
 
 
 def _session(ledger: Ledger, row: sqlite3.Row) -> Session:
@@ -44,11 +44,12 @@ def _session(ledger: Ledger, row: sqlite3.Row) -> Session:
     }
 
 
-def attempts(ledger: Ledger, plan: str, task: str) -> list[Attempt]:
+def attempts(ledger: Ledger, plan: str, task: str, *, after: int) -> list[Attempt]:
     query = "SELECT session, at, reason FROM attempts WHERE plan = ? AND task = ? ORDER BY at"
     return [
         {"session": session, "at": iso(at), "reason": why}
         for session, at, why in ledger.db.run(query, plan, task)
+        if session is None or session > after
     ]
 
 

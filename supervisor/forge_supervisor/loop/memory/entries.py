@@ -54,7 +54,7 @@ def _entries(
     names = {project.plan_name(plan.path) for plan in plans.values()}
     folder = project.root.relative_to(project.top)
     remembered = [
-        each.entry
+        _with_plan(each, names)
         for each in everything
         if each.stands
         and not (each.entry.kind == "lesson" and each.plan in keepers)
@@ -62,6 +62,13 @@ def _entries(
     ]
     patterns = [entry for plan in plans.values() for entry in _patterns(project, plan, everything)]
     return _sift([*remembered, *patterns], numbered)
+
+
+def _with_plan(each: _Taught, in_use: set[str]) -> Entry:
+    """Plans have the same ids, so the source names the plan unless it is the only one in use."""
+    if each.plan is None or in_use <= {each.plan}:
+        return each.entry
+    return replace(each.entry, source=f"{each.plan}, {each.entry.source}")
 
 
 def _in_commits(past: History) -> Iterator[_Taught]:

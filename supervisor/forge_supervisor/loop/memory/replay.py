@@ -5,6 +5,7 @@ Hashes change in a rebase and messages do not, so a task is known by its story.
 
 import re
 import textwrap
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -35,6 +36,12 @@ class Part:
     """By hash, whether it is a merge's."""
     undoes: Sequence[str]
 
+    def subject(self, story: Story) -> str:
+        """A code host puts a title of its own above the first message of a squash."""
+        return next(
+            (line for line in self.headlines if line.startswith(f"{story.task}: ")), self.headlines[0]
+        )
+
 
 @dataclass(frozen=True)
 class Commit:
@@ -53,6 +60,24 @@ class History:
 
     standing: dict[Story, str] = field(default_factory=dict)
     reverted: dict[Story, str] = field(default_factory=dict)
+    subjects: dict[Story, str] = field(default_factory=dict)
+    """The subject of each one's own message, which in a squash is not the commit's."""
+
+    def of_task(self, task: str) -> list[tuple[Story, str]]:
+        """Those under this id, whatever their plan: first what stands, then what was reverted, each newest first."""
+        return self._by_task.get(task, [])
+
+    @cached_property
+    def _by_task(self) -> dict[str, list[tuple[Story, str]]]:
+        found: dict[str, list[tuple[Story, str]]] = {}
+        for story, commit in reversed((self.reverted | self.standing).items()):
+            found.setdefault(story.task, []).append((story, commit))
+        return found
+
+    @cached_property
+    def squashes(self) -> set[str]:
+        """The commits that hold more than one task."""
+        return {commit for commit, count in Counter(self.standing.values()).items() if count > 1}
 
 
 def read_commit(commit: str, message: str) -> Commit:
@@ -84,6 +109,7 @@ def replay(commits: Iterable[Commit], targets: Mapping[str, Sequence[Commit]]) -
     history, reader = History(), _Reader(targets)
     for commit in commits:
         effects = reader.take_in(commit)
+        history.subjects |= {story: part.subject(story) for part in commit.parts for story in part.stories}
         for story, stands in effects.items():
             home = history.standing.pop(story, None) or history.reverted.pop(story, None)
             if story in commit.stories:
