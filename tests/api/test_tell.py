@@ -3,7 +3,7 @@
 import pytest
 
 from forge_supervisor import Supervisor
-from tests.support import ONE_TASK, TWO_TASKS, WORK, eventually
+from tests.support import DONE, ONE_TASK, TWO_TASKS, WORK, eventually
 
 WAIT = 'touch "$OUT/waiting"; until [ -e "$OUT/go" ]; do sleep 0.02; done'
 SLOW_CHECK = f"if [ -e task-1.txt ]; then {WAIT}; fi"
@@ -62,6 +62,32 @@ def test_words_that_come_during_the_checks_get_a_session_before_the_commit(box, 
     assert "another session" in while_it_waits(box, lambda supervisor: supervisor.tell("Postgres", task))
     assert "> Postgres" in box.prompt(2)
     assert box.git("show", "HEAD:task-1.txt") == "1\n2"
+
+
+TICKING = f"sed -i 's/\\[ \\]/[x]/' progress.md; {WAIT}; {WORK}"
+
+
+@pytest.mark.slow
+def test_words_reach_a_task_whose_agent_has_ticked_its_own_box(box):
+    box.setup(ONE_TASK, TICKING, **ONCE)
+    assert "another will follow" in while_it_waits(box, lambda supervisor: supervisor.tell("Postgres", "1"))
+    assert "> Postgres" in box.prompt(2)
+
+
+@pytest.mark.slow
+def test_a_task_whose_agent_has_ticked_its_own_box_can_be_skipped(box):
+    box.setup(ONE_TASK, TICKING)
+    while_it_waits(box, lambda supervisor: supervisor.skip("1"))
+    assert (box.read(), box.json("tasks")[0]["state"]) == (ONE_TASK, "skipped")
+
+
+@pytest.mark.slow
+def test_words_that_come_during_the_review_get_a_session_before_the_commit(box):
+    agents = {"reviewer": {"command": box.agent(f"{WAIT}; {DONE}", "reviewer.sh")}}
+    box.setup(ONE_TASK, WORK, agents=agents, review={"enabled": True, "agent": "reviewer"}, **ONCE)
+    assert "another session" in while_it_waits(box, lambda supervisor: supervisor.tell("Postgres", "1"))
+    assert "> Postgres" in box.prompt(3)
+    assert box.git("show", "HEAD:task-1.txt") == "1\n3"
 
 
 @pytest.mark.slow

@@ -27,7 +27,7 @@ _PROMISED = (Stage.CHECKING, Stage.REVIEWING, Stage.LANDING)
 async def addressee(run: Run, task_id: str) -> tuple[Task, list[Note]]:
     """The task whose briefs will hold the words, and its notes so far."""
     plan = await run.plan.read()
-    task = tasks.find_unfinished(plan, task_id)
+    task = tasks.find_unfinished(run, plan, task_id)
     task = plan.get(task.runs_with or "") or task
     tasks.refuse_step_for_a_person(run, task)
     return task, notes.by_task(run.ledger, run.plan.key, plan)[task.id]

@@ -12,7 +12,7 @@ from forge_supervisor.loop.sessions import briefing
 from forge_supervisor.loop.steps import pivots
 from forge_supervisor.plan import Plan, Record, Task, add_subtasks, tick
 from forge_supervisor.store import BY_HAND, TaskRow
-from forge_supervisor.store.standing import FOR_A_PERSON, what_to_type
+from forge_supervisor.store.standing import FOR_A_PERSON, standing, what_to_type
 from forge_supervisor.task import Stage, advance, facts
 
 
@@ -24,10 +24,14 @@ def _find(plan: Plan, task_id: str) -> Task:
     return task
 
 
-def find_unfinished(plan: Plan, task_id: str) -> Task:
+def find_unfinished(run: Run, plan: Plan, task_id: str) -> Task:
+    """An agent may have ticked its own box, which finishes nothing. From the landing on, the tick is ours."""
     task = _find(plan, task_id)
-    if task.state == "done":
-        raise ForgeError(f"Task {task_id} is done.", "To have it done again, clear its box in the plan.")
+    row = _row(run, task)
+    is_landing = row.chain is not None and row.chain.stage in (Stage.LANDING, Stage.COMMITTING)
+    if standing(task, row) == "done" or (task.state == "done" and is_landing):
+        fix = "To have it done again, `undo` it, or clear its box in the plan to keep its work."
+        raise ForgeError(f"Task {run.name_of(task_id)} is done.", fix)
     return task
 
 
@@ -45,7 +49,7 @@ def _row(run: Run, task: Task) -> TaskRow:
 
 async def retry(run: Run, command: requests.Retry) -> Message:
     plan = await run.plan.read()
-    task = find_unfinished(plan, command.task)
+    task = find_unfinished(run, plan, command.task)
     row = _row(run, task)
     if row.state != "skipped":
         refuse_step_for_a_person(run, task)
@@ -59,7 +63,7 @@ async def retry(run: Run, command: requests.Retry) -> Message:
 
 
 async def skip(run: Run, command: requests.Skip) -> Message:
-    task = find_unfinished(await run.plan.read(), command.task)
+    task = find_unfinished(run, await run.plan.read(), command.task)
     chain = _row(run, task).chain
     row = TaskRow(run.plan.key, task.id, "skipped", task.title, task.epic, task.fingerprint, chain=chain)
     run.ledger.put_task(row)
@@ -114,7 +118,7 @@ def _record(run: Run, row: TaskRow) -> Record:
 async def split(run: Run, command: requests.Split) -> requests.Steps:
     """Write a task's steps into the plan as its subtasks."""
     plan = await run.plan.read()
-    task = find_unfinished(plan, command.task)
+    task = find_unfinished(run, plan, command.task)
     refuse_step_for_a_person(run, task)
     if any(session.task == task.id for session in run.live.values()):
         fix = "Use `pivot chunk`, or `pause` and wait for its session to end."
