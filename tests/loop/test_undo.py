@@ -286,3 +286,17 @@ def test_a_running_dependant_is_listed(box):
     running(box, DEPENDING, "--jobs", "2")
     assert "is under way, and depends on 1" in refused(box, "1")
     box.forge("stop")
+
+
+@slow
+def test_with_several_plans_one_plans_task_is_undone_and_the_note_does_nothing_on_a_code_host(box):
+    box.setup(TWO_TASKS, TEACHING.replace("task-$", "$FORGE_SESSION_ID-$"), {"b.md": TWO_TASKS})
+    box.forge("run", "--plan", "progress.md", "--plan", "b.md")
+    box.forge("undo", "b.md:1", "--note", "It never fixes #7. [skip ci]")
+    assert "> It never fixes #\\7. [\\skip ci]" in box.git("log", "-1")
+    sources = [entry["source"] for entry in box.json("memory", "list") if entry["kind"] == "decision"]
+    assert [source.rpartition(",")[0] for source in sources] == [
+        "progress.md, task 1",
+        "progress.md, task 2",
+        "b.md, task 2",
+    ]

@@ -4,6 +4,7 @@ import re
 import shlex
 from dataclasses import replace
 
+from forge_supervisor.context.story import escape
 from forge_supervisor.git.reverting import REVERTS
 from forge_supervisor.landing import recent_subjects
 from forge_supervisor.landing.message import COMMIT_TEMPLATE, conventional
@@ -25,7 +26,7 @@ async def for_commit(run: Run, scope: Scope, note: str) -> str:
     values = {"label": label, "subject": subject, "files": [], "sessions": [], "tokens": 0}
     parts = [
         run.prompts.render(COMMIT_TEMPLATE, task=replace(task, title=f"Undo: {title}"), **values) or subject,
-        "\n".join(f"> {line}".rstrip() for line in note.splitlines()),
+        "\n".join(f"> {line}".rstrip() for line in escape(note).splitlines()),
         "\n".join(f"With it goes {each['id']}, which {each['why']}." for each in scope.dependants()),
         "\n".join(f"{REVERTS}{commit}." for commit in scope.commits),
         "\n".join(map(_trailer, scope.done.values())),
