@@ -13,9 +13,12 @@ from forge_supervisor.commands import client, requests
 from forge_supervisor.config import Settings
 from forge_supervisor.errors import ConfigError, ForgeError, PlanError
 from forge_supervisor.files import write_atomic
+from forge_supervisor.loop.branches import refs
+from forge_supervisor.loop.branches.names import suggestion
+from forge_supervisor.loop.branches.view import viewing
 from forge_supervisor.loop.request import Request, flags_from, last_plans, locate_plans, read_plans
 from forge_supervisor.plan.disk import file_of
-from forge_supervisor.project import find_project
+from forge_supervisor.project import Project, find_project
 from forge_supervisor.store import Ledger
 from forge_supervisor.store.checkpoints import Checkpoint, Checkpoints
 from forge_supervisor.store.standing import FOR_A_PERSON, flagged
@@ -51,18 +54,24 @@ class Queries:
         glance._keeps_plans = True
         return glance
 
-    def _plans(self, settings: Settings, ledger: Ledger) -> plans.Plans:
-        if not self._keeps_plans:
-            return read_plans(self.project, settings, ledger)
+    def _plans(self, there: Project, settings: Settings, ledger: Ledger) -> plans.Plans:
+        if not self._keeps_plans or there is not self.project:
+            return read_plans(there, settings, ledger)
         if self._kept_plans is None:
             self._kept_plans = read_plans(self.project, settings, ledger)
         return self._kept_plans
 
     @contextlib.contextmanager
     def _reading(self) -> Iterator[tuple[Settings, Ledger, plans.Plans]]:
+        with self._on_branch() as (there, settings, ledger):
+            yield settings, ledger, self._plans(there, settings, ledger)
+
+    @contextlib.contextmanager
+    def _on_branch(self) -> Iterator[tuple[Project, Settings, Ledger]]:
         with Ledger(self.request.state) as ledger:
             settings = self.request.in_force(self.request.load().settings, ledger)
-            yield settings, ledger, self._plans(settings, ledger)
+            with viewing(self.project, settings, ledger) as there:
+                yield there, settings, ledger
 
     def tasks(self, epic: str | None = None, *, note: Callable[[str], None] | None = None) -> list[TaskEntry]:
         """The runnable units, in run order. `note` is told what is worth knowing of how the plans were read."""
@@ -78,16 +87,23 @@ class Queries:
         # The ledger answers for a supervisor that is too busy to.
         with contextlib.suppress(ForgeError):
             activity = client.send(self.request.state, requests.Status(), wait=0)
-        with Ledger(self.request.state) as ledger:
+        with Ledger(self.request.state) as ledger, contextlib.ExitStack() as stack:
             settings = self.request.in_force(self._settings_or_defaults(ledger), ledger)
+            there = stack.enter_context(viewing(self.project, settings, ledger))
             found, unread = plans.Plans({}), None
             try:
-                found = self._plans(settings, ledger)
+                found = self._plans(there, settings, ledger)
             except PlanError as error:
                 if not self.request.state.ledger.exists():
                     raise
                 unread = Unread(self._where_plans_should_be(settings, ledger), str(error))
-            return status(self.project, ledger, found, unread, activity or {"caps": settings.budgets.caps})
+            return status(
+                self.project if unread else there,
+                ledger,
+                found,
+                unread,
+                activity or {"caps": settings.budgets.caps},
+            )
 
     def _where_plans_should_be(self, settings: Settings, ledger: Ledger) -> list[Path]:
         try:
@@ -107,17 +123,31 @@ class Queries:
 
     def lint(self, epic: str | None = None) -> dict[str, Any]:
         """What the next `run` would do, and what it would pass over."""
-        from forge_supervisor.context.tokens import Counter
-
         loaded = self.request.load()
         with Ledger(self.request.state) as ledger:
-            found = read_plans(self.project, self.request.for_next_run(loaded.settings, ledger), ledger)
-            listed = task_list(found, epic, ledger)
+            settings = self.request.for_next_run(loaded.settings, ledger)
+            with viewing(self.project, settings, ledger, whole=True) as there:
+                found = read_plans(there, settings, ledger)
+                report = self._lint(there, found, task_list(found, epic, ledger), epic, settings)
+        return report | {"config_notes": loaded.notes}
+
+    def _lint(
+        self,
+        there: Project,
+        found: plans.Plans,
+        listed: list[TaskEntry],
+        epic: str | None,
+        settings: Settings,
+    ) -> dict[str, Any]:
+        from forge_supervisor.context.tokens import Counter
+
+        here = refs.checked_out(self.project)
+        advice = filter(None, (suggestion(plan, settings, here) for plan in found.by_key.values()))
         findings, count = [], Counter.best(os.environ)
         for plan in found.with_epic(epic).values():
-            has_checks = bool(loaded.settings.verify or plan.checks)
+            has_checks = bool(settings.verify or plan.checks)
             for finding in plans.lint(plan, epic, has_project_checks=has_checks, count_tokens=count):
-                findings.append(asdict(finding) | {"plan": self.project.show(file_of(plan, finding.task))})
+                findings.append(asdict(finding) | {"plan": there.show(file_of(plan, finding.task))})
         ambiguous = [
             f"{found.file(key)}: {plan.ambiguity}" for key, plan in found.by_key.items() if plan.ambiguity
         ]
@@ -126,16 +156,15 @@ class Queries:
             "will_run": [task for task in listed if task["state"] == "open"],
             "for_person": [task for task in listed if task.get("reason") == FOR_A_PERSON],
             "findings": findings,
-            "notes": [*found.passed_over, *ambiguous],
-            "config_notes": loaded.notes,
+            "notes": [*found.passed_over, *ambiguous, *advice],
         }
 
     @contextlib.contextmanager
     def _reviewing(self) -> Iterator["Review"]:
         from forge_supervisor.api.review import Review
 
-        with self._reading() as (settings, ledger, found):
-            yield Review(self.project, settings, ledger, found)
+        with self._on_branch() as (there, settings, ledger):
+            yield Review(there, settings, ledger, self._plans(there, settings, ledger))
 
     def show(self, name: str, *, diff: bool = False, transcript: bool = False) -> Shown:
         """All that is known of one task, whatever its state."""
@@ -169,7 +198,7 @@ class Queries:
             made |= _scrubbed({"needs_you": made["needs_you"], "review": review.finished()})
             if html is None:
                 return made
-            target, taken = Path(html), [plan.path.resolve() for plan in found.by_key.values()]
+            target, taken = Path(html), [self.project.plan_path(key).resolve() for key in found.by_key]
             if not target.parent.is_dir() or target.resolve() in taken:
                 fix = "Name a file of its own, in a folder that exists."
                 raise ForgeError(f"The report cannot go to {html}.", fix)

@@ -69,7 +69,7 @@ class CheckResult:
 
 def worktree_advice(result: CheckResult, settings: Settings) -> str:
     """A sentence to append, with its leading space, if a bare worktree may be why the check failed."""
-    if not (settings.isolated and result.lacks_something):
+    if not ((settings.isolated or settings.commit.branch) and result.lacks_something):
         return ""
     setup = settings.worktree.setup
     state = f"is `{one_line(setup)}`" if setup else "is not set"

@@ -52,8 +52,10 @@ def serve(
     try:
         if env_file:
             os.environ.update(read_env_file(invocation.folder / env_file))
-        pinned = None if land_on else _pinned_branch(options)
-        project = replace(options, branch=None if pinned else land_on or options.branch).supervisor(metrics)
+        pinned = None
+        if options.branch and not land_on:
+            pinned, land_on = _meaning_of_branch(options, options.branch, installed=billing is not None)
+        project = replace(options, branch=land_on).supervisor(metrics)
         if dry_run:
             show_preview(project.preview(options.epic), as_json=False)
         else:
@@ -65,14 +67,14 @@ def serve(
         raise
 
 
-def _pinned_branch(options: LoopOptions) -> str | None:
-    """Installed services pass `--branch` for the branch that must be checked out."""
+def _meaning_of_branch(options: LoopOptions, name: str, *, installed: bool) -> tuple[str | None, str | None]:
+    """The branch that must be checked out, or else the one to land on. A service file always means the first."""
     from forge_supervisor.loop.branches.names import is_template
 
-    if options.branch is None or is_template(options.branch):
-        return None
-    settings = replace(options, branch=None).supervisor().request.load().settings
-    return None if settings.commit.branch or settings.commit.push or settings.host.pr else options.branch
+    commit = replace(options, branch=None).supervisor().request.load().settings.commit
+    if installed:
+        return None if commit.branch else name, None
+    return (None, name) if is_template(name) or commit.branch or commit.push else (name, None)
 
 
 def _describe(

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from forge_supervisor import git
 from forge_supervisor.commands import requests
+from forge_supervisor.git import Repo
 from forge_supervisor.loop.job import Job
 from forge_supervisor.loop.run import Run
 from forge_supervisor.loop.saving import checkpoints, resuming
@@ -22,7 +23,10 @@ async def create(run: Run, command: requests.CreateCheckpoint) -> requests.Saved
     if not places and len(left) == 1:
         places = [(run.checkout, left[0])]
     if not places:
-        return {"id": await checkpoints.save_tree(run, command.note)}
+        users = run.project.users
+        repo = Repo(users.top, users.git_dir, users.common_dir, run.repo.reaper, run.repo.env)
+        repo.allowed = run.repo.allowed
+        return {"id": await checkpoints.save_tree(replace(run, repo=repo), command.note)}
     saved = [
         await checkpoints.save_in_flight(run, workspace, chain, command.note) for workspace, chain in places
     ]

@@ -14,6 +14,7 @@ from forge_supervisor.agents.ladder import limits_of
 from forge_supervisor.brief import Briefer
 from forge_supervisor.config import Settings
 from forge_supervisor.context.tokens import Counter
+from forge_supervisor.loop.branches.view import viewing
 from forge_supervisor.loop.memory import entries
 from forge_supervisor.loop.opening import prompts_for, secrets_of
 from forge_supervisor.loop.queue import line_up
@@ -77,7 +78,13 @@ def _next_task(
 
 def preview(request: Request) -> dict[str, Any] | None:
     """None if no task is ready."""
-    project, settings, environment = request.project, request.load().settings, own_environment()
+    settings = request.load().settings
+    with Ledger(request.state) as ledger, viewing(request.project, settings, ledger, whole=True) as there:
+        return _preview(request, there, settings)
+
+
+def _preview(request: Request, project: Project, settings: Settings) -> dict[str, Any] | None:
+    environment = own_environment()
     state = request.state
     with Ledger(state) as ledger:
         found = read_plans(project, settings, ledger)
@@ -97,7 +104,7 @@ def preview(request: Request) -> dict[str, Any] | None:
             )
             brief = briefer.brief(assignment)
     order = briefing.work_order(settings, chain, agent, brief)
-    spec = session_spec(task.id, 0, order, settings, state, project.root)
+    spec = session_spec(task.id, 0, order, settings, state, project.users.root)
     adapter = registry.adapter_class(spec.agent.adapter)
     launch = adapter(spec, registry.environment_for(spec.agent, settings, environment)).launch()
     shown = {

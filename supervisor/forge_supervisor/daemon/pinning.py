@@ -24,7 +24,7 @@ class Pinning:
     def _expected(self) -> str:
         run = self._run
         return registry.account_for(
-            registry.profile(run.settings), run.settings, run.host.environment, run.project.root
+            registry.profile(run.settings), run.settings, run.host.environment, run.project.users.root
         ).description
 
     def _strange(self) -> str | None:
@@ -51,11 +51,12 @@ class Pinning:
     async def unpinned(self) -> Hold | None:
         """A condition for the gate."""
         now = (await self._run.repo.head()).branch
-        if (now or DETACHED) != self._branch:
+        if self._run.branch is None and (now or DETACHED) != self._branch:
             own = branch_name(None if self._branch == DETACHED else self._branch)
             return Hold(
                 "branch",
-                f"The repository is on {branch_name(now)}; work goes on only on {own}.",
+                f"The repository is on {branch_name(now)}; work goes on only on {own}. "
+                "To land tasks on a branch that is not checked out, serve with --land-on NAME.",
                 needs_person=True,
             )
         if source := self._strange():

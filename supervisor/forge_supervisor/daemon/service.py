@@ -77,13 +77,15 @@ def describe(
     branch = subprocess.run(
         ["git", "branch", "--show-current"], cwd=project.root, capture_output=True, text=True
     )
-    if not branch.stdout.strip():
+    if not (branch.stdout.strip() or settings.commit.branch):
         raise ConfigError("HEAD is detached.", "Check out the branch that the service is to work on.")
     account = registry.account_for(
         registry.profile(settings), settings, {**os.environ, **read_env_file(env_file)}, project.root
     )
     argv = (sys.executable, "-P", "-m", "forge_supervisor", "-C", str(project.root), "serve", *arguments)
-    argv += (f"--branch={branch.stdout.strip()}", f"--billing={account.description}")
+    if not settings.commit.branch:
+        argv += (f"--branch={branch.stdout.strip()}",)
+    argv += (f"--billing={account.description}",)
     if any(Redactor(os.environ)(word) != word for word in argv):
         raise ConfigError(
             "An argument holds a key, which would be written into the service.", f"Put it in {env_file}."

@@ -10,6 +10,7 @@ from watchdog.observers import Observer
 
 from forge_supervisor.errors import PlanError
 from forge_supervisor.loop.gate import Hold
+from forge_supervisor.loop.request import locate_plans
 from forge_supervisor.loop.run import Run
 from forge_supervisor.plan.matching import fixed_part
 from forge_supervisor.workspace.plan_file import stamp
@@ -42,7 +43,13 @@ class Watcher(kinds.FileSystemEventHandler):
 
     def _files(self) -> list[Path]:
         run = self._run
-        files = [run.project.git_dir / "HEAD"]
+        users = run.project.users
+        files = [users.git_dir / "HEAD"]
+        if run.branch:
+            files.append(users.common_dir / "refs/heads" / run.branch.name)
+            with contextlib.suppress(PlanError):
+                files += locate_plans(users, run.settings, run.ledger)
+            return files
         for plan in run.plans.files:
             files += [plan.path, *plan.sources]
         if run.plans.several:
@@ -94,7 +101,7 @@ class Watcher(kinds.FileSystemEventHandler):
     async def unsettled(self) -> Hold | None:
         """A condition for the gate."""
         plan, settle, now = self._run.plan, self._run.settings.settle, time.time()
-        found = stamp(plan.path)
+        found = stamp(self._run.project.users.plan_path(plan.key) if self._run.branch else plan.path)
         if not found or found == plan.own_stamp:
             return None
         edited = found[-1] / 1e9

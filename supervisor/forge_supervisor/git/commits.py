@@ -13,7 +13,7 @@ from forge_supervisor.snapshots import Baseline, Entry
 AGENT_ACTION = "forge-agent"
 """Agents run with this as GIT_REFLOG_ACTION, which tells their commits from the user's."""
 HOOK_OUTPUT_BYTES = 1 << 18
-_NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
+NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 
 
 async def fold_point(repo: Repo, base: str | None, head: Head) -> str | None:
@@ -75,7 +75,7 @@ async def commit(
             await repo.attempt("--literal-pathspecs", "add", "--all", "--", path, index=index)
         if (await repo.head()).commit != parent:
             return Finished(1, b"", b"Another commit was made at the same moment.", timed_out=False)
-        command = (*_NO_HOOKS, "commit", f"--reuse-message={redo}") if redo else ("commit", "--file=-")
+        command = (*NO_HOOKS, "commit", f"--reuse-message={redo}") if redo else ("commit", "--file=-")
         done = await repo.attempt(
             *command,
             *("--quiet", "--allow-empty", "--cleanup=whitespace"),
@@ -103,14 +103,14 @@ async def amend(
         await set_entries(repo, entries, index)
         if not await may_rewrite(repo, made):
             return False
-        command = (*_NO_HOOKS, "commit")
+        command = (*NO_HOOKS, "commit")
         options = ("--quiet", "--amend", "--no-edit", "--allow-empty", "--cleanup=verbatim")
         return not (await repo.attempt(*command, *options, index=index, env=env, timeout=timeout)).status
 
 
 async def find_commit(repo: Repo, parent: str | None, branch: str | None, trailer: str) -> str | None:
     """The commit after `parent` whose message holds the line `trailer`."""
-    tip = f"refs/heads/{branch}" if branch else "HEAD"
+    tip = f"refs/heads/{branch}" if branch and branch != repo.stands_for else "HEAD"
     span = f"{parent}..{tip}" if parent else tip
     found = await repo.attempt(
         "log",

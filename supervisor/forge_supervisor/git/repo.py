@@ -61,6 +61,8 @@ class Repo:
         self.env = env
         self.allowed: Sequence[str] = ()
         """Globs of files that may be committed, though they look like secrets or bulk."""
+        self.stands_for: str | None = None
+        """The branch that HEAD, which is detached, is to be taken for."""
         self._program = str(Path(shutil.which("git", path=env.get("PATH")) or "git").absolute())
         self.last_diff: tuple[str, str, bytes] | None = None
 
@@ -123,7 +125,7 @@ class Repo:
         if done.status:
             return Head((await self.git("symbolic-ref", "HEAD")).removeprefix("refs/heads/"), None)
         commit, name = os.fsdecode(done.stdout).split()[:2]
-        return Head(None if name == "HEAD" else name.removeprefix("refs/heads/"), commit)
+        return Head(self.stands_for if name == "HEAD" else name.removeprefix("refs/heads/"), commit)
 
     async def tree_of(self, commit: str | None) -> str:
         """Something that git accepts as that commit's tree."""

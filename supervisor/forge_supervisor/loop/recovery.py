@@ -92,6 +92,7 @@ async def recover(run: Run) -> None:
     await undoing.recover(run)
     await _recover_tasks(run)
     await undoing.between_tasks(run, idle=True)
+    run.pushing.start()
 
 
 async def _recover_tasks(run: Run) -> None:

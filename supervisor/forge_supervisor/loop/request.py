@@ -1,9 +1,11 @@
 """What was asked for, and the settings and the plan that it means. Every command finds them here."""
 
 import contextlib
+import fnmatch
 import os
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,7 @@ from forge_supervisor.config import Settings
 from forge_supervisor.config.sources import Given, from_environment
 from forge_supervisor.errors import NoMatchError, NoTasksError, PlanError
 from forge_supervisor.plan.matching import is_pattern, matches
-from forge_supervisor.project import Project
+from forge_supervisor.project import Project, git_word
 from forge_supervisor.store import Ledger, StateFolder
 
 
@@ -34,7 +36,8 @@ class Request:
         return (named,) if isinstance(named, str) else tuple(map(str, named))
 
     def load(self) -> config.Loaded:
-        return config.load(self.project.root, os.environ, self.flags)
+        loaded = config.load(self.project.users.root, os.environ, self.flags)
+        return replace(loaded, settings=_implied(loaded.settings))
 
     def is_about_last_plan(self, ledger: Ledger) -> bool:
         """Whether plans have run, or are running, and no others were named."""
@@ -42,8 +45,33 @@ class Request:
         named = [self.project.plan_key(_path(self.project, name)) for name in self.named_plans]
         return bool(last) and named in ([], list(map(self.project.plan_key, last)))
 
+    def is_about_another_branch(self) -> bool:
+        """Whether a branch was named that the last run, or the running one, does not land on."""
+        if "branch" not in self.flags:
+            return False
+        with Ledger(self.state) as ledger:
+            last = ledger.fact("landing", {}).get("branch") or git_word(
+                self.project.top, "branch", "--show-current"
+            )
+        return not fnmatch.fnmatchcase(self.flags["branch"], _as_pattern(last or ""))
+
     def in_force(self, settings: Settings, ledger: Ledger) -> Settings:
         """For a command about work under way: it follows the running supervisor, or else the last one."""
+        return self._with_last_plans(self._on_last_branch(settings, ledger), ledger)
+
+    def _on_last_branch(self, settings: Settings, ledger: Ledger) -> Settings:
+        last, commit = ledger.fact("landing", {}), settings.commit
+        running = self.state.holder() is not None
+        if "branch" in self.flags or (commit.branch and not running):
+            same = fnmatch.fnmatchcase(commit.branch or "", _as_pattern(last.get("branch") or ""))
+            last = last | {"branch": commit.branch}
+        else:
+            same = running or _still_exists(self.project, last.get("branch"))
+        if not last or not same:
+            return settings
+        return _implied(settings.model_copy(update={"commit": commit.model_copy(update=last)}))
+
+    def _with_last_plans(self, settings: Settings, ledger: Ledger) -> Settings:
         if not self.is_about_last_plan(ledger):
             return settings
         last = last_plans(self.project, ledger)
@@ -54,7 +82,7 @@ class Request:
             followed["optional"] = settings.optional or ledger.fact("optional", False)
         else:
             configured_otherwise = _paths(self.project, settings) not in ([], last)
-            gone = not any(path.exists() or is_pattern(path) for path in last)
+            gone = not settings.commit.branch and not any(p.exists() or is_pattern(p) for p in last)
             if configured_otherwise or gone:
                 return settings
         return settings.model_copy(update=followed | {"plan": tuple(map(str, last))})
@@ -63,8 +91,25 @@ class Request:
         """For a command about work to come: it follows the last run only if `run` would find no plan."""
         with contextlib.suppress(PlanError):
             locate_plans(self.project, settings, ledger)
-            return settings
+            return self._on_last_branch(settings, ledger)
         return self.in_force(settings, ledger)
+
+
+def _implied(settings: Settings) -> Settings:
+    """A pull request needs a push."""
+    commit = settings.commit.model_copy(update={"push": settings.commit.push or settings.host.pr})
+    return settings if commit == settings.commit else settings.model_copy(update={"commit": commit})
+
+
+def _still_exists(project: Project, branch: str | None) -> bool:
+    """For a template, any branch that it could name."""
+    if branch is None:
+        return True
+    return bool(git_word(project.top, "for-each-ref", "--count=1", f"refs/heads/{_as_pattern(branch)}"))
+
+
+def _as_pattern(branch: str) -> str:
+    return re.sub(r"\{[{%].*[}%]\}", "*", branch)
 
 
 def flags_from(folder: Path, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -78,7 +123,7 @@ def flags_from(folder: Path, options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _path(project: Project, name: str) -> Path:
-    return Path(os.path.normpath(project.root / Path(name).expanduser()))
+    return project.here(Path(os.path.normpath(project.users.root / Path(name).expanduser())))
 
 
 def _paths(project: Project, settings: Settings) -> list[Path]:
@@ -94,6 +139,7 @@ def note_plans(project: Project, settings: Settings, ledger: Ledger) -> None:
     named = _paths(project, settings)
     several = len(named) > 1 or any(map(is_pattern, named))
     ledger.set_fact("plans", list(map(project.plan_key, named)) if several else [])
+    ledger.set_fact("landing", settings.commit.model_dump(include={"branch", "push", "remote"}))
     ledger.set_fact("optional", settings.optional)
     ledger.set_fact("reading", {"unit": settings.unit, "read_as": settings.read_as})
 

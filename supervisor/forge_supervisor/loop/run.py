@@ -9,6 +9,8 @@ from forge_supervisor.config import Settings
 from forge_supervisor.context.prompts import Prompts
 from forge_supervisor.git import Repo
 from forge_supervisor.happening import Happening
+from forge_supervisor.loop.branches.branch import Branch
+from forge_supervisor.loop.branches.pushing import Pushing
 from forge_supervisor.loop.budgets import Budgets
 from forge_supervisor.loop.gate import Gate
 from forge_supervisor.loop.job import Job
@@ -40,6 +42,11 @@ class Run:
     pool: Pool
     gate: Gate
     safeguard: Safeguard
+    pushing: Pushing
+    branch: Branch | None = None
+    """Set if tasks land on a branch that is not checked out. `project` and `repo` are then its stand-in's."""
+    only_epicless: bool = False
+    """Whether the work at hand is only the tasks that are in no epic."""
     live: LiveSessions = field(default_factory=LiveSessions)
     happening: Happening = field(default_factory=Happening)
     jobs: list[Job] = field(default_factory=list)
@@ -49,6 +56,11 @@ class Run:
     @property
     def state(self) -> StateFolder:
         return StateFolder(self.project.state)
+
+    @property
+    def isolated(self) -> bool:
+        """Whether tasks work in worktrees."""
+        return self.settings.isolated or self.branch is not None
 
     @property
     def rules(self) -> Rules:

@@ -13,6 +13,7 @@ from forge_supervisor.config import Settings
 from forge_supervisor.context.shaping.processors import processors
 from forge_supervisor.errors import ConfigError
 from forge_supervisor.landing import commit_message
+from forge_supervisor.loop.branches import names
 from forge_supervisor.loop.run import Run
 from forge_supervisor.loop.saving import checkpoints
 from forge_supervisor.loop.sessions import briefing
@@ -31,6 +32,9 @@ async def before_first_task(run: Run, plan: Plan, tasks: Sequence[Task]) -> None
     settings = run.settings
     # It refuses a checkout in the middle of a merge, or with unresolved conflicts.
     await run.checkout.baseline()
+    if run.branch:
+        run.branch.require_free()
+        run.bus.emit(events.Notice(message=f"Tasks land on the branch {run.branch.name}."))
     processors(settings.pruning.disable)
     plans.check_writable(plan.path)
     agents = await _find_agents(run, tasks)
@@ -42,6 +46,8 @@ async def before_first_task(run: Run, plan: Plan, tasks: Sequence[Task]) -> None
         commit_message(run.prompts, tasks[0], Record())
         await run.repo.require_identity()
     _announce(run, plan, agents)
+    if advice := names.suggestion(plan, settings, (await run.repo.head()).branch):
+        run.bus.emit_once(advice, events.Notice(message=advice))
     if checks := all_checks(settings, plan.checks):
         async with workspace_for_a_task(run) as workspace:
             await _try_checks(run, workspace, checks)
@@ -60,13 +66,13 @@ async def workspace_for_a_task(run: Run) -> AsyncIterator[Workspace]:
     settings = run.settings.worktree
 
     async def set_up(worktree: Workspace) -> None:
-        env = {**run.host.environment, "FORGE_PROJECT": str(run.project.root)}
+        env = {**run.host.environment, "FORGE_PROJECT": str(run.project.users.root)}
         result = await _run(run, worktree, Check(settings.setup or ""), env, kind="setup")
         if not result.passed:
             cause = f"worktree.setup failed ({result.verdict}): {one_line(result.output[-400:], 400)}"
             raise ConfigError(cause, "Mend that command.")
 
-    if not run.settings.isolated:
+    if not run.isolated:
         yield run.checkout
         return
     async with run.pool.lease(settings.copy_files, set_up if settings.setup else None) as worktree:

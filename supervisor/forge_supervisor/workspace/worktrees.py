@@ -40,22 +40,11 @@ class Worktree(Workspace):
         head = await _committed_head(self.users_repo)
         await worktrees.reset_worktree(self.repo, head.commit or "")
         await git.write_out(self.repo, self.prepared)
-        await asyncio.to_thread(self._copy_in)
+        await asyncio.to_thread(copy_in, self.project.users.root, self.cwd, self.copy_files)
         tree, found = await asyncio.gather(git.snapshot(self.repo), survey(self.repo))
         return Baseline(
             head.branch, head.commit, tree, ignored=await asyncio.to_thread(ignored_files, self.repo, found)
         )
-
-    def _copy_in(self) -> None:
-        root = self.project.root
-        self.cwd.mkdir(parents=True, exist_ok=True)
-        for source in (path for pattern in self.copy_files for path in root.glob(pattern)):
-            target = self.cwd / source.relative_to(root)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            if not source.is_dir():
-                shutil.copy2(source, target)
-            elif not target.exists():
-                shutil.copytree(source, target, symlinks=True)
 
     async def resume(self, chain: Chain) -> FilesMoved:
         work = await on_own_branch(self.users_repo, chain.work, chain.task.id)
@@ -76,6 +65,18 @@ class Worktree(Workspace):
 
     async def clear_stale_locks(self, work: Work, since: float) -> list[Path]:
         return await self.repo.clear_stale_locks(since, None, shared=False)
+
+
+def copy_in(root: Path, cwd: Path, patterns: Sequence[str], *, replacing: bool = True) -> None:
+    cwd.mkdir(parents=True, exist_ok=True)
+    for source in (path for pattern in patterns for path in root.glob(pattern)):
+        target = cwd / source.relative_to(root)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if source.is_dir():
+            if not target.exists():
+                shutil.copytree(source, target, symlinks=True)
+        elif replacing or not target.exists():
+            shutil.copy2(source, target)
 
 
 async def _committed_head(repo: Repo) -> Head:

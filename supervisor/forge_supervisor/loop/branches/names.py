@@ -2,9 +2,12 @@
 
 import functools
 import re
+import shlex
 from pathlib import Path
 
+from forge_supervisor.config import Settings
 from forge_supervisor.errors import ConfigError
+from forge_supervisor.plan import Plan
 from forge_supervisor.project import git_output
 
 NO_EPIC = "tasks"
@@ -36,3 +39,11 @@ def _render(setting: str, epic: str | None) -> str:
         raise ConfigError(
             f"The branch {setting!r}: {error}.", "It is a Jinja template, and can use: epic."
         ) from None
+
+
+def suggestion(plan: Plan, settings: Settings, checked_out: str | None) -> str:
+    """For a plan that names its branch, which we never switch to unasked."""
+    if settings.commit.branch or plan.branch_name in ("", checked_out):
+        return ""
+    flag = f"--branch {shlex.quote(plan.branch_name)}"
+    return f"{plan.path.name} names a branch. To land its tasks there, and not here, run with `{flag}`."

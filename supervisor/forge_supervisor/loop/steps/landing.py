@@ -16,6 +16,7 @@ from forge_supervisor.landing import (
     commit_message,
     recent_subjects,
 )
+from forge_supervisor.loop import branch_upkeep
 from forge_supervisor.loop.interruptions import Stopped
 from forge_supervisor.loop.job import Job
 from forge_supervisor.loop.run import Run
@@ -49,6 +50,7 @@ def _target(run: Run, chain: Chain) -> Target:
 
 
 async def _is_ready(run: Run, job: Job) -> bool:
+    await branch_upkeep.before_commit(run)
     await job.reread()
     chain, head = job.chain, await _target(run, job.chain).head()
     if chain.stage is not Stage.LANDING:
@@ -99,7 +101,7 @@ async def _commit(run: Run, job: Job) -> None:
         await resuming.adopt(job, landed.fixes, hooked_commit=landed.commit)
     elif refusal:
         await _take_refusal(run, job, refusal, fixes)
-    else:
+    elif landed is None:
         job.record(facts.Failed("Its tick or its commit was gone as soon as it had been made."))
 
 
@@ -130,7 +132,10 @@ async def conclude(run: Run, job: Job) -> Landed | None:
     assert intent is not None
     landed = await target.find(chain, intent)
     has_checks = bool(all_checks(run.settings, chain.checks))
-    if landed is None or (landed.fixes and has_checks):
+    stands = landed is not None and not (landed.fixes and has_checks)
+    if landed and stands:
+        stands = await branch_upkeep.publish(run, intent.onto.branch, landed.commit, intent.parent)
+    if landed is None or not stands:
         if intent.writes:
             await checkpoints.save_tree(
                 run, f"Before putting back files that task {chain.task.id} was moving."

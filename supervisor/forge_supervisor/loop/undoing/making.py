@@ -14,6 +14,7 @@ from forge_supervisor.errors import ForgeError, StorageError
 from forge_supervisor.landing import undoing
 from forge_supervisor.landing.ticking import PlanEdit
 from forge_supervisor.landing.undoing import Placing
+from forge_supervisor.loop import branch_upkeep
 from forge_supervisor.loop.interruptions import Stopped
 from forge_supervisor.loop.run import Run
 from forge_supervisor.loop.saving import checkpoints
@@ -169,6 +170,10 @@ async def settle(run: Run) -> Outcome | None:
     if commit:
         env = task_environment(run.host, intent.tasks[0][1].id, None)
         commit = await undoing.finish(run.repo, placing, commit, env, run.settings.timeouts.check)
+    if not await branch_upkeep.publish(run, placing.onto.branch, commit, placing.onto.commit):
+        await run.repo.git("reset", "--quiet", placing.onto.commit or "")
+        await _take_back(run, intent)
+        return None
     _open_rows(run, intent, commit)
     return Outcome("It had been made, and is now recorded.", commit)
 
@@ -197,6 +202,5 @@ def _open_rows(run: Run, intent: Intent, commit: str | None) -> None:
     for edit in _edits(run, intent).values():
         edit.forget()
         run.undos.reopened.add(edit.file)
-    how = f" by commit {commit[:12]}" if commit else ""
     for _, task in intent.tasks:
-        run.bus.emit(events.Notice(task=task.id, message=f"Undone{how}, and open again."))
+        run.bus.emit(events.TaskUndone(task=task.id, title=task.title, commit=commit and commit[:12]))

@@ -6,6 +6,7 @@ from dataclasses import asdict
 
 from forge_supervisor import events
 from forge_supervisor.errors import ForgeError, StorageError
+from forge_supervisor.loop import branch_upkeep
 from forge_supervisor.loop.interruptions import Stopped
 from forge_supervisor.loop.run import Run
 from forge_supervisor.loop.undoing import making, message, scope
@@ -63,6 +64,7 @@ async def _attempt(run: Run, wish: Wish) -> Outcome | None:
     run.gate.nudge()
     in_use = run.undos.checkout.locked()
     async with contextlib.nullcontext() if in_use else run.undos.checkout, run.landing:
+        await branch_upkeep.before_commit(run)
         found = await _scope(run, wish)
         if found.why and not wish.with_dependants:
             return Outcome(message.about_dependants(found), dependants=found.dependants())
