@@ -9,6 +9,7 @@ from forge_supervisor.brief.remembered import brief_budget, with_room
 from forge_supervisor.config import Settings
 from forge_supervisor.context.tokens import Counter
 from forge_supervisor.errors import ForgeError, PlanError
+from forge_supervisor.loop.branches.view import viewing
 from forge_supervisor.loop.memory import entries, instructions
 from forge_supervisor.loop.memory.model import Entry, Kind, texts
 from forge_supervisor.loop.opening import secrets_of
@@ -32,8 +33,10 @@ class MemoryEntry(TypedDict):
 
 def listing(request: Request) -> list[MemoryEntry]:
     settings = _settings(request)
-    with Ledger(request.state) as ledger:
-        found = entries.current_blocking(ledger, request.project, _plans(request, settings, ledger))
+    with Ledger(request.state) as ledger, viewing(request.project, settings, ledger) as there:
+        found = entries.current_blocking(
+            ledger, there, _plans(replace(request, project=there), settings, ledger)
+        )
     if any(entry.number is None for entry in found):
         found = _numbered(request, found)
     budget = brief_budget(settings, limits_of(settings, Choice()))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from forge_supervisor.cli.app import AsJson, PlanOption, app, group, show, supervisor
+from forge_supervisor.cli.app import AsJson, BranchOption, PlanOption, app, group, show, supervisor
 from forge_supervisor.text import one_line
 
 if TYPE_CHECKING:
@@ -21,9 +21,9 @@ EMPTY = (
 
 
 @commands.command("list")
-def list_memory(plan: PlanOption = None, as_json: AsJson = False) -> None:
+def list_memory(plan: PlanOption = None, branch: BranchOption = None, as_json: AsJson = False) -> None:
     """List them, oldest first, each with its number and its source."""
-    found = supervisor(plan=plan).memory()
+    found = supervisor(plan=plan, branch=branch).memory()
     sections = [
         "\n".join([title, *lines])
         for kind, title in TITLES.items()
@@ -54,8 +54,9 @@ def add(
 def forget(
     number: Annotated[int, typer.Argument(metavar="N", help="Its number, as `memory list` shows it.")],
     plan: PlanOption = None,
+    branch: BranchOption = None,
     as_json: AsJson = False,
 ) -> None:
     """Stop briefs from carrying an entry. The others keep their numbers."""
-    entry = supervisor(plan=plan).forget(number)
+    entry = supervisor(plan=plan, branch=branch).forget(number)
     show(entry, f"Forgot {entry['kind']} {number}: {one_line(entry['text'])}", as_json)

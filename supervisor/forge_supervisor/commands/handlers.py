@@ -7,8 +7,9 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from forge_supervisor.commands import answers, checkpoints, requests, steering, tasks, telling, undo
-from forge_supervisor.commands.requests import Command, TaskCommand
+from forge_supervisor.commands.requests import Command, Needs, TaskCommand
 from forge_supervisor.errors import ForgeError
+from forge_supervisor.loop import branching
 from forge_supervisor.loop.interruptions import Stopped
 from forge_supervisor.loop.run import Run
 
@@ -34,11 +35,16 @@ HANDLERS: Handlers = {
 
 async def handle(run: Run, handlers: Handlers, command: Command[Any]) -> Any:
     """The handler of a command about a task gets that task's plan, and its plain id."""
-    if isinstance(command, TaskCommand):
-        found = await run.plans.read(run.plan)
-        key, task = found.find(command.task)
-        run, command = replace(run, plan=run.plans.file(found.by_key[key].path)), replace(command, task=task)
-    return await handlers[type(command)](run, command)
+    handler = handlers[type(command)]
+    if not isinstance(command, TaskCommand):
+        return await handler(run, command)
+    found = await run.plans.read(run.plan)
+    key, task = found.find(command.task)
+    run, command = replace(run, plan=run.plans.file(found.by_key[key].path)), replace(command, task=task)
+    if command.needs is Needs.PLAN or run.branch is None:
+        return await handler(run, command)
+    async with branching.on_tasks_branch(run, found.by_key[key].get(task)):
+        return await handler(run, command)
 
 
 async def answer(run: Run, handlers: Handlers, message: dict[str, Any]) -> dict[str, Any]:

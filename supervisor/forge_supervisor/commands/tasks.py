@@ -100,7 +100,8 @@ async def done(run: Run, command: requests.Done) -> Message:
     run.stop_task(task.id, "The task was ticked by hand.")
     run.bus.emit(events.Notice(task=task.id, message=BY_HAND))
     run.gate.nudge()
-    message = f"Task {task.id} is done. Nothing was committed."
+    message = f"Task {task.id} is done. "
+    message += f"Its tick goes on {run.branch.name}." if run.branch else "Nothing was committed."
     if old.chain:
         message += " Its changes so far are kept, and `checkpoint list` shows where."
     return {"message": message}
