@@ -44,6 +44,7 @@ def test_a_task_is_undone_and_done_again_with_the_note_and_without_what_it_taugh
     assert "tip1" in box.read()
     answer = box.json("undo", "1", "--note", "Use a map.")
     assert (answer["commit"], answer["undone"]) == (box.git("rev-parse", "HEAD"), ["1"])
+    assert [(e["task"], e["commit"]) for e in box.events("task_undone")] == [("1", answer["commit"][:12])]
     assert box.subjects()[:2] == ["Undo 1: Make the thing", "2: Make the other thing"]
     assert f"This reverts commit {first}." in box.git("log", "-1")
     assert (box.committed(), box.status()) == (["progress.md", "task-1.txt"], "")
