@@ -94,6 +94,11 @@ class Lifetime:
             for key in ("plan", "optional", "unit", "read_as", "max_time", "until"):
                 if getattr(settings, key) != getattr(run.settings, key):
                     raise ConfigError(f"`{key}` cannot change while running.", "Restart the supervisor.")
+            for key in ("branch", "push", "remote"):
+                if getattr(settings.commit, key) != getattr(run.settings.commit, key):
+                    raise ConfigError(
+                        f"`commit.{key}` cannot change while running.", "Restart the supervisor."
+                    )
             prompts = prompts_for(run.project, settings)
         except ForgeError as error:
             run.bus.emit(events.ConfigRefused(message=f"{error} The old settings stay."))
@@ -138,7 +143,7 @@ async def supervising(
         if gets_signals:
             stack.enter_context(restoring_signals())
         stack.enter_context(request.state.lock())
-        run = await stack.enter_async_context(open_run(request, loaded.settings, style))
+        run = await stack.enter_async_context(open_run(request, loaded.settings, style, on_branch=True))
         lifetime = Lifetime(request, run)
         if gets_signals:
             lifetime.listen_for_signals()

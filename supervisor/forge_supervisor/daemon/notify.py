@@ -67,7 +67,7 @@ class Notifier:
             self._last_wait = (event.detail, time.monotonic())
         head = {"timestamp": iso(time.time()), "level": event.level, "event": event.name}
         payload = run.host.redact.scrub(
-            head | event.fields() | asked | {"project": str(run.project.root), "summary": text}
+            head | event.fields() | asked | {"project": str(run.project.users.root), "summary": text}
         )
         if settings.command:
             self._start("notify.command", ["/bin/sh", "-c", settings.command], payload)
@@ -77,7 +77,7 @@ class Notifier:
             relay = str(Path(__file__).with_name("apprise_relay.py"))
             letter = {
                 "urls": settings.urls,
-                "title": f"forge-supervisor: {run.project.root.name}",
+                "title": f"forge-supervisor: {run.project.users.root.name}",
                 "body": payload["summary"],
             }
             self._start("notify.urls", [sys.executable, "-P", relay], letter)
@@ -93,7 +93,7 @@ class Notifier:
             try:
                 done = await run.host.reaper.run(
                     argv,
-                    cwd=run.project.root,
+                    cwd=run.project.users.root,
                     env=run.host.environment,
                     feed=json.dumps(payload).encode() + b"\n",
                     timeout=run.settings.notify.timeout,

@@ -3,17 +3,18 @@
 import asyncio
 import contextlib
 import math
-from dataclasses import dataclass, replace
-from enum import StrEnum
+from dataclasses import replace
 
 from forge_supervisor import events
 from forge_supervisor.agents.runner import Order
 from forge_supervisor.errors import Exit
-from forge_supervisor.loop import epics, startup, undoing
+from forge_supervisor.loop import branching, epics, startup, undoing
 from forge_supervisor.loop.driver import drive
 from forge_supervisor.loop.gate import NAP
 from forge_supervisor.loop.interruptions import OverBudget, Vanished, Withdrawn
 from forge_supervisor.loop.queue import Queue, line_up
+from forge_supervisor.loop.results import Cause as Cause
+from forge_supervisor.loop.results import Result as Result
 from forge_supervisor.loop.run import Run
 from forge_supervisor.loop.saving import checkpoints, resuming
 from forge_supervisor.plan import Plan, Task
@@ -25,23 +26,6 @@ from forge_supervisor.work import old_failures
 from forge_supervisor.workspace import PlanFile
 
 PRUNE_EVERY = 100
-
-
-class Cause(StrEnum):
-    DONE = "done"
-    MAX_TASKS = "max_tasks"
-    BLOCKED = "blocked"
-    BREAKER = "breaker"
-    BUDGET = "budget"
-    STOPPED = "stopped"
-    TIME = "time"
-
-
-@dataclass(frozen=True)
-class Result:
-    exit_code: Exit
-    cause: Cause
-    message: str
 
 
 def _about_blocked(run: Run, queue: Queue) -> list[str]:
@@ -76,6 +60,9 @@ class Scheduler:
         self._verified = False
 
     async def work_through(self) -> Result:
+        return await branching.work_through(self.run, self._work_through_plans)
+
+    async def _work_through_plans(self) -> Result:
         """The plans in order. They are listed anew after each, since more may have come."""
         run, stuck = self.run, []
         tried: set[PlanFile] = set()
@@ -135,6 +122,7 @@ class Scheduler:
         while True:
             run.gate.check()
             await undoing.between_tasks(run, idle=not self._running)
+            await branching.between_tasks(run, idle=not self._running)
             nudged, plan = run.gate.nudged, await run.plan.read()
             queue = self._line_up(plan)
             for row in queue.blocked:
@@ -171,6 +159,8 @@ class Scheduler:
                 run.ledger.put_task(row)
         # A job follows its task through rewording, so its id may no longer be the one that it started with.
         running = {*self._running, *(job.chain.task.id for job in run.jobs)}
+        if run.only_epicless:
+            plan = replace(plan, tasks=tuple(task for task in plan.tasks if task.epic is None))
         queue = line_up(plan, run.epic, rows, keep_going=run.settings.keep_going, running=running)
         if queue.counts != self._counts:
             self._counts = queue.counts
@@ -270,7 +260,7 @@ class Scheduler:
 
     async def _take_on(self, plan: Plan, task: Task) -> None:
         """While a task has the user's checkout, an undo waits."""
-        async with contextlib.nullcontext() if self.run.settings.isolated else self.run.undos.checkout:
+        async with contextlib.nullcontext() if self.run.isolated else self.run.undos.checkout:
             await self._work_on(plan, task)
 
     async def _work_on(self, plan: Plan, task: Task) -> None:
