@@ -150,6 +150,26 @@ def test_an_unclosed_gsd_task_is_named(load):
         load(".planning", {PLAN: text})
 
 
+def test_a_gsd_task_in_a_comment_or_an_example_is_no_task(load):
+    example = "<action>\n```xml\n<task>\n<name>Example</name>\n</task>\n```\n</action>"
+    text = gsd_plan(
+        f"<task>\n<name>One</name>\n{example}\n</task>\n",
+        f"<!--\n{gsd_task('Old')}-->\n",
+        '<task id="2" title="Two">Do it.</task>\n',
+    )
+    assert [task.title for task in load(PLAN, {PLAN: text}).tasks] == ["One", "Two"]
+
+
+def test_an_icon_before_a_backlog_status_does_not_hide_it(load):
+    statuses = ["To Do", "✅ Done", "❌ Cancelled"]
+    files = {"backlog/config.yml": f"statuses: [{', '.join(statuses)}]\n"}
+    for number, status in enumerate(statuses, 1):
+        files[f"backlog/tasks/task-{number}.md"] = (
+            f"---\nid: task-{number}\ntitle: A\nstatus: {status}\n---\n"
+        )
+    assert [task.state for task in load("backlog", files).tasks] == ["open", "done", "skipped"]
+
+
 def test_gsd_plans_wait_for_earlier_waves_and_phases(load):
     files = {
         PLAN: gsd_plan(gsd_task("A"), matter="wave: 2"),

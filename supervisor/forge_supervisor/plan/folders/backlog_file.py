@@ -19,6 +19,11 @@ _BOX = re.compile(r"- \[([ xX])\] (?:#\d+ )?(.*)")
 _DIGITS = re.compile(r"\d{1,18}")
 
 
+def _words(status: str) -> str:
+    """Projects name their own statuses, and often put an icon in front."""
+    return " ".join(re.findall(r"[\w']+", status.lower()))
+
+
 @dataclass(frozen=True)
 class Settings:
     done: str = "Done"
@@ -28,10 +33,9 @@ class Settings:
     """Where `backlog` is run."""
 
     def state(self, status: str) -> State:
-        status = status.lower()
-        if status == self.done.lower() or status in _DONE:
+        if status.lower() == self.done.lower() or _words(status) in _DONE:
             return "done"
-        return "skipped" if status in _SKIPPED + _PUT_OFF else "open"
+        return "skipped" if _words(status) in _SKIPPED + _PUT_OFF else "open"
 
 
 def settings_for(plan: Path) -> Settings:
@@ -43,7 +47,7 @@ def settings_for(plan: Path) -> Settings:
                 found = front_matter.read_whole(Source(path.read_bytes(), path), _SETTINGS)
                 statuses = found.values.get("statuses") or ["Done"]
                 return Settings(
-                    done=next((each for each in statuses if each.lower() in _DONE), statuses[-1]),
+                    done=next((each for each in statuses if _words(each) in _DONE), statuses[-1]),
                     to_do=found.text("default_status") or "To Do",
                     auto_commit="true" in (found.text("auto_commit"), found.text("autoCommit")),
                     project=folder.parent,
@@ -88,7 +92,7 @@ class TaskFile:
 
     @property
     def is_put_off(self) -> bool:
-        return self.status.lower() in _PUT_OFF
+        return _words(self.status) in _PUT_OFF
 
     def criteria(self) -> list[tuple[int, str, str]]:
         """The row, mark and text of each."""

@@ -18,7 +18,11 @@ from forge_supervisor.plan.syntax.outline import refuse_conflicts
 from forge_supervisor.plan.task import Check
 
 _NUMBER = re.compile(r"(\d+[A-Za-z]?(?:\.\d+)*)-(?:PLAN-)?(\d+[a-z]?)(?![^\W_])")
-_TASK_TAG = re.compile(r"(?m)(?:^|(?<=>))[ \t]*+<task(\s[^<>]*+)?>|</task>(?=[ \t]*+(?:$|<))")
+_TASK_TAG = re.compile(
+    r"(?ms)^[ \t]*+(?P<comment><!--(?:(?!-->|<!--).)*+-->)"
+    r"|(?:^|(?<=>))[ \t]*+<task(?P<attributes>\s[^<>]*+)?>|</task>(?=[ \t]*+(?:$|<))"
+)
+_TITLE = re.compile(r"""\b(?:name|title)\s*=\s*(["'])(.+?)\1""")
 _TYPE = re.compile(r"""type\s*=\s*["']([^"']*)""")
 _NUMBERING = re.compile(r"(?i)task \d[\w.-]{0,10} ?[:：.—–-] *")
 _ENTITIES = {"&lt;": "<", "&gt;": ">", "&quot;": '"', "&apos;": "'", "&amp;": "&"}
@@ -87,21 +91,41 @@ class Step:
         return checks, prose
 
 
+def _tags(text: str) -> Iterator[re.Match[str]]:
+    """Those that open and close tasks. One in a comment, or an example in a task's code block, does not."""
+    in_task, examples, fences, counted = False, 0, 0, 0
+    for tag in _TASK_TAG.finditer(text):
+        fences += text.count("```", counted, tag.start())
+        counted = tag.start()
+        opens = tag[0] != "</task>"
+        if tag["comment"]:
+            continue
+        if opens and in_task and fences % 2:
+            examples += 1
+        elif examples and not opens and fences % 2:
+            examples -= 1
+        else:
+            in_task, examples, fences = opens, 0, 0
+            yield tag
+
+
 def _steps(source: Source, text: str) -> Iterator[Step]:
     opened, row, counted = None, 0, 0
-    for tag in _TASK_TAG.finditer(text):
+    for tag in _tags(text):
         if tag[0] != "</task>":
             if opened:
                 break
             row, counted, opened = row + text.count("\n", counted, tag.start()), tag.start(), tag
         elif opened:
             body = text[opened.end() : tag.start()]
-            kind = match[1] if (match := _TYPE.search(opened[1] or "")) else "auto"
+            attributes = opened["attributes"] or ""
+            kind = match[1] if (match := _TYPE.search(attributes)) else "auto"
+            otherwise = match[2] if (match := _TITLE.search(attributes)) else kind
             names = (
                 inside(name, body.partition("<options>")[0])
                 for name in ("name", "decision", "what-built", "action")
             )
-            title = " ".join(next(filter(None, names), kind).split("\n")[0].split())
+            title = " ".join(next(filter(None, names), otherwise).split("\n")[0].split())
             numbering = _NUMBERING.match(title)
             yield Step(row, kind, body, title[numbering.end() if numbering else 0 :] or title)
             opened = None
