@@ -45,8 +45,9 @@ class _Index:
         for target, named in targets.items():
             for word in {named.word, "any"} if named.number else ():
                 self.by_number[word, _number(named)].append(target)
+            gist = _gist(named.title)
             for number in {_number(named), ""} if named.title else ():
-                self.by_title[number, _gist(named.title)].append(target)
+                self.by_title[number, gist].append(target)
 
     def with_title(self, line: Label) -> list[Node]:
         return self.by_title.get((_number(line), _gist(line.title)), [])
@@ -68,9 +69,10 @@ def pair(lines: list[Node], targets: dict[Node, Label]) -> dict[Node, Node]:
     by_number: dict[Node, Node] = {}
     for line in lines:
         named = label_of(line)
-        alike = index.with_number(named)
+        alike = []
         found = index.with_title(named)
         if len(found) != 1:
+            alike = index.with_number(named)
             found = [each for each in alike if _agree(named, targets[each])]
         if len(found) == 1:
             (sure if named.number else by_title)[line] = found[0]

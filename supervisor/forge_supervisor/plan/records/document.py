@@ -66,6 +66,8 @@ class Document(ABC):
 
 
 def _text(value: object) -> str:
+    if type(value) is int:
+        return str(value)
     if not isinstance(value, str):
         return "" if value is None else json.dumps(value)
     # JSON can spell a lone surrogate or a NUL, which no prompt or commit message could hold.

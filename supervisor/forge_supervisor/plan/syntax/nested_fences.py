@@ -18,16 +18,13 @@ def _stands_like_an_opening(lines: list[str], row: int) -> bool:
 
 
 def _match_up(
-    lines: list[str], start: int, is_task: Callable[[str], bool], *, by_layout: bool
+    lines: list[str], fences: dict[int, re.Match[str]], is_task: Callable[[str], bool], *, by_layout: bool
 ) -> dict[int, list[int]] | None:
     """None if a fence is then left open."""
     found: dict[int, list[int]] = {}
     opened, marker, info, depth = 0, "", "", 0
     inner: list[int] = []
-    for row in range(start, len(lines)):
-        match = FENCE.match(lines[row])
-        if match is None:
-            continue
+    for row, match in fences.items():
         if not depth:
             opened, marker, info, depth, inner = row, match[1], match[2], 1, []
         elif match[1].startswith(marker):
@@ -48,8 +45,9 @@ def find(lines: list[str], start: int, is_task: Callable[[str], bool]) -> dict[i
     that was left open looks the same, so nothing is found unless every fence then closes, and only markdown
     may hold what looks like a task.
     """
+    fences = {row: match for row in range(start, len(lines)) if (match := FENCE.match(lines[row]))}
     return (
-        _match_up(lines, start, is_task, by_layout=True)
-        or _match_up(lines, start, is_task, by_layout=False)
+        _match_up(lines, fences, is_task, by_layout=True)
+        or _match_up(lines, fences, is_task, by_layout=False)
         or {}
     )
