@@ -53,6 +53,26 @@ FORMS = [
     ("- [x] Sow\n- [ ] Water\n## Sow\nDeep.\n## Water\nDaily.\n", ["- [x] Water"]),
     ("- ✅ Sow\n- ⬜ Water\n", ["- ✅ Water"]),
     ("1. ✅ Sow\n2. Water\n   - daily\n", ["2. ✅ Water"]),
+    ("1. Sow - DONE\n2. Water (in progress)\n", ["2. Water (done)"]),
+    ("- ~~Sow~~\n- Water — Status: Pending\n", ["- Water — Status: Done"]),
+    ("1. Sow\n   - Status: ✅ Complete\n2. Water\n   - Status: To do\n", ["   - Status: ✅ Complete"]),
+    ("## Task 1 ✅: Sow\n## Task 2: Water\n", ["## Task 2 ✅: Water"]),
+    ("## Task 1 (DONE): Sow\n## Task 2 (TODO): Water\n", ["## Task 2 (DONE): Water"]),
+    ("## Step 1 [DONE] Sow\n## Step 2 Water\n", ["## Step 2 [DONE] Water"]),
+    ("## Task 1: Sow (Status: Done)\n## Task 2: Water (Status: Pending)\n", ["## Task 2: Water (Status: Done)"]),
+    ("## Task 1: Sow ✅ merged in #12\n## Task 2: Water\n", ["## Task 2: Water [x]"]),
+    ("## Task 1: Sow (COMPLETED - Jan 5)\n## Task 2: Water\n", ["## Task 2: Water [x]"]),
+    ("## Task 1: Sow (100% complete)\n## Task 2: Water\n", ["## Task 2: Water [x]"]),
+    ("## Task 1: Sow\n✅ Done\n## Task 2: Water\n**Done:** it is wet\n", ["## Task 2: Water [x]"]),
+    ("## Task 1: Sow\n**Completed:** 2025-01-02\n## Task 2: Water\nCompleted:\n- can\n", ["## Task 2: Water [x]"]),
+    ("## Task 1: Sow\n  - Status: done\n## Task 2: Water\n- Reply:\n  - status: done\n", ["## Task 2: Water [x]"]),
+    ("## Task 1: Sow\n**Status** - Done\n## Task 2: Water\n**Status** - Open\n", ["**Status** - Done"]),
+    ("## Task 1: Sow\n**Passes:** true\n## Task 2: Water\n**Passes:** false\n", ["**Passes:** true"]),
+    ("# Plan\n## Story 1: Sow\n### Status\nDone\n## Story 2: Water\n### Status\n\nDraft\n", ["Done"]),
+    ("## Progress\n- ✅ Task 1: Sow\n- ⬜ Task 2: Water\n## Task 1: Sow\n## Task 2: Water\n", ["- ✅ Task 2: Water"]),
+    ("## Task 1: Sow\n## Task 2: Water\n## Progress\n1. Task 1 - done\n2. Task 2 - pending\n", ["2. Task 2 - done"]),
+    ("## Task 1: Sow\n## Task 2: Water\n## Progress\n- [x] Task 1\n- [ ] Task 2\n", ["- [x] Task 2"]),
+    ("## Step 1: Sow\n## Step 2: Water\n## Progress\n|Step|Status|\n|-|-|\n|1|Done|\n|2|Open|\n", ["|2|Done|"]),
 ]  # fmt: skip
 
 
@@ -219,3 +239,50 @@ def test_a_fence_may_hold_another_of_the_same_length(read, inner):
     plan = read(f"## Task 1: Docs\n```markdown\n{inner}\n- [ ] quoted\n```\n\n- [ ] step\n## Task 2: Sow\n")
     assert [task.id for task in plan.tasks] == ["1", "2"]
     assert tick(plan, plan.tasks[0]) == plan.raw.replace(b"[ ] step", b"[x] step")
+
+
+def test_a_task_that_colour_codes_hide_is_named(read):
+    plan = read("## Task 1: Sow\n\x1b[1m## Task 2: Water\x1b[0m\n## \x1b[32mTask 3: Reap\x1b[0m\n")
+    assert [(each.line, each.text) for each in plan.passed_over] == [
+        (2, "## Task 2: Water"),
+        (3, "## Task 3: Reap"),
+    ]
+    assert "line 2: not run, because terminal colour codes" in plan.warnings[0]
+
+
+def test_a_heading_that_is_filed_under_completed_does_not_run_again(read):
+    plan = read("# Plan\n## Completed\n### Task 1: Sow\n### Task 2: Weed 🚧\n## To do\n### Task 3: Water\n")
+    assert states(plan) == [("Weed", "open"), ("Water", "open")]
+    assert [each.line for each in plan.passed_over] == [3]
+
+
+def test_a_task_that_a_list_calls_finished_without_a_mark_gets_a_warning(read):
+    plan = read("## Task 1: Sow\n## Task 2: Water\n## Progress\nCompleted:\n- Task 1\n\nLeft:\n- Task 2\n")
+    (warning,) = plan.warnings
+    assert warning.startswith("line 1: it will run, though line 5 lists it as finished")
+
+
+def test_a_line_of_a_plain_tracking_list_that_names_no_heading_is_reported(read):
+    plan = read("## Progress\n- ⬜ Task 1: Sow\n- ⬜ Buy a can\n## Task 1: Sow\n")
+    assert states(plan) == [("Sow", "open")]
+    assert plan.warnings[0].startswith("line 3: not run")
+
+
+def test_a_list_of_prerequisites_inside_a_task_tracks_nothing(read):
+    plan = read("## Task 1: Sow\n## Task 2: Water\nNeeds:\n- ✅ Task 1: Sow\n")
+    assert states(plan) == [("Sow", "open"), ("Water", "open")]
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "Optional: Performance tuning",
+        "Future enhancements: v2 and beyond",
+        "Post-Completion Verification",
+        "Context & Motivation",
+        "Acceptance Criteria for the MVP",
+    ],
+)
+def test_boxes_under_a_longer_name_of_an_aside_do_not_run(read, heading):
+    plan = read(f"# Plan\n## Tasks\n- [ ] Sow\n## {heading}\n- [ ] Dream\n")
+    assert [task.title for task in plan.tasks if task.state == "open"] == ["Sow"]

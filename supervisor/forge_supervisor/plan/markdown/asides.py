@@ -12,14 +12,16 @@ _CRITERIA = re.compile(
     r"|验收标准|驗收標準|成功标准|完成标准|验收条件|检查清单"
     r"|受け?入れ?(?:基準|条件)|完了(?:条件|基準|の定義)|成功基準"
     r"|チェックリスト|(?:인수|수용|완료|성공|승인) ?(?:기준|조건)|체크리스트)$"
+    r"|^(?:acceptance|success|exit) criteria (?:for|of)\b"
     r"|^(?:crit[eéè]r(?:ios|es|i)|критерии|kryteria|tiêu chí)\b"
     r"|^(?:d[eé]fini\w+ (?:de|di|du) (?:hecho|terminado|pronto|fini|terminé|fatto|done)"
     r"|lista de (?:verificación|verificação|comprobación)|liste de (?:contrôle|vérification)|чек ?лист"
     r"|requisitos(?: no| não)?(?: funcional?[ei]s)?|requisiti|exigences|требования|kabul kriterleri)$"
 )
 _BACKGROUND = re.compile(
-    r"(?:(?:project|plan|feature) )?(?:overview|context|background)(?: from \w+| and \w+)?|legend"
-    r"|post completion(?: (?:tasks|steps|notes|actions|items))?"
+    r"(?:(?:project|plan|feature) )?(?:overview|context|background)"
+    r"(?: from \w+| and \w+| motivation| goals| background| context)?|legend"
+    r"|post completion(?: manual)?(?: (?:tasks|steps|notes|actions|items|verification|checks))?"
 )
 _THINGS = (
     r"(?:work|tasks?|items?|steps?|features?|enhancements?|improvements?|ideas?|considerations?|extensions?"
@@ -39,6 +41,7 @@ _USUAL = re.compile(
     r"summary|introduction|goals?|references|appendix|table of contents|notes|risks|(?:change)?log"
 )
 _HISTORY = re.compile(r"(?:.* )?(?:log|changelog|history|journal|notes|decisions|risks|known issues|results)")
+_FINISHED = re.compile(r"(?:already |recently )?(?:done|completed|finished)(?: tasks| work)?")
 _SIGN_OFF = re.compile(
     r"(?:\w+ )?(?:sign ?offs?|approvals?|gates?)|(?:final )?(?:review|verification)|before merg\w+"
 )
@@ -50,8 +53,15 @@ def is_criteria(name: str) -> bool:
 
 @functools.lru_cache(maxsize=1024)
 def is_for_later(text: str) -> bool:
-    """The whole name must say so: "Optional chaining support" is work."""
-    return bool(_FOR_LATER.fullmatch(name_of(text)) or _REMARK.search(text[:300]))
+    """The whole name must say so, or all before its colon: "Optional chaining support" is work."""
+    names = map(name_of, {text, text.partition(":")[0]})
+    return any(map(_FOR_LATER.fullmatch, names)) or bool(_REMARK.search(text[:300]))
+
+
+def says_finished(heading: Heading | None, caption: str = "") -> bool:
+    """As "Completed tasks" does of what is beneath it. The file's title never says so."""
+    name = name_of(caption) or (heading.name if heading and heading.parent else "")
+    return bool(_FINISHED.fullmatch(name))
 
 
 @functools.lru_cache(maxsize=1024)

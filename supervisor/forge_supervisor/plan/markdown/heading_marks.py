@@ -5,14 +5,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from forge_supervisor.plan.markdown import statuses
-from forge_supervisor.plan.markdown.statuses import HEADING_ICON, PLAIN_WORD, WORD, Status
+from forge_supervisor.plan.markdown.statuses import HEADING_ICON, PLAIN_WORD, WORD, Meaning, Status
 from forge_supervisor.plan.nodes import Mark
 from forge_supervisor.plan.syntax.outline import Heading, Outline, looks_like_task
 
-_TAG = rf"[\[(](?:{HEADING_ICON}[\w ]{{0,20}}+|{PLAIN_WORD})(?:\)|\](?!\())"
+_NAMED = rf"(?i:{statuses.LABEL})[*_]{{0,2}}:[*_]{{0,2}} ?"
+_TAG = rf"[\[(](?:{_NAMED})?(?:{HEADING_ICON}[\w ]{{0,20}}+|(?:100 ?% )?{PLAIN_WORD})(?:\)|\](?!\())"
 _SHOUTED = rf"(?=[A-Z]{{3}}){PLAIN_WORD}"
 _LEADING = re.compile(rf"(?:{HEADING_ICON}(?: ?{_SHOUTED}(?::| [—–-]))?|{_TAG}|{_SHOUTED}:) *+")
 _AFTER_ID = re.compile(r"[^:]{0,30}\d[^:]{0,8}:[*_]{0,2} ++")
+_ID = re.compile(r"[*_]{0,2}(?:[^\W\d_]{2,15}+ |[A-Z]{1,10}+-?)\d++(?:[.-]\d++)*+[a-z]?(?!\w)")
+_BESIDE_ID = re.compile(rf" (?:{HEADING_ICON}|{_TAG})")
 _BOLD = r"[*_`]{0,2}"
 _DASH = r"(?:[—–|-]|--) "
 _REMARKS = r"(?: *+(?:\([^()]*+\)|\[[ xX~-]\]|[*_~#]++|[—–-] .*+|(?:on )?\d[\d/.-]{5,10}))*+ *+$"
@@ -20,8 +23,9 @@ _TRAILING = re.compile(
     rf"(?: (?:{_DASH})?{HEADING_ICON}(?: ?{_BOLD}{WORD}| {_TAG})?"
     rf"|{HEADING_ICON}"
     rf"| (?:{_DASH})?{_BOLD}{_TAG}"
-    rf"| \((?:{HEADING_ICON} ?)?(?i:done|completed?)[ ,:]++(?:on |in )?\d[^()]{{0,30}}\)"
-    rf"| {_DASH}{_BOLD}{PLAIN_WORD}"
+    rf"| \((?:{HEADING_ICON} ?)?(?i:done|completed?)(?:[ ,:]++(?:on |in )?\d| {_DASH})[^()]{{0,30}}\)"
+    rf"| {HEADING_ICON} ?{_BOLD}{PLAIN_WORD} (?:in|on|via) \D{{0,30}}+\d.*+"
+    rf"| {_DASH}{_BOLD}(?:{_NAMED})?{PLAIN_WORD}"
     # "Set the state to DONE" is a title.
     rf"|(?<!\bto)(?<!\bas)(?<!\bis)(?<!\bor)(?<!\band)(?<!state)(?<!status)(?<![A-Z]{{3}}) {_BOLD}(?:DONE|COMPLETED?)\b"
     rf")(?: ?{HEADING_ICON})?(?:(?<!\*)\*\*(?= |$))?(?={_REMARKS})"
@@ -29,10 +33,21 @@ _TRAILING = re.compile(
 _MAY_TRAIL = re.compile(r"[^ -~]|[\[(|_-]|DONE|COMPLETE")
 """Most headings have none of this, and are spared the slower search."""
 _STRUCK = re.compile(r"~~(?=[^~]++~~)")
-_FIRST_SIGN = re.compile(rf"{HEADING_ICON}|\w")
+_FIRST_SIGN = re.compile(rf"(?:{_NAMED})?+({HEADING_ICON}|\w)")
 _STATUS_LINE = re.compile(
     rf"(?i)(?:^(?:[-*+>|] ++)?|[|·•] ++)[*_]{{0,2}}(?:(?:task|phase|current) )?(?:{statuses.LABEL})"
-    rf"[*_]{{0,2}} ?[:：|][*_]{{0,2}} *+[*_`]{{0,2}}"
+    rf"[*_]{{0,2}}(?: ?[:：|]| [—–-] )[*_]{{0,2}} *+[*_`]{{0,2}}"
+)
+_MAY_STATE = re.compile(r"[:：|—–-]")
+"""Most prose has none of these, and is spared the slower search."""
+_FLAG_LINE = re.compile(
+    r"(?i)(?:[-*+] ++)?[*_]{0,2}(?:passes|done|completed?)[*_]{0,2}:[*_]{0,2} *+`?"
+    r"(?:(?P<done>true|yes|done)|(?P<open>false|no|pending))`? *+$"
+)
+_STATUS_HEADING = re.compile(statuses.LABEL)
+# "**Done:** the tests pass" is a criterion, and "Completed:" introduces a list.
+_BARE_STATUS = re.compile(
+    rf"(?:{HEADING_ICON} ?{_BOLD})?{PLAIN_WORD}(?:[*_`.!]*+ *+(?:$|\()|[*_`:,]*+ (?:on )?\d{{4}}-\d\d-)"
 )
 _LINE = "status line"
 
@@ -45,11 +60,15 @@ class Marked:
     """By place. Where a status could stand and none does, the mark is empty."""
 
 
+def _status_in(text: str) -> Status | None:
+    sign = _FIRST_SIGN.search(text)
+    return statuses.read(text[sign.start(1) :]) if sign else None
+
+
 def _in_heading(row: int, start: int, text: str) -> Mark:
     if not text:
         return Mark(row, start, "", "", "")
-    sign = _FIRST_SIGN.search(text)
-    status = statuses.read(text[sign.start() :]) if sign else None
+    status = _status_in(text)
     meaning = status.meaning if status else "open"
     return Mark(row, start, text, "", "", meaning == "done", meaning == "withheld")
 
@@ -60,6 +79,12 @@ def _trailing(text: str, start: int) -> tuple[int, str]:
         return len(text), ""
     # Emphasis that was opened before the status is the title's to close.
     return match.start(), match[0].removesuffix("**") if match[0].count("**") % 2 else match[0]
+
+
+def at_end(row: int, line: str, start: int) -> Mark:
+    """The status that ends any line, as one may end a heading. The mark is empty if there is none."""
+    mark = _in_heading(row, *_trailing(line, start))
+    return replace(mark, ticked=_as_done(mark))
 
 
 def _read_heading(heading: Heading, line: str) -> Marked:
@@ -74,6 +99,9 @@ def _read_heading(heading: Heading, line: str) -> Marked:
         spans["after id"] = named.end(), lead[0] if lead else ""
         at = lead.end() if lead else at
     spans["end"] = _trailing(text, at)
+    if (named := _ID.match(text)) and (named.end() < spans["end"][0] or not spans["end"][1]):
+        beside = _BESIDE_ID.match(text, named.end())
+        spans["id"] = named.end(), beside[0] if beside else ""
     offset = line.find(text)
     marks = {place: _in_heading(heading.row, offset + start, said) for place, (start, said) in spans.items()}
     if (struck := _STRUCK.search(text)) and (
@@ -86,14 +114,42 @@ def _read_heading(heading: Heading, line: str) -> Marked:
     return Marked(text.strip(), marks)
 
 
+def stated_in(text: str) -> tuple[int, Status] | None:
+    """The column and the status of a line such as `Status: Done` or `Passes: true`."""
+    if not _MAY_STATE.search(text):
+        return None
+    label = _STATUS_LINE.search(text, 0, 300)
+    if label and (status := statuses.read(text[label.end() : label.end() + 60])):
+        return label.end(), status
+    if flag := _FLAG_LINE.match(text):
+        meaning: Meaning = "done" if flag["done"] else "open"
+        return flag.start(meaning), Status(flag[meaning], meaning)
+    return None
+
+
+def _alone_in(text: str, heading: Heading) -> tuple[int, Status] | None:
+    start = len(text) - len(text.lstrip("-*+>_` "))
+    if _STATUS_HEADING.fullmatch(heading.name) or _BARE_STATUS.match(text, start):
+        status = statuses.read(text[start : start + 60])
+        return (start, status) if status else None
+    return None
+
+
 def _status_line(outline: Outline, heading: Heading) -> tuple[int, int, Status] | None:
+    """`Status: Done` anywhere in its own text, but not nested in a list. Or just `Done`, as the first line."""
+    margin = None
     for row in range(heading.body, heading.own_end):
         line = outline.source.lines[row]
-        if not line or line[0].isspace() or row in outline.hidden or looks_like_task(line):
+        text = line.lstrip()
+        if not text or row in outline.hidden:
             continue
-        label = _STATUS_LINE.search(line, 0, 300)
-        if label and (status := statuses.read(line[label.end() : label.end() + 60])):
-            return row, label.end(), status
+        indent = len(line) - len(text)
+        is_first = margin is None
+        margin = indent if margin is None else min(margin, indent)
+        if indent > margin or looks_like_task(line):
+            continue
+        if found := stated_in(text) or (_alone_in(text, heading) if is_first else None):
+            return row, indent + found[0], found[1]
     return None
 
 
@@ -101,6 +157,10 @@ def read(outline: Outline) -> dict[Heading, Marked]:
     lines = outline.source.lines
     found = {heading: _read_heading(heading, lines[heading.row]) for heading in outline.headings.values()}
     stated = {heading: line for heading in found if (line := _status_line(outline, heading))}
+    for heading in list(stated):
+        # A subheading named Status speaks of the heading above it.
+        if heading.parent and heading.parent.parent and _STATUS_HEADING.fullmatch(heading.name):
+            stated.setdefault(heading.parent, stated.pop(heading))
     done_word = statuses.own_word(status for _, _, status in stated.values())
     for heading, (row, start, status) in stated.items():
         found[heading].marks[_LINE] = statuses.mark(row, start, status, done_word)
@@ -109,8 +169,7 @@ def read(outline: Outline) -> dict[Heading, Marked]:
 
 def _as_done(mark: Mark) -> str:
     """` (in progress)` becomes ` (done)`, and `⬜ ` becomes `✅ `."""
-    sign = _FIRST_SIGN.search(mark.text)
-    status = statuses.read(mark.text[sign.start() :]) if sign else None
+    status = _status_in(mark.text)
     return mark.text.replace(status.text, statuses.in_style_of(status.text), 1) if status else ""
 
 

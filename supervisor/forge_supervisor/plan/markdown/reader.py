@@ -133,7 +133,7 @@ class _Reader:
             if apart or fields.split_label(line) or parts[-1].endswith((".", ":", "**")):
                 break
             parts.append(line)
-        return " ".join(parts).strip() or node.id or ""
+        return " ".join(parts).strip() or (node.detail and node.detail.title) or node.id or ""
 
     def _depends(self, node: Node, leading: list[Fields], previous: str) -> tuple[str, ...] | None:
         stated = [f.depends for f in leading if f.depends is not None]

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from forge_supervisor.plan.markdown import asides, boxes, heading_marks, icon_lists, tables, trackers
-from forge_supervisor.plan.markdown.headings import Headings, is_marked
+from forge_supervisor.plan.markdown.headings import Headings, Label, is_marked
 from forge_supervisor.plan.nodes import Node
 from forge_supervisor.plan.syntax import sections
 from forge_supervisor.plan.syntax.outline import Heading, Outline, name_of
@@ -28,6 +28,10 @@ class Survey:
         self.tables: list[tables.Table] = []
         self.joined: dict[Node, Node] = {}
         """A tracking line or a row -> the heading or box that it names."""
+        self.untracked: list[Node] = []
+        """The marked lines of a tracking list with no boxes that name no heading."""
+        self.reported_done: dict[Node, Node] = {}
+        """A line with no mark, in a list such as "Completed:" -> the heading that it names."""
         for series in self.series:
             heading_marks.follow_habit(self.headings.nodes[heading].statuses for heading in series)
         if not self.boxes_only:
@@ -61,12 +65,35 @@ class Survey:
         # A line whose children describe the work is a task in its own right.
         for line in [line for line in self.joined if not all(each in self.joined for each in line.walk())]:
             del self.joined.pop(line).statuses[TRACKER]
+        if not self.loose:
+            self._join_plain_lists({node: named for node, named in targets.items() if named.number})
         self.loose = [box for box in self.loose if box not in self.joined]
         rows = [row for table in self.tables for row in table.nodes if row not in table.unknown]
         self._pair(trackers.pair(rows, targets), tables.PLACE)
         if rows := [row for row in rows if row not in self.joined]:
             named = {box: trackers.label_of(box) for box in self.loose if not self.is_aside(box)}
             self._pair(trackers.pair(rows, named), tables.PLACE)
+
+    def _join_plain_lists(self, targets: dict[Node, Label]) -> None:
+        """A tracking list may have icons or words in place of boxes. It stands outside the work."""
+        inside: set[Heading] = set()
+        lines: list[Node] = []
+        finished: list[Node] = []
+        for heading, node in self.headings.nodes.items() if targets else ():
+            is_work = node in targets and self.headings.labels[heading].word
+            if is_work or heading.parent in inside or heading in self.headings.owners:
+                inside.add(heading)
+                continue
+            items = icon_lists.under(self.outline, heading)
+            if any(item.mark.text for item in items):
+                lines += items
+            finished += [item for item in items if asides.says_finished(heading, item.caption)]
+        self.reported_done = trackers.pair([item for item in finished if not item.mark.text], targets)
+        self._pair(trackers.pair(lines, targets), TRACKER)
+        lists = {line.heading for line in self.joined}
+        self.untracked = [
+            line for line in lines if line.heading in lists and line.mark.text and line not in self.joined
+        ]
 
     def _of_real_lists(self, lines: list[Node], pairs: dict[Node, Node]) -> dict[Node, Node]:
         """A "Progress checklist" that mostly names headings is a tracking list, and all its lines are work."""

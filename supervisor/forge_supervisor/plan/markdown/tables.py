@@ -62,6 +62,9 @@ def _status(cell: Cell, *, yes_or_no: bool) -> tuple[int, Status | None]:
 
 def _node(row: int, header: list[str], texts: list[str], id_at: int | None, title_at: int) -> Node:
     text = boxes.without_comments(_LINK.sub(r"\1", texts[title_at])).replace("~~", "")
+    if title_at == id_at and text[:1].isdigit() and re.fullmatch(_WORK, name_of(header[title_at])):
+        # So a bare 2 in the column Step finds the heading "Step 2".
+        text = f"{name_of(header[title_at]).title()} {text}"
     task_id, title = ids.split_box(text)
     if id_at is not None and (match := _ID.fullmatch(texts[id_at])):
         task_id, title = match[1], ids.tidy(text)

@@ -8,6 +8,7 @@ from forge_supervisor.plan.markdown.survey import Survey
 from forge_supervisor.plan.model import PassedOver
 from forge_supervisor.plan.nodes import Node
 from forge_supervisor.plan.syntax.outline import Heading, Outline, looks_like_task
+from forge_supervisor.text import without_escapes
 
 
 @dataclass
@@ -44,6 +45,8 @@ def _heading_tasks(units: Units, found: tree.Tree) -> None:
             continue
         if node in found.bare:
             units.pass_over(node, "a log entry or a note: it has no box, and this file's tasks have")
+        elif not (node.steps or is_marked(node)) and asides.says_finished(node.heading):
+            units.pass_over(node, "it stands among the finished tasks, and has no mark that says otherwise")
         elif node.steps and all(step.mark.odd for step in node.steps):
             units.pass_over(node, "none of its steps has a mark that is open or done")
         else:
@@ -92,11 +95,37 @@ def _in_order(survey: Survey, leaves: list[Node]) -> list[Node]:
     return sorted(leaves, key=lambda leaf: places.get(leaf, leaf.row))
 
 
+def _report_coloured(units: Units, survey: Survey) -> None:
+    """Text that was copied from a terminal may have codes that no editor shows."""
+    seen = {node.row for node in (*survey.boxes, *survey.headings.owners.values())}
+    for row, line in enumerate(survey.outline.source.lines):
+        if "\x1b" not in line or row in seen or row in survey.outline.hidden:
+            continue
+        if looks_like_task(text := without_escapes(line)):
+            reason = "terminal colour codes hide it. Remove them from the line"
+            units.passed_over.append(PassedOver(row + 1, text.strip(), reason, odd=True))
+            units.warnings.append(f"line {row + 1}: not run, because {reason}")
+
+
+def _report_plain_lists(units: Units, survey: Survey) -> None:
+    for line in survey.untracked:
+        units.pass_over(line, "it is in a tracking list with no boxes, and names no heading", odd=True)
+    will_run = {leaf for leaf in units.leaves if leaf.state == "open"}
+    for line, target in survey.reported_done.items():
+        if target in will_run:
+            units.warnings.append(
+                f"line {target.row + 1}: it will run, though line {line.row + 1} lists it as finished. "
+                "If it is, end its heading with [x]"
+            )
+
+
 def _report(units: Units, survey: Survey, chosen: choosing.Chosen) -> None:
     for node in survey.boxes:
         if node.mark.odd:
             reason = f"its mark [{node.mark.text}] is neither open ([ ], [-], [~]) nor done ([x])"
             units.pass_over(node, reason, odd=True)
+    _report_plain_lists(units, survey)
+    _report_coloured(units, survey)
     unknown = {row for table in survey.tables for row in table.unknown}
     for node in units.leaves:
         if node.state == "skipped" and node in unknown:
@@ -154,7 +183,7 @@ def find(outline: Outline, read_as: forms.Form | None, *, optional: bool, icons:
     _report(units, survey, chosen)
     if icons:
         units.warnings.append(
-            "the file has no boxes, so its lists with icons such as ✅ are read as its tasks"
+            "the file has no boxes, so its lists with icons or statuses are read as its tasks"
         )
     if read_as is None:
         units.ambiguity = (
