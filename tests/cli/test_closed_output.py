@@ -11,6 +11,7 @@ from tests.support import WORK
     ("agent", "args", "code"),
     [(WORK, ["run"], 0), ("exit 1", ["run"], 1), (WORK, ["--help"], 0), (WORK, ["retry", "9"], 2)],
 )
+@pytest.mark.slow
 def test_the_exit_code_is_the_true_one(box, agent, args, code):
     box.setup(agent=agent, attempts=1)
     reading, writing = os.pipe()

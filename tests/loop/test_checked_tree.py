@@ -22,6 +22,7 @@ def assert_not_landed(box):
 
 
 @PLACES
+@pytest.mark.slow
 def test_a_commit_made_during_a_pause_before_the_review_is_checked(box, flags):
     supervisor = with_reviewer(box, "true", f"{WAIT}; {WORK}").start("run", *flags)
     eventually((box.outside / "waiting").exists)
@@ -70,6 +71,7 @@ def test_what_a_hook_stages_is_checked(box, flags):
 
 
 @PLACES
+@pytest.mark.slow
 def test_a_hooks_harmless_change_lands_after_its_check_and_the_hook_runs_once(box, flags):
     box.setup(agent=WORK, verify=[CHECK], attempts=1).hook(
         "pre-commit", "echo tidied >> task-1.txt; git add -u"
@@ -83,6 +85,7 @@ def test_a_hooks_harmless_change_lands_after_its_check_and_the_hook_runs_once(bo
 
 @PLACES
 @pytest.mark.parametrize(("fix", "code"), [("tidied", 0), ("broken", 1)])
+@pytest.mark.slow
 def test_a_hook_that_fixes_files_and_refuses_has_its_fixes_checked_at_no_cost(box, flags, fix, code):
     box.setup(agent=WORK, verify=[CHECK], attempts=1)
     box.hook("pre-commit", f"grep -q {fix} task-1.txt || {{ echo {fix} >> task-1.txt; exit 1; }}")

@@ -46,6 +46,7 @@ def test_deleting_a_test(box, plan, drift, code, signals):
     ],
     ids=["config", "a later task's check", "a check's script"],
 )
+@pytest.mark.slow
 def test_editing_the_supervisors_config_or_a_check_fails_the_attempt(box, command):
     def play(request):
         yield shell(f"touch made; {command}")
@@ -93,6 +94,7 @@ def test_a_failure_that_goes_round_along_the_chain_is_signalled(box):
     ]
 
 
+@pytest.mark.slow
 def test_a_reviewers_objections_go_to_the_next_attempt_and_it_judges_the_epic_too(box):
     def play(request):
         if "review epic" in request.prompt:

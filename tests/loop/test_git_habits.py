@@ -12,6 +12,7 @@ SEEDS = [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 8)
 
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("worktree", [False, True], ids=["in place", "worktree"])
+@pytest.mark.slow
 def test_nothing_of_the_users_is_lost(box, seed, worktree):
     dice = random.Random(seed)
     git_habits.dirty_checkout(box, git_habits.agent(seed, [KILL]), worktree={"always": worktree})

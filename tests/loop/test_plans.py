@@ -90,6 +90,7 @@ def test_a_plan_that_the_task_moves_is_followed(box):
 
 
 @pytest.mark.parametrize("damage", ["rm progress.md", ": > progress.md"])
+@pytest.mark.slow
 def test_a_lost_plan_stops_the_run_and_names_the_last_good_copy(box, damage):
     said = box.setup(TWO_TASKS, f"[ $FORGE_SESSION_ID = 1 ] && {damage}; {WORK}").forge("run", code=2).stderr
     copy = re.search(r"last good copy is (\S+)\.$", said, re.M)[1]

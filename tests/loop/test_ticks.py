@@ -113,6 +113,7 @@ def test_the_agents_ticks_are_undone_and_a_persons_survive(box):
     [ONE_TASK, TWO_TASKS, "### Task 1: Make the thing\n- [ ] One step\n"],
     ids=["only task", "one of two", "step"],
 )
+@pytest.mark.slow
 def test_a_mark_of_the_agents_own_on_its_task_is_undone(box, plan):
     def play(request):
         yield shell("sed -i.bak '1,/\\[ \\]/{/Task 2/!s/\\[ \\]/[✓]/;}' progress.md; mv progress.md.bak made")
@@ -130,6 +131,7 @@ def test_a_program_that_marks_its_task_as_it_gives_up_is_blocked_with_its_reason
     assert box.read() == "- [ ] Task 1: Make the thing (stuck)\n"
 
 
+@pytest.mark.slow
 def test_a_person_can_hold_the_running_task_back_with_a_mark(box):
     held = TWO_TASKS.replace("[ ]", "[?]", 1)
 
@@ -259,6 +261,7 @@ TICK_EVERY_FILE = r"sed -i.bak 's/\[ \]/[MARK]/' *.md; rm *.bak"
 
 @pytest.mark.parametrize("mark", ["x", "✓"])
 @pytest.mark.parametrize("who", ["a tool call", "a program", "a check", "a program in a worktree"])
+@pytest.mark.slow
 def test_marks_made_by_a_script_that_never_names_the_plan_are_taken_back(box, who, mark):
     def play(request):
         yield shell("sh tidy.sh; touch made")

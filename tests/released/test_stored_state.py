@@ -32,6 +32,7 @@ def unpack(box, name):
 
 
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.slow
 def test_it_opens_and_finishes(box, name):
     unpack(box, name)
     asked = name in ("blocked", "shelved")
