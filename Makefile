@@ -23,6 +23,9 @@ test-agents: .venv/dev.stamp $(CLIS)/node_modules/.stamp
 $(NODE)/bin/node: | $(BIN)/python
 	scripts/provide-node $(NODE)
 
+.venv/gitea/bin/gitea: | $(BIN)/python
+	scripts/provide-gitea .venv/gitea
+
 $(CLIS)/node_modules/.stamp: $(CLIS)/package.json | $(NODE)/bin/node
 	cd $(CLIS) && PATH="$(CURDIR)/$(NODE)/bin:$$PATH" npm install --ignore-scripts --no-package-lock --no-audit --no-fund
 	@touch $@

@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 
@@ -9,6 +10,8 @@ from tests.support import Sandbox  # noqa: E402
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "slow: runs under `make test-slow`, not `make test`")
+    # A run started with `&` ignores SIGINT, and so would every child that a test interrupts.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
@@ -16,6 +19,38 @@ def box(tmp_path):
     sandbox = Sandbox(tmp_path, forks=True)
     yield sandbox
     sandbox.close()
+
+
+@pytest.fixture
+def github(tmp_path):
+    """An empty repository on a fake GitHub."""
+    from tests.hosts import github_site
+
+    with github_site.running(tmp_path / "github.git") as made:
+        yield made
+
+
+@pytest.fixture(scope="session")
+def gitea_server(tmp_path_factory):
+    from tests.hosts import gitea_site
+
+    if not gitea_site.PROGRAM.exists():
+        pytest.skip("needs Gitea, which `make .venv/gitea/bin/gitea` installs")
+    with gitea_site.running(tmp_path_factory.mktemp("gitea")) as server:
+        yield server
+
+
+@pytest.fixture
+def gitea(gitea_server):
+    """An empty repository on a real Gitea. Mark the test slow."""
+    from tests.hosts import gitea_site
+
+    return gitea_site.GiteaSite(gitea_server)
+
+
+@pytest.fixture(params=["github", pytest.param("gitea", marks=pytest.mark.slow)])
+def site(request):
+    return request.getfixturevalue(request.param)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -18,7 +18,15 @@ from forge_supervisor.hosts.model import (
     UnavailableError,
 )
 from forge_supervisor.hosts.opening import open_host
-from forge_supervisor.hosts.posting import comment_once, is_ours, keys_in, marked, reply_once, safe
+from forge_supervisor.hosts.posting import (
+    comment_once,
+    is_ours,
+    keys_in,
+    marked,
+    reply_once,
+    safe,
+    without_secrets,
+)
 from forge_supervisor.hosts.tokens import in_use, without_tokens, work_environment
 
 __all__ = [
@@ -45,6 +53,7 @@ __all__ = [
     "open_host",
     "reply_once",
     "safe",
+    "without_secrets",
     "without_tokens",
     "work_environment",
 ]

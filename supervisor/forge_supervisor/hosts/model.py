@@ -96,6 +96,7 @@ class Failure:
     url: str
     job: int | None = None
     """The host's own CI job, if it is one."""
+    commit: str = ""
 
 
 @dataclass(frozen=True)
@@ -145,7 +146,7 @@ class Host(Protocol):
     async def can_write(self, user: str) -> bool: ...
 
     def git_environment(self) -> dict[str, str]:
-        """Variables with which git sends the token to this host alone. Hooks must not run with them."""
+        """Variables with which git sends the token to this host alone, and runs no hook. None for ssh."""
 
     async def issues(self, label: str) -> list[Issue]:
         """The open ones with this label, and never a pull request."""

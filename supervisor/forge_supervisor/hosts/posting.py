@@ -37,10 +37,14 @@ _LOOKS_SECRET = re.compile(
 _MARKER = re.compile(r"^<!-- forge-supervisor v1 (\S+) -->\r?$", re.MULTILINE)
 
 
+def without_secrets(text: str, redact: Redactor) -> str:
+    """Without the secrets that we know, or anything shaped like a well-known kind."""
+    return _LOOKS_SECRET.sub("[redacted]", redact(printable(text).replace(_JOINER, "")))
+
+
 def safe(text: str, redact: Redactor, limit: int = LONGEST) -> str:
     """Markdown of at most `limit` characters that mentions, closes, links, loads and reveals nothing."""
-    text = _LOOKS_SECRET.sub("[redacted]", redact(printable(text)))
-    text = _SYNTAX.sub(rf"\g<0>{_JOINER}", text.replace(_JOINER, ""))
+    text = _SYNTAX.sub(rf"\g<0>{_JOINER}", without_secrets(text, redact))
     return text if len(text) <= limit else clip(text, limit - len("\n[…]\n"))
 
 

@@ -1,5 +1,6 @@
 """Finding a host's token, and keeping it from everything that we start."""
 
+import base64
 import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -21,6 +22,11 @@ class Token:
     value: str = field(repr=False)
     origin: str
     """Where it was found, for messages."""
+
+    @property
+    def basic(self) -> str:
+        """As git sends it."""
+        return base64.b64encode(f"x-access-token:{self.value}".encode()).decode()
 
 
 def in_use(settings: HostSettings) -> bool:
@@ -51,6 +57,24 @@ def find_token(address: Address, environment: Mapping[str, str]) -> Token:
     if not all("!" <= character <= "~" for character in token.value):
         raise AccessError(f"The token from {token.origin} holds a character that no token has.", fix)
     return token
+
+
+def for_git(address: Address, token: Token, environment: Mapping[str, str]) -> dict[str, str]:
+    """Settings for one git command, after any that the environment has. Unlike `-c`, `ps` does not show them."""
+    scope = f"http.{address.url}/"
+    settings = [
+        # An empty one drops the headers that other config adds, such as a CI job's own token.
+        (f"{scope}.extraHeader", ""),
+        (f"{scope}.extraHeader", f"Authorization: Basic {token.basic}"),
+        # git would take the header along to another host, and a hook would inherit it.
+        (f"{scope}.followRedirects", "false"),
+        ("core.hooksPath", "/dev/null"),
+    ]
+    first = int(environment.get("GIT_CONFIG_COUNT") or 0)
+    variables = {"GIT_CONFIG_COUNT": str(first + len(settings))}
+    for n, (key, value) in enumerate(settings, first):
+        variables |= {f"GIT_CONFIG_KEY_{n}": key, f"GIT_CONFIG_VALUE_{n}": value}
+    return variables
 
 
 def _from_variables(names: tuple[str, ...], environment: Mapping[str, str]) -> Token | None:
