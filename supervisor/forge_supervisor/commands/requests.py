@@ -8,6 +8,7 @@ from forge_supervisor.happening import RunningCheck, Talk
 
 Answer = TypeVar("Answer")
 StrategyName = Literal["compress", "export", "spawn", "chunk"]
+IssueChange = Literal["added", "passed over", "withdrawn", "restored", "asked", "answered"]
 
 
 class Needs(Enum):
@@ -39,6 +40,19 @@ class Undone(TypedDict):
     undone: list[str]
     dependants: list[dict[str, str]]
     waiting: bool
+
+
+class IssueNews(TypedDict):
+    number: int
+    change: IssueChange
+    task: str | None
+    detail: str
+
+
+class Synced(TypedDict):
+    plan: str
+    label: str
+    issues: list[IssueNews]
 
 
 class Stopping(TypedDict):
@@ -139,6 +153,15 @@ class TellTask(TaskCommand[Message]):
 class TellAll(Command[Message]):
     name = "tell_all"
     text: str
+
+
+@dataclass(frozen=True)
+class Sync(Command[Synced]):
+    name = "sync"
+    patience = 3600
+    label: str
+    plan: str | None = None
+    """The key of the plan that takes the new tasks, if one was named."""
 
 
 class Split(TaskCommand[Steps]):
