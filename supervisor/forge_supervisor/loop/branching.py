@@ -48,6 +48,7 @@ async def work_through(run: Run, work: Callable[[], Awaitable[Result]]) -> Resul
 
 async def _on_each_branch(run: Run, work: Callable[[], Awaitable[Result]]) -> Result:
     if run.branch is None:
+        await _push_earlier_work(run)
         return await work()
     if run.epic is not None or not names.is_template(run.branch.setting):
         return await _on_branch(run, run.epic, work)
@@ -68,6 +69,23 @@ async def _on_each_branch(run: Run, work: Callable[[], Awaitable[Result]]) -> Re
     if stuck:
         return Result(Exit.TASKS_LEFT, Cause.BLOCKED, "\n".join(stuck))
     return Result(Exit.OK, Cause.DONE, "No task is open.")
+
+
+async def _push_earlier_work(run: Run) -> None:
+    """Of the branch that is checked out: tasks that ran without --push, or a merge that the user has made for us."""
+    if not run.pushing.enabled or (head := await run.repo.head()).branch is None:
+        return
+    await run.gate.unless_stopped(run.pushing.look_once(head.branch))
+    ours = (
+        "-1",
+        "--fixed-strings",
+        "--grep=Forge-Task: ",
+        "HEAD",
+        "--not",
+        f"--remotes={run.pushing.remote}",
+    )
+    if head.branch in run.pushing.unpushed() or (await run.repo.attempt("rev-list", *ours, "--")).stdout:
+        run.pushing.want(head.branch, head.commit)
 
 
 async def _epics(run: Run) -> list[str | None]:

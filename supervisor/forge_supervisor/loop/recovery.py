@@ -11,6 +11,7 @@ from forge_supervisor.context.transcript import read_transcript
 from forge_supervisor.errors import GitError, PlanError
 from forge_supervisor.files import scratch_name
 from forge_supervisor.loop import undoing
+from forge_supervisor.loop.branches import stand_in
 from forge_supervisor.loop.job import Job
 from forge_supervisor.loop.run import Run
 from forge_supervisor.loop.saving import checkpoints
@@ -99,7 +100,7 @@ async def _recover_tasks(run: Run) -> None:
     cut_off = [(row, row.chain) for row in run.ledger.unfinished() if row.chain and row.chain.unsettled]
     # A commit goes first, since until it is settled the plan may hold a tick that is not earned.
     for row, chain in sorted(cut_off, key=lambda pair: pair[1].stage is not Stage.COMMITTING):
-        if chain.place.checkout != run.project.git_dir.name:
+        if chain.place.checkout != run.project.git_dir.name and not await _takes_over(run, chain):
             continue
         if row.state == "skipped" and chain.work.baseline.branch != (await run.repo.head()).branch:
             continue
@@ -110,6 +111,16 @@ async def _recover_tasks(run: Run) -> None:
         other = run.plans.file(run.project.plan_path(row.plan))
         with contextlib.suppress(PlanError):
             await _recover_task(replace(run, plan=other), chain)
+
+
+async def _takes_over(run: Run, chain: Chain) -> bool:
+    """A task that was cut off in a stand-in goes on wherever its branch is now, as after `git switch`."""
+    folder = stand_in.folder_called(run.project, chain.place.checkout)
+    if folder is None or chain.work.baseline.branch != (await run.repo.head()).branch:
+        return False
+    # Its plan may hold a tick that was never earned.
+    await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
+    return True
 
 
 async def _recover_task(run: Run, chain: Chain) -> None:

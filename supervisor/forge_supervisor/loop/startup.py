@@ -34,7 +34,7 @@ async def before_first_task(run: Run, plan: Plan, tasks: Sequence[Task]) -> None
     await run.checkout.baseline()
     if run.branch:
         run.branch.require_free()
-        run.bus.emit(events.Notice(message=f"Tasks land on the branch {run.branch.name}."))
+        run.bus.emit(events.Notice(message=f"Tasks land on the branch {run.branch.setting}."))
     processors(settings.pruning.disable)
     plans.check_writable(plan.path)
     agents = await _find_agents(run, tasks)

@@ -64,6 +64,15 @@ def _new_items(added: list[bytes], known: set[bytes]) -> list[bytes]:
     return lines if any(map(bytes.strip, lines)) or not known else []
 
 
+def _follow_moves(base: list[bytes], mine: _Side, other: _Side) -> None:
+    """A line that they moved goes as we have it, so that a task takes its tick along."""
+    gone = {_gist(base[at]): at for at in mine.kept if at not in other.kept and _ITEM.match(base[at])}
+    for lines in other.added_before.values():
+        for place, line in enumerate(lines):
+            if (at := gone.pop(_gist(line), None)) is not None:
+                lines[place] = mine.kept.pop(at)
+
+
 def merge(base: bytes, ours: bytes, theirs: bytes, *, removals: str = "unchanged") -> tuple[bytes, list[str]]:
     """The merged text, and their lines that gave way to ours.
 
@@ -73,6 +82,7 @@ def merge(base: bytes, ours: bytes, theirs: bytes, *, removals: str = "unchanged
     mine, other = (_compare(old, text.splitlines(keepends=True)) for text in (ours, theirs))
     merged, lost = [], []
     known = {_gist(line) for lines in mine.added_before.values() for line in lines}
+    _follow_moves(old, mine, other)
     for at in range(len(old) + 1):
         merged += mine.added_before[at] + _new_items(other.added_before[at], known)
         if at not in mine.kept:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import re
 from collections.abc import Awaitable, Callable, Mapping
 
 from forge_supervisor import events
@@ -19,6 +20,10 @@ PATIENCE = 15
 """How many seconds the end of a run waits for the remote."""
 GLANCE = 3
 """And how many its start does."""
+_LOCKED_OUT = re.compile(
+    rb"^fatal: (could not read (Username|Password)|Authentication failed|repository .* not found|.*error: 40[13])",
+    re.MULTILINE,
+)
 _NO_PROMPT = {
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_ASKPASS": "",
@@ -37,7 +42,7 @@ class Pushing:
         self.listeners: list[Callable[[str, str], None]] = []
         """Each is told the branch and the commit, after a push."""
         self.credentials: Callable[[], Awaitable[Mapping[str, str]]] | None = None
-        """Variables for the commands that reach the remote."""
+        """Variables for a remote that does not let the user's own credentials in."""
         self.behind: dict[str, str] = {}
         """The remote's tip, for each branch that lacks it."""
         self.refused: dict[str, tuple[str, str]] = {}
@@ -129,8 +134,12 @@ class Pushing:
             self._gate.nudge()
 
     async def _ask(self, *args: str, seconds: float = REMOTE_SECONDS) -> Finished:
-        env = {**_NO_PROMPT, **(await self.credentials() if self.credentials else {})}
-        return await self._repo.attempt(*args, env=env, timeout=seconds, keep=4000)
+        """The user's own credentials come first, since with the host's token no hook may run."""
+        done = await self._repo.attempt(*args, env=_NO_PROMPT, timeout=seconds, keep=4000)
+        if done.status and _LOCKED_OUT.search(done.stderr) and self.credentials:
+            env = {**_NO_PROMPT, **await self.credentials()}
+            done = await self._repo.attempt(*args, env=env, timeout=seconds, keep=4000)
+        return done
 
     async def _push_all(self) -> None:
         async with self._round:

@@ -9,6 +9,8 @@ from forge_supervisor.errors import GitError
 from forge_supervisor.loop.branches import names, refs
 from forge_supervisor.project import Project
 
+PREFIX = "forge-branch-"
+
 
 def is_needed(users: Project, settings: Settings, epic: str | None) -> bool:
     """Not if tasks are to land on the branch that is checked out."""
@@ -24,10 +26,15 @@ def folder_for(users: Project, setting: str) -> Path:
     return users.state / "branches" / hashlib.sha256(key).hexdigest()[:8]
 
 
+def folder_called(project: Project, checkout: str) -> Path | None:
+    """For the name by which a chain knows its checkout. None if that is one of the user's."""
+    return project.state / "branches" / checkout.removeprefix(PREFIX) if checkout.startswith(PREFIX) else None
+
+
 def project_in(folder: Path, users: Project) -> Project:
     top = folder / "files"
     root = top / users.root.relative_to(users.top)
-    return Project(root, top, folder / f"forge-branch-{folder.name}", users.common_dir, users)
+    return Project(root, top, folder / f"{PREFIX}{folder.name}", users.common_dir, users)
 
 
 def create(project: Project, commit: str) -> None:

@@ -63,10 +63,11 @@ def on_disk(top: Path, names: Iterable[str]) -> Files:
 
 def committed(top: Path, revision: str | None, names: Collection[str]) -> Files:
     asked = os.fsencode("".join(f"{revision}:{name}\n" for name in names))
-    rest, files = revision and git_output(top, "cat-file", "--batch", feed=asked), {}
-    at = 0
-    for name in names if rest else ():
-        assert isinstance(rest, bytes)
+    rest = git_output(top, "cat-file", "--batch", feed=asked) if revision else None
+    if not rest:
+        return {}
+    files, at = {}, 0
+    for name in names:
         start = rest.index(b"\n", at) + 1
         size, at = rest[at:start].split()[-1], start
         if size.isdigit():
