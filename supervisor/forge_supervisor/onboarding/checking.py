@@ -4,12 +4,13 @@ import asyncio
 import os
 from collections.abc import Sequence
 
+from forge_supervisor import hosts
 from forge_supervisor.checks import CheckResult, run_check
 from forge_supervisor.config import Settings
 from forge_supervisor.git import Repo
 from forge_supervisor.plan import Check
 from forge_supervisor.process import Reaper
-from forge_supervisor.project import Project, own_environment
+from forge_supervisor.project import Project
 from forge_supervisor.store import StateFolder
 from forge_supervisor.text import Redactor
 
@@ -21,7 +22,7 @@ def try_checks(project: Project, settings: Settings, checks: Sequence[Check]) ->
 
 
 async def _run_each(project: Project, settings: Settings, checks: Sequence[Check]) -> list[CheckResult]:
-    env, redact = own_environment(), Redactor(os.environ)
+    env, redact = hosts.work_environment(settings.host), Redactor(os.environ)
     reaper = Reaper(f"checks {os.getpid()}", settings.timeouts.stop)
     repo = Repo(project.top, project.git_dir, project.common_dir, reaper, env)
     try:

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from forge_supervisor import events
+from forge_supervisor import events, hosts
 from forge_supervisor.agents import ladder, registry
 from forge_supervisor.agents.ladder import Choice
 from forge_supervisor.agents.spec import Ending, Outcome
@@ -20,7 +20,6 @@ from forge_supervisor.loop.opening import open_run
 from forge_supervisor.loop.request import Request
 from forge_supervisor.loop.run import Run
 from forge_supervisor.loop.sessions import briefing, holding
-from forge_supervisor.project import own_environment
 from forge_supervisor.text import one_line
 from forge_supervisor.work import SessionOrder
 from forge_supervisor.workspace import Workspace
@@ -131,7 +130,9 @@ async def consulting(
     """
     agent = registry.profile(settings)
     registry.find_program(
-        agent, registry.environment_for(agent, settings, own_environment()), request.project.root
+        agent,
+        registry.environment_for(agent, settings, hosts.work_environment(settings.host)),
+        request.project.root,
     )
     async with contextlib.AsyncExitStack() as stack:
         stack.enter_context(request.state.lock())

@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from forge_supervisor import hosts
 from forge_supervisor import plan as plans
 from forge_supervisor.agents import ladder, probes, registry
 from forge_supervisor.config import Settings
@@ -25,7 +26,7 @@ from forge_supervisor.onboarding.trial import paid_call
 from forge_supervisor.process import Reaper
 from forge_supervisor.project import Project, find_project, own_environment
 from forge_supervisor.store import Ledger, StateFolder
-from forge_supervisor.text import plural
+from forge_supervisor.text import Redactor, plural
 from forge_supervisor.workspace.branches import require_calm
 
 _SHELL_WORDS = {"cd", "test", "[", "[[", "!", "{", "for", "if", "source", ".", "set", "export", "exit"}
@@ -45,13 +46,16 @@ async def examine(folder: Path, flags: Mapping[str, object], *, fix: bool, call:
         except ForgeError as error:
             return [*findings, fault("config", error)]
         settings = loaded.settings
+        ours = hosts.work_environment(settings.host)
         findings += [Finding("config", "warning", note, "Remove that key.") for note in loaded.notes]
         findings += [
             Finding("config", "ok", "The settings are valid."),
             _plan(project, settings),
             _vocabulary(fix),
         ]
-        findings += [finding async for finding in _tools(project, settings, reaper, own_environment(), "")]
+        findings += [finding async for finding in _tools(project, settings, reaper, ours, "")]
+        if hosts.in_use(settings.host):
+            findings.append(await _host(project, settings, reaper))
         findings += _room(project, settings)
         findings += [finding async for finding in _service(project, settings, reaper)]
     finally:
@@ -69,6 +73,22 @@ async def _git(project: Project, reaper: Reaper) -> Finding:
     except ForgeError as error:
         return fault("git", error)
     return Finding("git", "ok", f"{await repo.git('version')}, in {project.top}.")
+
+
+async def _host(project: Project, settings: Settings, reaper: Reaper) -> Finding:
+    repo = Repo(project.top, project.git_dir, project.common_dir, reaper, own_environment())
+    remote = os.fsdecode(
+        (await repo.attempt("remote", "get-url", "--", settings.commit.remote)).stdout
+    ).strip()
+    needs: list[hosts.Need] = ["pulls", "ci"] if settings.host.pr or settings.host.follow else []
+    if settings.host.label:
+        needs.append("issues")
+    try:
+        async with hosts.open_host(settings.host, remote, os.environ, Redactor()) as host:
+            me = await host.require(*needs)
+    except ForgeError as error:
+        return fault("host", error)
+    return Finding("host", "ok", f"{me.login} can work on {host.address.repo} at {host.address.url}.")
 
 
 def _plan(project: Project, settings: Settings) -> Finding:

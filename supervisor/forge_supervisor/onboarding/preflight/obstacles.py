@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from forge_supervisor import hosts
 from forge_supervisor.agents import probes, registry
 from forge_supervisor.config import Settings
 from forge_supervisor.errors import Exit, ForgeError
@@ -13,7 +14,7 @@ from forge_supervisor.onboarding.findings import Finding, fault
 from forge_supervisor.onboarding.preflight.checks import Tried
 from forge_supervisor.plan import Task
 from forge_supervisor.process import Reaper
-from forge_supervisor.project import Project, own_environment
+from forge_supervisor.project import Project
 from forge_supervisor.store import Ledger
 from forge_supervisor.text import iso, one_line
 from forge_supervisor.workspace.branches import require_calm
@@ -52,7 +53,7 @@ async def of_agents(
     project: Project, settings: Settings, tasks: Sequence[Task], reaper: Reaper
 ) -> tuple[list[Billing], list[Finding]]:
     """Every agent that the night may need, the default first."""
-    ours, billing, found = own_environment(), [], []
+    ours, billing, found = hosts.work_environment(settings.host), [], []
     profiles = [registry.profile(settings, name) for name in agent_names(settings, tasks)]
     for agent in {profile.name: profile for profile in profiles}.values():
         adapter = registry.adapter_class(agent.adapter)

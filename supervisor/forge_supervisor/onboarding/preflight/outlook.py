@@ -6,7 +6,7 @@ import time
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, replace
 
-from forge_supervisor import events
+from forge_supervisor import events, hosts
 from forge_supervisor.agents import registry
 from forge_supervisor.checks import all_checks
 from forge_supervisor.config import Settings
@@ -22,7 +22,6 @@ from forge_supervisor.onboarding.preflight.forecast import Forecast, Limit, fore
 from forge_supervisor.onboarding.preflight.order import Entry, Order, order_of
 from forge_supervisor.plan import Check, Plans, check_writable
 from forge_supervisor.process import Reaper
-from forge_supervisor.project import own_environment
 from forge_supervisor.store import Ledger, history, storing
 from forge_supervisor.store.standing import total_spend
 from forge_supervisor.text import some
@@ -108,7 +107,9 @@ def brought_up_to_date(request: Request, outlook: Outlook) -> Outlook:
 async def _repo(request: Request, settings: Settings) -> AsyncIterator[Repo]:
     project, state = request.project, request.state
     reaper = Reaper(f"preflight {os.getpid()}", settings.timeouts.stop)
-    repo = Repo(project.top, project.git_dir, project.common_dir, reaper, own_environment())
+    repo = Repo(
+        project.top, project.git_dir, project.common_dir, reaper, hosts.work_environment(settings.host)
+    )
     has_run = state.path.exists()
     with storing("scratch files", state.path):
         state.scratch.mkdir(parents=True, exist_ok=True)
