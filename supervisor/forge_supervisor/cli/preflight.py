@@ -11,6 +11,7 @@ from typer import Argument, Option
 import forge_supervisor
 from forge_supervisor.cli.app import (
     AsJson,
+    BranchOption,
     PlanOption,
     ReadAsOption,
     TaskArgument,
@@ -103,10 +104,11 @@ def answer(
         int | None, Option(metavar="N", help="Only this question, as `preflight` numbers it. Default: all.")
     ] = None,
     plan: PlanOption = None,
+    branch: BranchOption = None,
     unit: UnitOption = None,
     read_as: ReadAsOption = None,
     as_json: AsJson = False,
 ) -> None:
     """Answer a task's questions, for its briefs. A blocked task is opened again."""
-    message = supervisor(plan=plan, unit=unit, read_as=read_as).answer(task, text, question)
+    message = supervisor(plan=plan, branch=branch, unit=unit, read_as=read_as).answer(task, text, question)
     show({"task": task, "message": message}, message, as_json)
