@@ -37,6 +37,7 @@ _ESCAPED = [re.compile(rf"({before})\\(?=\\*{after})", re.IGNORECASE) for before
 # Git drops a comment, and ends a message at scissors or at the start of a patch.
 _CUTS = r"(?=\\*(?:[#;]|---|diff -|Index: |\S -+ >8))"
 _PROMISE = re.compile(r"<promise>[^<]*</promise>|</?promise>", re.IGNORECASE)
+_CLOSING = re.compile(r"(?:Closes #\d+\n?)+")
 _ITEM = re.compile(r" *(?:[-*+]|\d+[.)]) ")
 _FIELD = re.compile(r"^([\w-]+): (.*(?:\n +\S.*)*)", re.MULTILINE)
 
@@ -68,14 +69,15 @@ def shortened(text: str, limit: int = LONGEST_SUMMARY) -> str:
     return f"{''.join(start[:1])}\n[…]\n{''.join(end[-1:])}"
 
 
-def body(story: Story, *, unchanged: bool = False) -> str:
+def body(story: Story, *, unchanged: bool = False, closes: Sequence[int] = ()) -> str:
     """All that follows the subject. Secrets must be out of the story already, since wrapping would hide them."""
     remarks = [*_remarks("Decision", story.decisions), *_remarks("Lesson", story.lessons)]
     trailers = [f"{TASK}: {story.task}"]
     if story.plan:
         trailers += _wrap(f"{PLAN}: {story.plan}", "  ", width=100)
     trailers.append(f"{SESSION}: {story.session}")
-    parts = [_summary(story.summary), [UNCHANGED_NOTE] * unchanged, remarks, trailers]
+    closing = [f"Closes #{number}" for number in closes]
+    parts = [_summary(story.summary), [UNCHANGED_NOTE] * unchanged, remarks, closing, trailers]
     return "\n\n".join("\n".join(lines) for lines in parts if lines)
 
 
@@ -88,7 +90,7 @@ def parse(message: str) -> list[Story]:
         if TASK in trailers and SESSION in trailers:
             stories.append(_story(paragraphs[1:], trailers))
             paragraphs = []
-        else:
+        elif not (paragraphs and _CLOSING.fullmatch(paragraph)):
             paragraphs.append(paragraph)
     return stories
 

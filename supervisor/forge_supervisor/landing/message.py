@@ -43,7 +43,7 @@ def commit_message(
     values = {"files": list(record.files), "sessions": list(record.sessions), "tokens": record.tokens}
     head = prompts.render(COMMIT_TEMPLATE, task=task, label=label, subject=subject, **values) or subject
     story = story or Story(task.id, session=max(record.sessions, default=0))
-    return printable(f"{head}\n\n{body(story, unchanged=not record.files)}\n")
+    return printable(f"{head}\n\n{body(story, unchanged=not record.files, closes=task.closes)}\n")
 
 
 def conventional(title: str, recent: Sequence[str]) -> str | None:

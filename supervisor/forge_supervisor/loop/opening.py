@@ -15,7 +15,7 @@ from forge_supervisor.context.prompts import Prompts
 from forge_supervisor.context.tokens import Counter
 from forge_supervisor.errors import ConfigError
 from forge_supervisor.git import Repo
-from forge_supervisor.hosts.tokens import work_environment
+from forge_supervisor.hosts.tokens import without_tokens, work_environment
 from forge_supervisor.landing import COMMIT_TEMPLATE
 from forge_supervisor.logs import Log
 from forge_supervisor.loop import branch_upkeep
@@ -30,6 +30,7 @@ from forge_supervisor.loop.run import Run
 from forge_supervisor.process import Reaper
 from forge_supervisor.project import Project, git_word
 from forge_supervisor.store import Ledger
+from forge_supervisor.store.issues import Issues
 from forge_supervisor.text import Redactor
 from forge_supervisor.workspace import Pool
 from forge_supervisor.workspace.safety import Safeguard
@@ -99,6 +100,9 @@ async def open_run(
     project, state, environment = request.project, request.state, work_environment(settings.host)
     async with contextlib.AsyncExitStack() as stack:
         ledger = stack.enter_context(Ledger(state, create=True))
+        if Issues(ledger).any():
+            # After `sync --label`, outside text reaches the agent though no setting names a host.
+            environment = without_tokens(environment)
         reaper = Reaper(str(state.path), settings.timeouts.stop * KILL_AFTER)
         stack.push_async_callback(reaper.close)
         reaper.warm()

@@ -58,6 +58,7 @@ async def _take_back_in(run: Run, job: Job, key: str, earlier: bytes) -> bool:
     turn = Turn(file.parse(earlier), await file.read())
     by_hand = run.ledger.finished_since(key, job.chain.busy_since or 0)
     await plan_watch.take_back(file, turn, by_hand, shared=False)
+    await ticks.take_back_issues(run, file, job.chain.task, turn)
     for task in Turn(turn.after, await file.read()).remarked():
         name = run.plans.latest.name(key, task.id)
         run.bus.emit(ticks.undone_event(job.chain.task.id, job.chain.session or 0, name))

@@ -1,4 +1,4 @@
-"""Taking back what an agent may not do to the plan: ticking tasks, and removing them."""
+"""Taking back what an agent may not do to the plan: ticking tasks, removing them, and naming issues."""
 
 import asyncio
 import shlex
@@ -6,9 +6,10 @@ import shlex
 from forge_supervisor import events
 from forge_supervisor.errors import PlanError
 from forge_supervisor.loop.run import Run
-from forge_supervisor.plan import Plan, Task
+from forge_supervisor.plan import Plan, Task, issue_fields
+from forge_supervisor.store.issues import Issues
 from forge_supervisor.task import Stage
-from forge_supervisor.workspace import plan_watch
+from forge_supervisor.workspace import PlanFile, plan_watch
 from forge_supervisor.workspace.plan_rescue import PlanRescue
 from forge_supervisor.workspace.plan_watch import PlanWatch, Turn
 from forge_supervisor.workspace.safety import Finding
@@ -26,7 +27,7 @@ async def take_back(
         )
     await watch.catch_up()
     undone = await watch.restore_odd_marks()
-    rescue = PlanRescue(file, run.repo, run.state.kept(session), surely_agent, shared=run.settings.isolated)
+    rescue = PlanRescue(file, run.repo, run.state.kept(session), surely_agent, shared=run.isolated)
     turns, findings = await _put_back_tasks(rescue, watch, at_start)
     for finding in findings:
         run.bus.emit(finding.event(file.key, task.id, session))
@@ -36,7 +37,8 @@ async def take_back(
     if turns:
         rescue.keep_new_files(turns[0].before, found)
     for turn in reversed(turns):
-        await plan_watch.take_back(file, turn, earned, shared=run.settings.isolated)
+        await plan_watch.take_back(file, turn, earned, shared=run.isolated)
+        await take_back_issues(run, file, task, turn)
     # The running task is not ticked even by a person, who may only have been quicker than its checks.
     if at_start and task.id not in earned:
         await file.reopen(at_start, task)
@@ -46,6 +48,21 @@ async def take_back(
         run.bus.emit(undone_event(task.id, session, run.name_of(name)))
     watch.forget()
     return turns
+
+
+async def take_back_issues(run: Run, file: PlanFile, task: Task, turn: Turn) -> None:
+    """`sync` may have added a task of its own during the turn."""
+    gained = issue_fields.gained(turn.before, turn.after)
+    gained = [(other, number) for other, number in gained if not Issues(run.ledger).added(other.id, number)]
+    if gained:
+        await file.edit(lambda now: issue_fields.disarm(now, turn.before, gained))
+    for other, number in gained:
+        name = run.plans.latest.name(file.key, other.id)
+        message = (
+            f"Task {name} got the field `Issue: #{number}` while an agent was at work, "
+            "so it was made plain text. If that was you, write it again."
+        )
+        run.bus.emit(events.Notice(task=task.id, message=message))
 
 
 def undone_event(task: str, session: int, ticked: str) -> events.TickUndone:
