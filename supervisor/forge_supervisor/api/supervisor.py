@@ -103,6 +103,16 @@ class Supervisor(Queries):
         command = requests.TellAll(text) if task is None else requests.TellTask(task, text)
         return self._do(command)["message"]
 
+    def sync(self, label: str | None = None) -> requests.Synced:
+        """Add the open issues with this label, or `host.label`, to the plan, and follow those that are there."""
+        import asyncio
+
+        from forge_supervisor.commands.issues import starting
+
+        command = starting.command_for(self.request, label)
+        answer = None if self.request.is_about_another_branch() else client.send(self.request.state, command)
+        return answer or asyncio.run(starting.sync_alone(self.request, command))
+
     def split(self, task: str) -> list[str]:
         return self._do(requests.Split(task))["steps"]
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from forge_supervisor.commands import answers, checkpoints, requests, steering, tasks, telling, undo
+from forge_supervisor.commands import answers, checkpoints, issues, requests, steering, tasks, telling, undo
 from forge_supervisor.commands.requests import Command, Needs, TaskCommand
 from forge_supervisor.errors import ForgeError
 from forge_supervisor.loop import branching
@@ -28,6 +28,7 @@ HANDLERS: Handlers = {
     requests.Undo: undo.undo,
     requests.TellTask: telling.tell_task,
     requests.TellAll: telling.tell_all,
+    requests.Sync: issues.sync,
     requests.Split: tasks.split,
     requests.CreateCheckpoint: checkpoints.create,
 }
