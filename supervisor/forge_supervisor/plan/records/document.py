@@ -23,6 +23,13 @@ class Entry(dict[str, Any]):
     """Where its values are. Ask `Document.spans`, which finds them when they are first needed."""
 
 
+class Fraction(float):
+    """A JSON number with its spelling, so that task 1.10 is not task 1.1."""
+
+    def __init__(self, written: str) -> None:
+        self.written = written
+
+
 class Document(ABC):
     """Offsets count characters of `text`, whose lines all end in a bare newline."""
 
@@ -68,6 +75,8 @@ class Document(ABC):
 def _text(value: object) -> str:
     if type(value) is int:
         return str(value)
+    if isinstance(value, Fraction):
+        return value.written
     if not isinstance(value, str):
         return "" if value is None else json.dumps(value)
     # JSON can spell a lone surrogate or a NUL, which no prompt or commit message could hold.

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from forge_supervisor.plan.records.document import Document, Entry, Span
+from forge_supervisor.plan.records.document import Document, Entry, Fraction, Span
 from forge_supervisor.plan.source import Source
 from forge_supervisor.plan.syntax.outline import MAX_DEPTH
 
@@ -46,7 +46,7 @@ class JsonDocument(Document):
         return entry
 
     def _values(self) -> Iterator[Any]:
-        decoder = json.JSONDecoder(strict=False, object_pairs_hook=self._entry)
+        decoder = json.JSONDecoder(strict=False, object_pairs_hook=self._entry, parse_float=Fraction)
         position = 0
         while filled := _FILLED.search(self.text, position):
             if position and self.source.path.suffix.lower() == ".json":

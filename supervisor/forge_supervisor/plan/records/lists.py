@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from forge_supervisor.errors import NoTasksError, PlanError
+from forge_supervisor.plan.records import shelves
 from forge_supervisor.plan.records import vocabulary as words
 from forge_supervisor.plan.records.document import Document, Entry
 
@@ -129,10 +130,26 @@ def _likelihood(name: str, lists: list[TaskList]) -> tuple[bool, bool, int]:
     )
 
 
+def _sorted_by_status(document: Document, found: list[TaskList]) -> list[TaskList]:
+    """Lists such as `completed` and `pending` are one plan, if what is left to do has marks of its own."""
+    marked = [each for each in found if holds_tasks(each.key, each.value)]
+    for group in shelves.find(document.value):
+        if any(each.path not in group.paths for each in marked):
+            continue  # The tasks are elsewhere, and these lists only report.
+        readable = {each.key for each in (marked if any(map(group.holder.get, group.done)) else found)}
+        if not readable or any(group.holder[key] and key not in readable for key in group.others):
+            raise group.refusal(document)
+        if not any(words.plain(each.key) in words.LISTS for each in marked if each.key != "backlog"):
+            return marked
+    return []
+
+
 def choose(document: Document, root: Path, wanted: str | None) -> tuple[list[TaskList], str]:
     """The lists that make the plan, and what to say if others could have."""
     path = document.source.path
     found = list(_search(document.value, ()))
+    if together := _sorted_by_status(document, found):
+        return together, ""
     if not found:
         raise NoTasksError(f"{path} holds no task.", SHAPE)
     tagged = is_tagged(document, found)

@@ -55,6 +55,12 @@ class _Reader:
             for record in ranked
             if "priority" in record.entry and sequence.priority(record, dialect) == math.inf
         ]
+        self.warnings += [
+            f"line {record.node.row + 1}: it depends on {need[:80]}, which is no id in this plan"
+            for record in filter(self.units.runs, ranked)
+            for need in self.needs[record] or ()
+            if isinstance(need, str) and need[0].isdigit()
+        ]
         # Twins are numbered in an order that no tick changes.
         numbered = ranked if self.is_ralph else self.units.records
         identities = identity.assign([record.node for record in numbered], self.warnings)

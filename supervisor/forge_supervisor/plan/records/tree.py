@@ -1,7 +1,8 @@
 """The records of a list, each with its name, its parent and the records that it waits for."""
 
-from collections import Counter
-from collections.abc import Iterator
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from forge_supervisor.plan.model import PassedOver
@@ -12,6 +13,7 @@ from forge_supervisor.plan.records.document import Document, Entry, strings
 from forge_supervisor.plan.syntax.outline import MAX_DEPTH
 
 _NO_MARK = Mark(0, 0, "", ticked="", unticked="")
+_WHOLE = re.compile(r"#?0*(\d+)(?:\.0+)?")
 
 
 @dataclass(eq=False, slots=True)
@@ -61,6 +63,22 @@ def first_text(entry: Entry, keys: tuple[str, ...]) -> str:
     return next(filter(None, texts), "")
 
 
+def _as_number(name: str) -> str:
+    """`2.0`, `02` and `#2` are 2. But 1.10 is not 1.1: it is the tenth part of 1."""
+    whole = _WHOLE.fullmatch(name)
+    return whole[1] if whole else name
+
+
+def _by_name(named: Iterable[tuple[str | None, Record]]) -> dict[str, Record]:
+    """Under its name as written, and as a number unless that is another's name. The first of twins wins."""
+    written = {name: record for name, record in reversed(list(named)) if name}
+    return {_as_number(name): record for name, record in written.items()} | written
+
+
+def _look_up(records: dict[str, Record], name: str) -> Record | None:
+    return records.get(name) or records.get(_as_number(name))
+
+
 def _status_key(entries: list[Entry]) -> str | None:
     """The key that most of them mark their state with. A flag comes before a word."""
     counts = Counter(
@@ -70,6 +88,14 @@ def _status_key(entries: list[Entry]) -> str | None:
         if entry[key] is not None and words.meaning(entry[key])
     )
     return counts.most_common(1)[0][0] if counts else None
+
+
+def _number_subtasks(parent: str, nodes: list[Node]) -> None:
+    """Subtask 2 of task 7 is 7.2. So is 2.0, unless it stands beside ids such as 2.1."""
+    all_whole = all(_WHOLE.fullmatch(node.id) for node in nodes if node.id)
+    for node in nodes:
+        if node.id and (all_whole or node.id.isdecimal()):
+            node.id = f"{parent.removesuffix('.0')}.{node.id.removesuffix('.0')}"
 
 
 class Tree:
@@ -114,23 +140,22 @@ class Tree:
         usual = "passes" if self._dialect is dialects.RALPH else _status_key(entries)
         are_groups = words.plain(key) in words.GROUP_LISTS
         below = self._child_keys(entries, any_key=are_groups or usual is None)
-        for name, entry in named:
+        nodes = [self._node(name, entry) for name, entry in named]
+        names = [node.id for node in nodes]
+        if parent is not None and parent.node.id and not parent.is_group:
+            _number_subtasks(parent.node.id, nodes)
+        for entry, node, name in zip(entries, nodes, names, strict=True):
             own = usual if usual in entry else next(iter(words.keys(entry, words.FLAGS_AND_STATUSES)), None)
             inner = tuple(each for each in below if lists.has_records(entry.get(each)))
             is_group = are_groups or entry.get("issue_type") == "epic" or bool(below and not usual)
             if own is None and below and is_group and not inner:
-                self._pass_over(
-                    entry.start, self._node(name, entry).title, "it has no mark and holds no task"
-                )
+                self._pass_over(entry.start, node.title, "it has no mark and holds no task")
                 continue
             if own is None and not (is_group and inner):
                 own = usual or (parent and parent.status_key) or "completed"
-            node = self._node(name, entry)
-            record = Record(entry, node, node.id, own, part, is_group, child_keys=inner)
+            record = Record(entry, node, name, own, part, is_group, child_keys=inner)
             if parent is not None:
                 parent.adopt(record)
-                if node.id and node.id.isdecimal() and parent.node.id and not parent.is_group:
-                    node.id = f"{parent.node.id}.{node.id}"
             self.records.append(record)
             for each in inner:
                 self._add(each, entry[each], part, record)
@@ -158,12 +183,16 @@ class Tree:
 
     def _link(self) -> None:
         known = {record.node.title: record for record in self.records}
-        known |= {record.node.id: record for record in reversed(self.records) if record.node.id}
-        siblings = {(record.parent, record.name): record for record in reversed(self.records)}
+        known |= _by_name((record.node.id, record) for record in self.records)
+        families: defaultdict[Record | None, list[tuple[str | None, Record]]] = defaultdict(list)
+        for record in self.records:
+            families[record.parent].append((record.name, record))
+        siblings = {parent: _by_name(family) for parent, family in families.items()}
+        parents = {record: record.parent for record in self.records}
         for record in self.records:
             for kind, name in self._links(record):
-                sibling = siblings.get((record.parent, name))
-                other = sibling if sibling not in (None, record) else known.get(name)
+                sibling = _look_up(siblings[parents[record]], name)
+                other = sibling if sibling not in (None, record) else _look_up(known, name)
                 if kind in words.BLOCKING_LINKS:
                     record.wait_for(other or name)
                 elif kind == "parent-child" and other is not None:

@@ -1,5 +1,6 @@
 """What a record says: the text that an agent is given, and the fingerprint by which an edit is told."""
 
+import json
 import re
 
 from forge_supervisor.plan import ids
@@ -57,5 +58,6 @@ def story_text(story: Entry) -> str:
 
 
 def story_fingerprint(story: Entry) -> str:
-    """Ledgers hold these, so what goes into one must not change."""
+    """Ledgers hold these, so what goes into one must not change: in it, 1.50 is 1.5."""
+    story = json.loads(json.dumps(story))
     return ids.digest(_describe(story, sorted(story.keys() - {"passes", "priority", "notes"})))
