@@ -69,3 +69,12 @@ def test_a_forge_plan_stays_true(tmp_path):
     assert "### Current\n- [ ] Task 1.1: One\n\n" in text
     assert "f1" not in text and "f2" in text
     assert text.endswith("- Mine\n- Tip 2\n")
+
+
+@pytest.mark.parametrize("later", ["", "- [ ] Task 1.3: Three\n"])
+def test_the_task_that_had_become_current_goes_back_to_wait(tmp_path, later):
+    read = reader(tmp_path / "progress.md")
+    before = read(FORGE.replace("Two\n", f"Two\n{later}").encode())
+    plan = read(plans.tick(before, before.tasks[0]))
+    assert b"### Current\n- [ ] Task 1.2" in plan.raw
+    assert untick(plan, [Untick(plan.tasks[:1], before)], bookkeeping=True) == before.raw

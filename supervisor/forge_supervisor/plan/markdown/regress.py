@@ -6,7 +6,7 @@ from forge_supervisor.plan.model import Plan, Record
 from forge_supervisor.plan.nodes import Node
 from forge_supervisor.plan.source import Draft
 from forge_supervisor.plan.syntax import sections
-from forge_supervisor.plan.syntax.outline import ITEM
+from forge_supervisor.plan.syntax.outline import ITEM, Heading
 from forge_supervisor.plan.task import Task
 
 
@@ -35,12 +35,24 @@ def _unshelve(draft: Draft, plan: Plan, root: Node) -> None:
     shelf = current or remaining
     if shelf is None or root.heading is not completed or not progress.is_movable(plan, root):
         return
-    outline = plan.layout.outline
-    roots = ([leaf, *leaf.ancestors()][-1] for leaf in plan.layout.nodes.values())
-    first = next((other for other in roots if other.heading is shelf), None)
-    draft.move_after(
-        first.row - 1 if first else progress.end_of(draft, outline, shelf), progress.extent(root)
-    )
+    _put_first(draft, plan, root, shelf)
+    if current is None or remaining is None or current.row > remaining.row:
+        return
+    # The task that took its place goes back to wait. Several were put there by a person.
+    displaced = [other for other in _standing_under(plan, current) if other.state == "open"]
+    if len(displaced) == 1 and progress.is_movable(plan, displaced[0]):
+        _put_first(draft, plan, displaced[0], remaining)
+
+
+def _standing_under(plan: Plan, shelf: Heading) -> list[Node]:
+    roots = dict.fromkeys([leaf, *leaf.ancestors()][-1] for leaf in plan.layout.nodes.values())
+    return [root for root in roots if root.heading is shelf]
+
+
+def _put_first(draft: Draft, plan: Plan, root: Node, shelf: Heading) -> None:
+    there = _standing_under(plan, shelf)
+    row = there[0].row - 1 if there else progress.end_of(draft, plan.layout.outline, shelf)
+    draft.move_after(row, progress.extent(root))
 
 
 def _remove_lessons(draft: Draft, plan: Plan, lessons: tuple[str, ...]) -> None:
