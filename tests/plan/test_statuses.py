@@ -63,6 +63,14 @@ FORMS = [
     ("## Task 1: Sow ✅ merged in #12\n## Task 2: Water\n", ["## Task 2: Water [x]"]),
     ("## Task 1: Sow (COMPLETED - Jan 5)\n## Task 2: Water\n", ["## Task 2: Water [x]"]),
     ("## Task 1: Sow (100% complete)\n## Task 2: Water\n", ["## Task 2: Water [x]"]),
+    ("## Task 1: Sow\n**Done.** commit abc\n## Task 2: Water\nDone means wet.\n", ["## Task 2: Water [x]"]),
+    ("## Task 1: Sow\nDone in 3fa9c01\n## Task 2: Water\nComplete the round.\n", ["## Task 2: Water [x]"]),
+    ("## Task 1: Sow\n**Done** — by hand\n## Task 2: Water\n**Pending.** No can\n", ["**Done.** No can"]),
+    ("## Task 1: Sow\n## Task 2: Water\n## Progress\nCompleted:\n- Task 1\n", ["## Task 2: Water [x]"]),
+    ("# Plan\n**Task 1: Sow** ✅\nDeep.\n\n**Task 2: Water**\n**Files:** a.py\n", ["**Task 2: Water** ✅"]),
+    ("**Phase 1: Sow (done)**\n\n**Phase 2: Water (pending)**\n", ["**Phase 2: Water (done)**"]),
+    ("**Step 1: Sow**\n**Status:** Done\n\n**Step 2: Water**\n**Status:** Open\n", ["**Status:** Done"]),
+    ("# Plan\n**Sow** — DONE\n\n**Water** — TODO\n", ["**Water** — DONE"]),
     ("## Task 1: Sow\n✅ Done\n## Task 2: Water\n**Done:** it is wet\n", ["## Task 2: Water [x]"]),
     ("## Task 1: Sow\n**Completed:** 2025-01-02\n## Task 2: Water\nCompleted:\n- can\n", ["## Task 2: Water [x]"]),
     ("## Task 1: Sow\n  - Status: done\n## Task 2: Water\n- Reply:\n  - status: done\n", ["## Task 2: Water [x]"]),
@@ -256,8 +264,17 @@ def test_a_heading_that_is_filed_under_completed_does_not_run_again(read):
     assert [each.line for each in plan.passed_over] == [3]
 
 
-def test_a_task_that_a_list_calls_finished_without_a_mark_gets_a_warning(read):
-    plan = read("## Task 1: Sow\n## Task 2: Water\n## Progress\nCompleted:\n- Task 1\n\nLeft:\n- Task 2\n")
+def test_listing_a_task_as_completed_is_a_tick_that_can_be_taken_back(read):
+    text = "## Task 1: Sow\n## Task 2: Water\n## Progress\nCompleted:\n- Task 1\n"
+    claimed = read(text + "- Task 2\n")
+    assert states(claimed) == [("Sow", "done"), ("Water", "done")]
+    restored = read(restore_marks(claimed, read(text), ["2"]))
+    assert states(restored) == [("Sow", "done"), ("Water", "open")]
+    assert states(read(tick(restored, restored.get("2")))) == states(claimed)
+
+
+def test_a_task_that_a_list_calls_finished_against_its_own_mark_gets_a_warning(read):
+    plan = read("## Task 1: Sow 🚧\n## Task 2: Water\n## Progress\nCompleted:\n- Task 1\n\nLeft:\n- Task 2\n")
     (warning,) = plan.warnings
     assert warning.startswith("line 1: it will run, though line 5 lists it as finished")
 

@@ -45,9 +45,12 @@ _FLAG_LINE = re.compile(
     r"(?:(?P<done>true|yes|done)|(?P<open>false|no|pending))`? *+$"
 )
 _STATUS_HEADING = re.compile(statuses.LABEL)
+_COMMIT = r"(?:commit|PR) `?#?[\da-f]{3}|(?:PR )?#\d|(?=[a-f]{0,6}\d)[\da-f]{7}"
+_EVIDENCE = rf"(?:(?:on|in|via|by|see) )?`?(?:\d{{4}}-\d\d-|{_COMMIT})"
 # "**Done:** the tests pass" is a criterion, and "Completed:" introduces a list.
 _BARE_STATUS = re.compile(
-    rf"(?:{HEADING_ICON} ?{_BOLD})?{PLAIN_WORD}(?:[*_`.!]*+ *+(?:$|\()|[*_`:,]*+ (?:on )?\d{{4}}-\d\d-)"
+    rf"(?:{HEADING_ICON} ?{_BOLD})?{PLAIN_WORD}"
+    rf"(?:[*_`.!]*+ *+(?:$|\(|{HEADING_ICON})|{_BOLD}[.!]{_BOLD} |{_BOLD} {_DASH}|[*_`:,]*+ {_EVIDENCE})"
 )
 _LINE = "status line"
 

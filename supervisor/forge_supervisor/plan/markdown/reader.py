@@ -11,7 +11,7 @@ from typing import TypeVar
 from forge_supervisor.errors import NoTasksError, PlanError
 from forge_supervisor.plan import identity, ids, red_steps
 from forge_supervisor.plan.choices import Choices
-from forge_supervisor.plan.markdown import folders, forms, progress, units, wholes
+from forge_supervisor.plan.markdown import bold_lines, folders, forms, progress, units, wholes
 from forge_supervisor.plan.markdown.epics import EpicIndex
 from forge_supervisor.plan.markdown.trackers import titles_disagree
 from forge_supervisor.plan.model import Plan
@@ -215,6 +215,8 @@ def read(raw: bytes, source: Source, root: Path, choices: Choices) -> Plan:
     refuse_conflicts(source, outline.hidden)
     read_as = forms.named(source.path, choices.read_as)
     found = units.find(outline, read_as, optional=choices.optional)
+    if not found.leaves and (promoted := bold_lines.as_headings(outline)):
+        outline, found = promoted, units.find(promoted, read_as, optional=choices.optional)
     if not found.leaves:
         raise _no_tasks(source, found, read_as)
     index = EpicIndex(outline, root)

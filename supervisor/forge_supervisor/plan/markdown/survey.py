@@ -4,11 +4,12 @@ from collections import Counter
 
 from forge_supervisor.plan.markdown import asides, boxes, heading_marks, icon_lists, tables, trackers
 from forge_supervisor.plan.markdown.headings import Headings, Label, is_marked
-from forge_supervisor.plan.nodes import Node
+from forge_supervisor.plan.nodes import Mark, Node
 from forge_supervisor.plan.syntax import sections
 from forge_supervisor.plan.syntax.outline import Heading, Outline, name_of
 
 TRACKER = "tracking list"
+_LISTED = "list of finished tasks"
 
 
 class Survey:
@@ -90,10 +91,20 @@ class Survey:
             finished += [item for item in items if asides.says_finished(heading, item.caption)]
         self.reported_done = trackers.pair([item for item in finished if not item.mark.text], targets)
         self._pair(trackers.pair(lines, targets), TRACKER)
+        self._close_reported()
         lists = {line.heading for line in self.joined}
         self.untracked = [
             line for line in lines if line.heading in lists and line.mark.text and line not in self.joined
         ]
+
+    def _close_reported(self) -> None:
+        """Where nothing else speaks of a task, its line under "Completed:" is its mark."""
+        with_boxes = {self.headings.owners.get(box.heading) for box in self.boxes if box.heading}
+        for line, target in self.reported_done.items():
+            if not is_marked(target) and target not in with_boxes:
+                text = self.outline.source.lines[line.row][line.mark.start :].rstrip()
+                reopened = f"{text} (pending)"
+                target.statuses[_LISTED] = Mark(line.row, line.mark.start, text, "", reopened, says_done=True)
 
     def _of_real_lists(self, lines: list[Node], pairs: dict[Node, Node]) -> dict[Node, Node]:
         """A "Progress checklist" that mostly names headings is a tracking list, and all its lines are work."""
