@@ -56,10 +56,10 @@ def _with_questions(earlier: list[Note], questions: list[int], text: str) -> str
 
 
 def _questions_meant(task: Task, earlier: list[Note], number: int | None) -> list[int]:
-    waiting = [note.number for note in notes.unanswered(earlier)]
+    waiting = notes.waiting(earlier)
     if number is None:
-        return waiting
+        return [note.number for note in waiting.values()]
     if number not in waiting:
         cause = f"Task {task.id} has no unanswered question {number}."
         raise ForgeError(cause, "`forge-supervisor preflight` lists them.")
-    return [number]
+    return [waiting[number].number]

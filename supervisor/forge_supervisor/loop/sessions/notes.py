@@ -41,8 +41,14 @@ def _subjects(plan: Plan, note: Note) -> list[Task]:
     return [task for task in plan.tasks if old.id.startswith(f"{task.id}.") and old.title in task.block]
 
 
+def waiting(notes: Sequence[Note]) -> dict[int, Note]:
+    """A task's unanswered questions by number. All its questions count, from 1, so an answer shifts none."""
+    questions = [note for note in notes if note.kind is Kind.QUESTION]
+    return {number: note for number, note in enumerate(questions, 1) if note.answer is None}
+
+
 def unanswered(notes: Sequence[Note]) -> list[Note]:
-    return [note for note in notes if note.kind is Kind.QUESTION and note.answer is None]
+    return list(waiting(notes).values())
 
 
 def exchanges(notes: Sequence[Note]) -> list[Exchange]:

@@ -70,9 +70,9 @@ def open_questions(night: Night, ledger: Ledger) -> list[Question]:
     """Of every task that an agent has yet to do, the night's first."""
     about = {key: notes.by_task(ledger, key, plan) for key, plan in night.plans.by_key.items()}
     return [
-        Question(night.name(entry), note.number, note.text)
+        Question(night.name(entry), number, note.text)
         for entry in (*night.order.will_run, *night.order.blocked, *night.order.not_reached)
-        for note in notes.unanswered(about[entry.key][entry.task.id])
+        for number, note in notes.waiting(about[entry.key][entry.task.id]).items()
     ]
 
 
