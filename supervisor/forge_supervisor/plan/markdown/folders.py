@@ -7,8 +7,8 @@ from pathlib import Path
 
 from forge_supervisor.errors import PlanError
 from forge_supervisor.plan import ids
-from forge_supervisor.plan.markdown import asides, boxes
-from forge_supervisor.plan.markdown.headings import Headings
+from forge_supervisor.plan.markdown.marks import asides, boxes
+from forge_supervisor.plan.markdown.marks.headings import Headings
 from forge_supervisor.plan.nodes import Node
 from forge_supervisor.plan.source import MAX_BYTES, Source
 from forge_supervisor.plan.syntax import fields, sections

@@ -2,7 +2,7 @@
 
 import re
 
-from forge_supervisor.plan.markdown import boxes
+from forge_supervisor.plan.markdown.marks import boxes
 from forge_supervisor.plan.syntax import fields
 
 MAX_CHARS = 500

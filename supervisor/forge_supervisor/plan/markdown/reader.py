@@ -11,9 +11,11 @@ from typing import TypeVar
 from forge_supervisor.errors import NoTasksError, PlanError
 from forge_supervisor.plan import identity, ids, red_steps
 from forge_supervisor.plan.choices import Choices
-from forge_supervisor.plan.markdown import bold_lines, folders, forms, progress, units, wholes
+from forge_supervisor.plan.markdown import folders, progress
 from forge_supervisor.plan.markdown.epics import EpicIndex
-from forge_supervisor.plan.markdown.trackers import titles_disagree
+from forge_supervisor.plan.markdown.marks import bold_lines
+from forge_supervisor.plan.markdown.marks.trackers import titles_disagree
+from forge_supervisor.plan.markdown.selection import forms, units, wholes
 from forge_supervisor.plan.model import Plan
 from forge_supervisor.plan.nodes import Layout, Node
 from forge_supervisor.plan.source import Source

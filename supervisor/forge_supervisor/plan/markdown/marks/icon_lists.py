@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from forge_supervisor.plan import ids
-from forge_supervisor.plan.markdown import boxes, heading_marks, statuses
+from forge_supervisor.plan.markdown.marks import boxes, heading_marks, statuses
 from forge_supervisor.plan.nodes import Mark, Node
 from forge_supervisor.plan.syntax import fields
 from forge_supervisor.plan.syntax.outline import ITEM, Heading, Outline

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from forge_supervisor.plan.markdown import forms
+from forge_supervisor.plan.markdown.selection import forms
 from forge_supervisor.plan.nodes import Node
 
 

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
-from forge_supervisor.plan.markdown.choosing import Chosen, Series, above
-from forge_supervisor.plan.markdown.survey import TRACKER, Survey
+from forge_supervisor.plan.markdown.selection.choosing import Chosen, Series, above
+from forge_supervisor.plan.markdown.selection.survey import TRACKER, Survey
 from forge_supervisor.plan.nodes import Node
 from forge_supervisor.plan.syntax.outline import Heading
 

@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from forge_supervisor.plan.markdown import asides, boxes, heading_marks, icon_lists, tables, trackers
-from forge_supervisor.plan.markdown.headings import Headings, Label, is_marked
+from forge_supervisor.plan.markdown.marks import asides, boxes, heading_marks, icon_lists, tables, trackers
+from forge_supervisor.plan.markdown.marks.headings import Headings, Label, is_marked
 from forge_supervisor.plan.nodes import Mark, Node
 from forge_supervisor.plan.syntax import sections
 from forge_supervisor.plan.syntax.outline import Heading, Outline, name_of

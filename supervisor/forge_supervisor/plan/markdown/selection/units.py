@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from forge_supervisor.plan.markdown import asides, choosing, forms, states, tree, wholes
-from forge_supervisor.plan.markdown.headings import is_marked
-from forge_supervisor.plan.markdown.survey import Survey
+from forge_supervisor.plan.markdown.marks import asides
+from forge_supervisor.plan.markdown.marks.headings import is_marked
+from forge_supervisor.plan.markdown.selection import choosing, forms, states, tree, wholes
+from forge_supervisor.plan.markdown.selection.survey import Survey
 from forge_supervisor.plan.model import PassedOver
 from forge_supervisor.plan.nodes import Node
 from forge_supervisor.plan.syntax.outline import Heading, Outline, looks_like_task

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from forge_supervisor.plan.markdown import statuses
-from forge_supervisor.plan.markdown.statuses import HEADING_ICON, PLAIN_WORD, WORD, Meaning, Status
+from forge_supervisor.plan.markdown.marks import statuses
+from forge_supervisor.plan.markdown.marks.statuses import HEADING_ICON, PLAIN_WORD, WORD, Meaning, Status
 from forge_supervisor.plan.nodes import Mark
 from forge_supervisor.plan.syntax.outline import Heading, Outline, looks_like_task
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from forge_supervisor.plan.markdown import forms
-from forge_supervisor.plan.markdown.forms import Form
-from forge_supervisor.plan.markdown.survey import TRACKER, Survey
-from forge_supervisor.plan.markdown.tables import PLACE, Table
+from forge_supervisor.plan.markdown.marks.tables import PLACE, Table
+from forge_supervisor.plan.markdown.selection import forms
+from forge_supervisor.plan.markdown.selection.forms import Form
+from forge_supervisor.plan.markdown.selection.survey import TRACKER, Survey
 from forge_supervisor.plan.nodes import Node
 from forge_supervisor.plan.syntax.outline import Heading
 

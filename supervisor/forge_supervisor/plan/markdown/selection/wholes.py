@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from forge_supervisor.plan import manual, sizing
 from forge_supervisor.plan.choices import Unit
-from forge_supervisor.plan.markdown import states
+from forge_supervisor.plan.markdown.selection import states
 from forge_supervisor.plan.nodes import Mark, Node
 
 

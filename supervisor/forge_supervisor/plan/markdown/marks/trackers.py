@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 
-from forge_supervisor.plan.markdown.headings import Label, label
+from forge_supervisor.plan.markdown.marks.headings import Label, label
 from forge_supervisor.plan.nodes import Node
 
 _FILLER = frozenset(["a", "an", "the", "and", "for", "to", "of", "in", "with", "add", "create", "implement"])

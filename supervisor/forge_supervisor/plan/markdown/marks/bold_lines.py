@@ -2,9 +2,9 @@
 
 import re
 
-from forge_supervisor.plan.markdown import heading_marks
-from forge_supervisor.plan.markdown.headings import label
-from forge_supervisor.plan.markdown.statuses import HEADING_ICON
+from forge_supervisor.plan.markdown.marks import heading_marks
+from forge_supervisor.plan.markdown.marks.headings import label
+from forge_supervisor.plan.markdown.marks.statuses import HEADING_ICON
 from forge_supervisor.plan.source import Source
 from forge_supervisor.plan.syntax.outline import Outline, scan
 

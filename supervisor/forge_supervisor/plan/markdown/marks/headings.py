@@ -5,7 +5,7 @@ from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 
 from forge_supervisor.plan import ids
-from forge_supervisor.plan.markdown import asides, boxes, heading_marks
+from forge_supervisor.plan.markdown.marks import asides, boxes, heading_marks
 from forge_supervisor.plan.nodes import Mark, Node
 from forge_supervisor.plan.syntax.outline import Heading, Outline
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from forge_supervisor.plan import ids
-from forge_supervisor.plan.markdown import boxes, statuses
-from forge_supervisor.plan.markdown.statuses import Status
+from forge_supervisor.plan.markdown.marks import boxes, statuses
+from forge_supervisor.plan.markdown.marks.statuses import Status
 from forge_supervisor.plan.nodes import Mark, Node
 from forge_supervisor.plan.syntax import fields
 from forge_supervisor.plan.syntax.outline import Heading, Outline, name_of
