@@ -74,6 +74,9 @@ class LoopOptions:
     follow: Annotated[
         bool, Option("--follow", help="Make tasks of the pull request's failed checks and review comments.")
     ] = False
+    contain: Annotated[
+        bool, Option("--contain", help="Run the agent, the checks and the hooks under bubblewrap.")
+    ] = False
     optional: Annotated[bool, Option("--optional", help="Run optional tasks too.")] = False
     unit: UnitOption = None
     read_as: ReadAsOption = None

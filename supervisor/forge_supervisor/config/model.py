@@ -196,6 +196,14 @@ class WorktreeSettings(Section):
     copy_files: Annotated[Texts, AfterValidator(inside_project)] = ()
 
 
+class ContainSettings(Section):
+    enabled: bool = False
+    read: Texts = ()
+    write: Texts = ()
+    env: Texts = ()
+    check_network: bool = True
+
+
 class Schedule(Section):
     cron: Annotated[Texts, AfterValidator(cron_lines)] = ()
     windows: Annotated[Texts, AfterValidator(time_spans)] = ()
@@ -223,6 +231,7 @@ class Settings(Section):
     agents: dict[str, AgentSettings] = {}
     fallback: Texts = ()
     sandbox: bool = False
+    contain: ContainSettings = ContainSettings.model_construct()
     drop_env: Texts = ()
     verify: Texts = ()
     allow_failing: bool = False

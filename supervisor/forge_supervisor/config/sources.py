@@ -22,6 +22,7 @@ FLAGS = {
     "pr": "host.pr",
     "follow": "host.follow",
     "label": "host.label",
+    "contain": "contain.enabled",
     "ceiling": "session.ceiling",
     "count": "session.count",
     "max_cost": "budgets.max_cost",
