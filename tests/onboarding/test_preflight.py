@@ -149,8 +149,9 @@ def test_a_task_is_asked_about_once_and_its_answers_reach_only_its_brief(box):
     box.setup(TWO_TASKS, CURIOUS)
     first = box.json("preflight", "--ask", "--ask-limit", "1")
     assert (texts(first), first["asked"]["left"]) == (["Which port for 1?", "Which host for 1?"], 1)
-    box.forge("answer", "1", "5433", "--question", str(first["questions"][0]["number"]))
+    box.forge("answer", "1", "5433", "--question", "1")
     second = box.json("preflight", "--ask")
+    assert [(each["task"], each["number"]) for each in second["questions"]] == [("1", 2), ("2", 1), ("2", 2)]
     assert (second["asked"]["tasks"], len(texts(second)), box.status()) == (["2"], 3, "")
     box.write("progress.md", TWO_TASKS.replace("other thing", "other thing well"))
     third = box.json("preflight", "--ask")
