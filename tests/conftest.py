@@ -10,8 +10,9 @@ from tests.support import Sandbox  # noqa: E402
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "slow: runs under `make test-slow`, not `make test`")
-    # A run started with `&` ignores SIGINT, and so would every child that a test interrupts.
+    # A run started with `&` ignores these, and so would every child that a test interrupts.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 
 
 @pytest.fixture
