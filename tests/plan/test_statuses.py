@@ -264,9 +264,17 @@ def test_a_heading_that_is_filed_under_completed_does_not_run_again(read):
     assert [each.line for each in plan.passed_over] == [3]
 
 
-def test_listing_a_task_as_completed_is_a_tick_that_can_be_taken_back(read):
-    text = "## Task 1: Sow\n## Task 2: Water\n## Progress\nCompleted:\n- Task 1\n"
-    claimed = read(text + "- Task 2\n")
+@pytest.mark.parametrize(
+    ("listed", "added"),
+    [
+        ("Completed:\n- Task 1", "\n- Task 2"),
+        ("**Completed:** Task 1", ", Task 2"),
+        ("Done: tasks 1", " and 2."),
+    ],
+)
+def test_listing_a_task_as_completed_is_a_tick_that_can_be_taken_back(read, listed, added):
+    text = f"## Task 1: Sow\n## Task 2: Water\n## Progress\n{listed}"
+    claimed = read(text + added)
     assert states(claimed) == [("Sow", "done"), ("Water", "done")]
     restored = read(restore_marks(claimed, read(text), ["2"]))
     assert states(restored) == [("Sow", "done"), ("Water", "open")]

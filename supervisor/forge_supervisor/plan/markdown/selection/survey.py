@@ -2,9 +2,17 @@
 
 from collections import Counter
 
-from forge_supervisor.plan.markdown.marks import asides, boxes, heading_marks, icon_lists, tables, trackers
+from forge_supervisor.plan.markdown.marks import (
+    asides,
+    boxes,
+    finished_lines,
+    heading_marks,
+    icon_lists,
+    tables,
+    trackers,
+)
 from forge_supervisor.plan.markdown.marks.headings import Headings, Label, is_marked
-from forge_supervisor.plan.nodes import Mark, Node
+from forge_supervisor.plan.nodes import Node
 from forge_supervisor.plan.syntax import sections
 from forge_supervisor.plan.syntax.outline import Heading, Outline, name_of
 
@@ -88,8 +96,10 @@ class Survey:
             items = icon_lists.under(self.outline, heading)
             if any(item.mark.text for item in items):
                 lines += items
-            finished += [item for item in items if asides.says_finished(heading, item.caption)]
-        self.reported_done = trackers.pair([item for item in finished if not item.mark.text], targets)
+            unmarked = (item for item in items if not item.mark.text)
+            finished += [item for item in unmarked if asides.says_finished(heading, item.caption)]
+            finished += finished_lines.under(self.outline, heading)
+        self.reported_done = trackers.pair(finished, targets)
         self._pair(trackers.pair(lines, targets), TRACKER)
         self._close_reported()
         lists = {line.heading for line in self.joined}
@@ -102,9 +112,8 @@ class Survey:
         with_boxes = {self.headings.owners.get(box.heading) for box in self.boxes if box.heading}
         for line, target in self.reported_done.items():
             if not is_marked(target) and target not in with_boxes:
-                text = self.outline.source.lines[line.row][line.mark.start :].rstrip()
-                reopened = f"{text} (pending)"
-                target.statuses[_LISTED] = Mark(line.row, line.mark.start, text, "", reopened, says_done=True)
+                name = line.mark.text or self.outline.source.lines[line.row][line.mark.start :].rstrip()
+                target.statuses[_LISTED] = finished_lines.mark(line.row, line.mark.start, name)
 
     def _of_real_lists(self, lines: list[Node], pairs: dict[Node, Node]) -> dict[Node, Node]:
         """A "Progress checklist" that mostly names headings is a tracking list, and all its lines are work."""
