@@ -194,3 +194,4 @@ def test_a_question_is_answered_and_memory_is_the_branchs(box):
     assert "Use teal" in box.forge("memory", "list").stdout
     assert "Use teal" not in box.forge("memory", "list", "--branch", "main").stdout
     assert "2 done" in box.forge("status").stdout + box.forge("report").stdout
+    assert "progress.md on " in box.forge("status").stdout

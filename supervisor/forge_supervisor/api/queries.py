@@ -103,6 +103,7 @@ class Queries:
                 found,
                 unread,
                 activity or {"caps": settings.budgets.caps},
+                settings.commit.branch if there.stands_in_for else None,
             )
 
     def _where_plans_should_be(self, settings: Settings, ledger: Ledger) -> list[Path]:

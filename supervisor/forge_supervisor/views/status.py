@@ -57,6 +57,8 @@ class Status(TypedDict):
     running: bool
     pid: int | None
     plan: str
+    branch: str | None
+    """Where the plan was read, if that is not the user's checkout."""
     plan_problem: str | None
     tasks: dict[str, int]
     epic: dict[str, Any] | None
@@ -73,7 +75,12 @@ class Status(TypedDict):
 
 
 def status(
-    project: Project, ledger: Ledger, found: Plans, unread: Unread | None, told: Mapping[str, Any]
+    project: Project,
+    ledger: Ledger,
+    found: Plans,
+    unread: Unread | None,
+    told: Mapping[str, Any],
+    branch: str | None = None,
 ) -> Status:
     """`told` is what the running supervisor says that it is doing."""
     pid, tasks = StateFolder(project.state).holder(), task_list(found, None, ledger)
@@ -89,6 +96,7 @@ def status(
         "running": pid is not None,
         "pid": pid,
         "plan": ", ".join(map(project.show, unread.paths)) if unread else found.title,
+        "branch": branch,
         "plan_problem": unread.problem if unread else None,
         "tasks": _counts(tasks),
         "epic": _epic(tasks, told.get("epic")),
@@ -209,9 +217,10 @@ def _work_lines(now: Status) -> list[str]:
 
 def as_text(now: Status) -> str:
     counts = ", ".join(f"{number} {state}" for state, number in now["tasks"].items() if number)
+    where = f" on {now['branch']}" if now["branch"] else ""
     lines = [
         f"Running as process {now['pid']}." if now["running"] else "Not running.",
-        now["plan_problem"] or f"{now['plan']}: {counts}.",
+        now["plan_problem"] or f"{now['plan']}{where}: {counts}.",
     ]
     lines += _work_lines(now)
     if now["next"] and not (now["sessions"] or now["in_hand"]):
