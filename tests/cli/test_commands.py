@@ -78,3 +78,12 @@ def test_logs_filters_and_follows(box):
     assert [json.loads(line)["task"] for line in path.read_text().splitlines()] == ["1", "2"]
     assert "[1" not in box.forge("logs", "--task", "2").stdout
     assert "task_done" not in box.forge("logs", "--level", "warning").stdout
+
+
+def test_status_loads_neither_the_loop_nor_a_heavy_library(box):
+    box.setup()
+    box.env["PYTHONPROFILEIMPORTTIME"] = "1"
+    lines = box.finish(box.start("status")).stderr.splitlines()
+    loaded = {line.rpartition("|")[2].strip() for line in lines}
+    assert "forge_supervisor.views.status" in loaded
+    assert not loaded & {"asyncio", "forge_supervisor.git", "httpx", "jinja2", "starlette", "tiktoken"}

@@ -15,7 +15,6 @@ from forge_supervisor.errors import ConfigError, ForgeError, PlanError
 from forge_supervisor.files import write_atomic
 from forge_supervisor.loop.branches import refs
 from forge_supervisor.loop.branches.names import suggestion
-from forge_supervisor.loop.branches.view import viewing
 from forge_supervisor.loop.request import Request, flags_from, last_plans, locate_plans, read_plans
 from forge_supervisor.plan.disk import file_of
 from forge_supervisor.project import Project, find_project
@@ -37,6 +36,18 @@ _Answer = TypeVar("_Answer")
 
 def _scrubbed(answer: _Answer) -> _Answer:
     return cast(_Answer, Redactor(os.environ).scrub(answer))
+
+
+def _viewing(
+    project: Project, settings: Settings, ledger: Ledger, *, whole: bool = False
+) -> contextlib.AbstractContextManager[Project]:
+    """The project as the branch that tasks land on has it."""
+    if settings.commit.branch is None:
+        return contextlib.nullcontext(project)
+    # Loading this takes a quarter of all the time that `status` does.
+    from forge_supervisor.loop.branches.view import viewing
+
+    return viewing(project, settings, ledger, whole=whole)
 
 
 class Queries:
@@ -70,7 +81,7 @@ class Queries:
     def _on_branch(self) -> Iterator[tuple[Project, Settings, Ledger]]:
         with Ledger(self.request.state) as ledger:
             settings = self.request.in_force(self.request.load().settings, ledger)
-            with viewing(self.project, settings, ledger) as there:
+            with _viewing(self.project, settings, ledger) as there:
                 yield there, settings, ledger
 
     def tasks(self, epic: str | None = None, *, note: Callable[[str], None] | None = None) -> list[TaskEntry]:
@@ -89,7 +100,7 @@ class Queries:
             activity = client.send(self.request.state, requests.Status(), wait=0)
         with Ledger(self.request.state) as ledger, contextlib.ExitStack() as stack:
             settings = self.request.in_force(self._settings_or_defaults(ledger), ledger)
-            there = stack.enter_context(viewing(self.project, settings, ledger))
+            there = stack.enter_context(_viewing(self.project, settings, ledger))
             found, unread = plans.Plans({}), None
             try:
                 found = self._plans(there, settings, ledger)
@@ -127,7 +138,7 @@ class Queries:
         loaded = self.request.load()
         with Ledger(self.request.state) as ledger:
             settings = self.request.for_next_run(loaded.settings, ledger)
-            with viewing(self.project, settings, ledger, whole=True) as there:
+            with _viewing(self.project, settings, ledger, whole=True) as there:
                 found = read_plans(there, settings, ledger)
                 report = self._lint(there, found, task_list(found, epic, ledger), epic, settings)
         return report | {"config_notes": loaded.notes}
