@@ -44,6 +44,10 @@ class ConfigError(ForgeError):
     """A flag, a variable or the config file holds something unusable."""
 
 
+class ContainmentError(ConfigError):
+    """Containment is on and cannot be had, so nothing was run."""
+
+
 class GitError(ForgeError):
     """The repository is not in a state that we can work in."""
 

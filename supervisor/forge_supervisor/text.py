@@ -48,6 +48,15 @@ def some(names: list[str], limit: int = 5) -> str:
     return ", ".join(names[:limit]) + (f" and {rest} more" if rest > 0 else "")
 
 
+def _has_secret_name(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name)) and not _NOT_SECRET_NAME.search(name)
+
+
+def looks_secret(name: str, value: str) -> bool:
+    """Of a variable."""
+    return _has_secret_name(name) or _URL_PASSWORD.search(value) is not None
+
+
 class Redactor:
     """Replaces the secrets of some environments with their variables' names."""
 
@@ -59,7 +68,7 @@ class Redactor:
         found = dict(self._secrets)
         for environment in environments:
             for name, value in environment.items():
-                if _SECRET_NAME.search(name) and not _NOT_SECRET_NAME.search(name):
+                if _has_secret_name(name):
                     found[value.strip()] = name
                 found.update(dict.fromkeys(_URL_PASSWORD.findall(value), name))
         longest_first = sorted(found.items(), key=lambda item: -len(item[0]))

@@ -194,6 +194,8 @@ class Tree:
         keeper = self.keeper
         deadline = time.monotonic() + grace
         asked: set[Any] = set()
+        # Bubblewrap would die of TERM, and take all that is inside with it before the grace is over.
+        spared = self.pid if self.request.get("caged") else None
         while time.monotonic() < deadline + UNKILLABLE_AFTER:
             has_children = self._reap()
             # Searching every process is too dear for a brief command that ended by itself.
@@ -208,6 +210,8 @@ class Tree:
                 deadline = min(deadline, time.monotonic() + ORPHANED_GRACE)
             overdue = time.monotonic() >= deadline
             for process in (member for member in members if overdue or member not in asked):
+                if process.pid == spared and not overdue:
+                    continue
                 with contextlib.suppress(Exception):
                     process.send_signal(signal.SIGKILL if overdue else signal.SIGTERM)
             asked.update(members)

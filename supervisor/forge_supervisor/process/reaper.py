@@ -15,8 +15,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-from forge_supervisor.process import keeper
+from forge_supervisor.process import enclosure, keeper
 from forge_supervisor.process.child import Child, Link, Pipes
+from forge_supervisor.process.enclosure import Enclosure
 from forge_supervisor.process.output import Excerpt, drain
 from forge_supervisor.process.stopwatch import time_limit
 from forge_supervisor.process.strays import end_marked
@@ -144,20 +145,27 @@ class Reaper:
         merge: bool = False,
         pulse: Path | None = None,
         tethered: bool = True,
+        cage: Enclosure | None = None,
     ) -> AsyncIterator[Child]:
         """A child whose tree does not outlive the block. Raises OSError if it cannot be started.
 
         The keeper holds `pulse`'s modification time a little ahead while the tree lives, then at its end.
         A `tethered` child dies even if its keeper is killed outright. That costs a fork.
+        If a `cage` cannot be set up, nothing runs, and ContainmentError is raised.
         """
+        program = argv[0]
+        if cage:
+            argv, env = cage.wrap(enclosure.announced(argv), cwd, env)
         async with self._keeper(argv, cwd, env, brief=False) as lease:
-            lease.request |= {"pulse": pulse and str(pulse), "tethered": tethered}
+            lease.request |= {"pulse": pulse and str(pulse), "tethered": tethered, "caged": bool(cage)}
             with contextlib.closing(Pipes()) as pipes:
                 with contextlib.ExitStack() as theirs:
                     news = await lease.send(await pipes.open(theirs, stdin=stdin, merge=merge))
                 child = Child(news["pid"], lease.link, pipes)
                 self._children.add(child)
                 try:
+                    if cage:
+                        await enclosure.entered(child, program)
                     yield child
                 finally:
                     lease.clear = await child.release()
@@ -174,11 +182,12 @@ class Reaper:
         keep: int | None = None,
         merge: bool = False,
         tethered: bool = True,
+        cage: Enclosure | None = None,
     ) -> Finished:
         """Run to the end. `keep` bounds each stream to that many bytes from its head and from its tail."""
         out, err = Excerpt(keep), Excerpt(keep)
         async with self.start(
-            argv, cwd=cwd, env=env, stdin=feed is not None, merge=merge, tethered=tethered
+            argv, cwd=cwd, env=env, stdin=feed is not None, merge=merge, tethered=tethered, cage=cage
         ) as child:
             child.pipes.write(feed or b"")
             child.pipes.close_stdin()
