@@ -49,11 +49,11 @@ def preflight(
     from forge_supervisor.onboarding.preflight import asking, outlook, showing
 
     project = options.supervisor()
-    request = replace(project.request, epic=options.epic)
-    found, asked = asyncio.run(outlook.look_ahead(request, _progress)), None
-    if ask:
-        asked = asyncio.run(asking.ask_about_night(request, ask_limit, _progress))
-        found = outlook.brought_up_to_date(request, found)
+    with outlook.on_its_branch(replace(project.request, epic=options.epic)) as request:
+        found, asked = asyncio.run(outlook.look_ahead(request, _progress)), None
+        if ask:
+            asked = asyncio.run(asking.ask_about_night(request, ask_limit, _progress))
+            found = outlook.brought_up_to_date(request, found)
     show(showing.as_data(found, asked), showing.as_text(found, asked, _reading(options)), as_json)
     if asked and asked.exit_code in (Exit.INTERRUPTED, Exit.TERMINATED):
         raise typer.Exit(asked.exit_code)
@@ -66,6 +66,7 @@ def preflight(
 def _reading(options: LoopOptions) -> list[str]:
     given = [
         *(("plan", plan) for plan in options.plan or ()),
+        ("branch", options.branch),
         ("unit", options.unit),
         ("read-as", options.read_as),
     ]

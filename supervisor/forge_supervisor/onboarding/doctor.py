@@ -17,6 +17,7 @@ from forge_supervisor.daemon.service import NATIVE, problems, service_file, vari
 from forge_supervisor.daemon.units import read_service
 from forge_supervisor.errors import Exit, ForgeError
 from forge_supervisor.git import Repo
+from forge_supervisor.loop.branches.view import viewing
 from forge_supervisor.loop.request import Request, flags_from, read_plans
 from forge_supervisor.loop.sessions.briefing import with_window
 from forge_supervisor.loop.sessions.room import room_for
@@ -95,9 +96,10 @@ def _plan(project: Project, settings: Settings) -> Finding:
     try:
         with Ledger(StateFolder(project.state)) as ledger:
             ledger.db.verify()
-            found = read_plans(project, settings, ledger)
-        for plan in found.by_key.values():
-            plans.check_writable(plan.path)
+            with viewing(project, settings, ledger) as there:
+                found = read_plans(there, settings, ledger)
+                for plan in found.by_key.values():
+                    plans.check_writable(plan.path)
     except ForgeError as error:
         return fault("plan", error)
     waiting = [(plan, task) for plan in found.by_key.values() for task in plan.tasks if task.state == "open"]

@@ -17,17 +17,20 @@ SUBMODULE = "160000 "
 
 
 @contextlib.asynccontextmanager
-async def scratch_copy(repo: Repo, cwd: Path) -> AsyncIterator[Path]:
-    """Yields what stands for `cwd`. Its branches, index and settings are its own."""
+async def scratch_copy(repo: Repo, cwd: Path, commit: str | None = None) -> AsyncIterator[Path]:
+    """Yields what stands for `cwd`. Its branches, index and settings are its own.
+
+    Given a `commit`, it has that one's files instead, and the ignored ones as they are now.
+    """
     with tempfile.TemporaryDirectory(prefix="forge-copy-", ignore_cleanup_errors=True) as scratch:
         top = Path(scratch).resolve() / repo.top.name
         await repo.git("clone", "--quiet", "--shared", "--no-checkout", "--origin=origin", ".", str(top))
         # Without a remote, a push has nowhere to go.
         await repo.git("-C", str(top), "remote", "remove", "origin")
         index = Path(scratch, ".index")
-        await repo.git("read-tree", await git.snapshot(repo), index=index)
+        await repo.git("read-tree", commit or await git.snapshot(repo), index=index)
         await repo.git("checkout-index", "--all", f"--prefix={top}/", index=index)
-        await repo.git("-C", str(top), "reset", "--quiet")
+        await repo.git("-C", str(top), "reset", "--quiet", *([commit] if commit else []))
         await asyncio.to_thread(_bring_ignored, repo.top, top, ignored_files(repo, await survey(repo)))
         await asyncio.to_thread(
             _bring_submodules, repo.top, top, await repo.git("ls-files", "-z", "--stage", index=index)

@@ -10,7 +10,7 @@ from forge_supervisor.config import Settings
 from forge_supervisor.git import Repo
 from forge_supervisor.loop.opening import secrets_of
 from forge_supervisor.plan import Check
-from forge_supervisor.project import Project
+from forge_supervisor.project import Project, git_word
 from forge_supervisor.text import Redactor, one_line
 from forge_supervisor.work import failing_tests
 from forge_supervisor.workspace.scratch_copy import scratch_copy
@@ -39,11 +39,15 @@ async def try_all(
     checks: Sequence[tuple[Check, list[str]]],
     progress: Callable[[str], None],
 ) -> list[Tried]:
-    """`checks` has the project's first. Each comes with the tasks whose own it is."""
+    """`checks` has the project's first. Each comes with the tasks whose own it is.
+
+    `repo` is the user's checkout, which lends its ignored files to the copy of a branch.
+    """
     if not checks:
         return []
     redact, tried, left = Redactor(*secrets_of(settings)), [], float(TASK_SECONDS)
-    async with scratch_copy(repo, project.root) as cwd:
+    tip = git_word(project.top, "rev-parse", "HEAD") if project.stands_in_for else None
+    async with scratch_copy(repo, project.users.root, tip) as cwd:
         for check, tasks in checks:
             if tasks and left <= 0:
                 tried.append(Tried(redact(check.command), tasks, "not tried"))

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import dataclass, replace
 
 from forge_supervisor import events, hosts
@@ -13,6 +13,7 @@ from forge_supervisor.config import Settings
 from forge_supervisor.daemon.deadline import end_of_run
 from forge_supervisor.errors import Exit, ForgeError
 from forge_supervisor.git import Repo
+from forge_supervisor.loop.branches.view import viewing
 from forge_supervisor.loop.budgets import Budgets
 from forge_supervisor.loop.request import Request, read_plans
 from forge_supervisor.loop.sessions import notes
@@ -59,6 +60,16 @@ class Outlook:
     findings: list[Finding]
 
 
+@contextlib.contextmanager
+def on_its_branch(request: Request) -> Iterator[Request]:
+    """The same request, about the plan and the files of the branch that the night would land on."""
+    with (
+        Ledger(request.state) as ledger,
+        viewing(request.project, request.load().settings, ledger, whole=True) as there,
+    ):
+        yield replace(request, project=there)
+
+
 def read_night(request: Request, ledger: Ledger) -> Night:
     settings = request.load().settings
     plans = read_plans(request.project, settings, ledger)
@@ -83,7 +94,9 @@ async def look_ahead(request: Request, progress: Callable[[str], None]) -> Outlo
         settings, tasks = night.settings, [entry.task for entry in night.order.will_run]
         async with _repo(request, settings) as repo:
             findings = await obstacles.of_project(request, settings, ledger, repo)
-            billing, of_agents = await obstacles.of_agents(request.project, settings, tasks, repo.reaper)
+            billing, of_agents = await obstacles.of_agents(
+                request.project.users, settings, tasks, repo.reaper
+            )
             tried = await checks.try_all(request.project, settings, repo, _checks_of(night), progress)
         findings += [*of_agents, *obstacles.of_checks(tried), *_of_plans(night, ledger)]
         began = time.time()
@@ -105,7 +118,7 @@ def brought_up_to_date(request: Request, outlook: Outlook) -> Outlook:
 
 @contextlib.asynccontextmanager
 async def _repo(request: Request, settings: Settings) -> AsyncIterator[Repo]:
-    project, state = request.project, request.state
+    project, state = request.project.users, request.state
     reaper = Reaper(f"preflight {os.getpid()}", settings.timeouts.stop)
     repo = Repo(
         project.top, project.git_dir, project.common_dir, reaper, hosts.work_environment(settings.host)
