@@ -1,10 +1,11 @@
 """`run`: work until done or stuck, then exit."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from forge_supervisor import events
 from forge_supervisor.daemon.deadline import OUT_OF_TIME
-from forge_supervisor.daemon.lifetime import supervising
+from forge_supervisor.daemon.lifetime import Lifetime, supervising
 from forge_supervisor.daemon.summary import Logging, Summary
 from forge_supervisor.errors import Exit, ForgeError
 from forge_supervisor.loop import recovery
@@ -25,7 +26,7 @@ async def run_plan(request: Request, listeners: Sequence[events.Emit], log: Logg
         before = _spend(run)
         try:
             await recovery.recover(run)
-            result = await scheduler.work_through()
+            result = await _work(lifetime, scheduler)
         except Stopped:
             saved = "Unfinished work is saved; run again to carry on."
             result = Result(lifetime.stop_code, Cause.STOPPED, f"Stopped. {saved}")
@@ -34,6 +35,9 @@ async def run_plan(request: Request, listeners: Sequence[events.Emit], log: Logg
         except ForgeError as error:
             run.bus.emit(events.RunEnded(exit_code=error.exit_code, message=str(error)))
             raise
+        result = replace(result, message="\n".join([result.message, *await lifetime.hosting.finish()]))
+        if result.exit_code is Exit.OK and lifetime.hosting.needs_a_person:
+            result = replace(result, exit_code=Exit.TASKS_LEFT, cause=Cause.BLOCKED)
         run.bus.emit(events.RunEnded(exit_code=result.exit_code, message=result.message))
         after = _spend(run)
         return Summary(
@@ -45,6 +49,21 @@ async def run_plan(request: Request, listeners: Sequence[events.Emit], log: Logg
             cost=round(after.cost - before.cost, 4),
             flagged=flagged(run.ledger, run.plans.latest, run.plan_keys),
         )
+
+
+async def _work(lifetime: Lifetime, scheduler: Scheduler) -> Result:
+    """With `--follow`, the end of the tasks is not the end of the run."""
+    while True:
+        result = await scheduler.work_through()
+        if result.cause is not Cause.DONE or not lifetime.run.settings.host.follow:
+            return result
+        try:
+            if not await lifetime.hosting.wait_for_work():
+                return result
+        except Stopped:
+            if lifetime.deadline.passed and not lifetime.hosting.has_new_task:
+                return replace(result, message=f"{OUT_OF_TIME} {result.message}")
+            raise
 
 
 def _spend(run: Run) -> Spend:

@@ -6,6 +6,7 @@ import os
 import signal
 import threading
 from collections.abc import AsyncIterator, Callable, Iterator
+from operator import attrgetter
 from typing import Any
 
 from forge_supervisor import events
@@ -14,6 +15,7 @@ from forge_supervisor.commands import handlers, requests, steering
 from forge_supervisor.context.shaping.processors import processors
 from forge_supervisor.daemon.awake import Awake
 from forge_supervisor.daemon.deadline import Deadline
+from forge_supervisor.daemon.hosting import Hosting
 from forge_supervisor.daemon.notify import Notifier
 from forge_supervisor.daemon.summary import Logging
 from forge_supervisor.errors import ConfigError, Exit, ForgeError, NoMatchError
@@ -34,11 +36,18 @@ from forge_supervisor.terminal import keyboard
 SHOW_CURSOR = b"\x1b[?2004l\x1b[?25h\n"
 """It ends bracketed paste too."""
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+FIXED = (
+    *("plan", "optional", "unit", "read_as", "max_time", "until"),
+    *("commit.branch", "commit.push", "commit.remote"),
+    *("host.kind", "host.url", "host.repo", "host.pr", "host.follow", "host.label"),
+)
+"""The settings that a reload cannot change."""
 
 
 class Lifetime:
-    def __init__(self, request: Request, run: Run) -> None:
+    def __init__(self, request: Request, run: Run, *, waits: bool = False) -> None:
         self.request = request
+        self.hosting = Hosting(run, serving=waits)
         self.run = run
         self.stop_code = Exit.TERMINATED
         self.deadline = Deadline(run)
@@ -91,14 +100,9 @@ class Lifetime:
             settings = self.request.load().settings
             registry.profile(settings)
             processors(settings.pruning.disable)
-            for key in ("plan", "optional", "unit", "read_as", "max_time", "until"):
-                if getattr(settings, key) != getattr(run.settings, key):
+            for key in FIXED:
+                if attrgetter(key)(settings) != attrgetter(key)(run.settings):
                     raise ConfigError(f"`{key}` cannot change while running.", "Restart the supervisor.")
-            for key in ("branch", "push", "remote"):
-                if getattr(settings.commit, key) != getattr(run.settings.commit, key):
-                    raise ConfigError(
-                        f"`commit.{key}` cannot change while running.", "Restart the supervisor."
-                    )
             prompts = prompts_for(run.project, settings)
         except ForgeError as error:
             run.bus.emit(events.ConfigRefused(message=f"{error} The old settings stay."))
@@ -144,7 +148,7 @@ async def supervising(
             stack.enter_context(restoring_signals())
         stack.enter_context(request.state.lock())
         run = await stack.enter_async_context(open_run(request, loaded.settings, style, on_branch=True))
-        lifetime = Lifetime(request, run)
+        lifetime = Lifetime(request, run, waits=waits)
         if gets_signals:
             lifetime.listen_for_signals()
         run.ledger.db.verify()
@@ -152,6 +156,8 @@ async def supervising(
         notifier = Notifier(run)
         stack.push_async_callback(notifier.close)
         run.bus.listen(notifier)
+        stack.push_async_callback(lifetime.hosting.close)
+        await lifetime.hosting.check()
         awake = Awake(run)
         stack.push_async_callback(awake.close)
         run.bus.listen(awake)
@@ -162,4 +168,5 @@ async def supervising(
             run.bus.caution(note)
         run.ledger.set_fact("plan", run.plan.key)
         note_plans(run.project, run.settings, run.ledger)
+        lifetime.hosting.start()
         yield lifetime

@@ -30,6 +30,12 @@ def summary(event: events.Event, task: str, long_wait: float, question: str = ""
             return f"Task {task} is blocked: {event.reason}"
         case events.EpicDone():
             return f"Epic {event.epic} is done."
+        case events.PullRequest(action="ready"):
+            return f"The pull request of {event.branch} is ready for review: {event.url}"
+        case events.FeedbackLeft():
+            return f"{event.url} needs you. {event.message}"
+        case events.HostFailed(needs_person=True):
+            return event.message
         case events.BudgetSpent() | events.BreakerTripped() | events.Alert(alert="EpicBudgetExhausted"):
             return event.message
         case events.RunEnded(exit_code=Exit.AGENT_UNUSABLE | Exit.BAD_INPUT):

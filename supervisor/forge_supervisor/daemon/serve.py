@@ -49,6 +49,8 @@ async def serve(request: Request, branch: str | None, billing: str | None) -> No
             with contextlib.suppress(Stopped):
                 await _work_for_ever(lifetime, timetable)
             sd_notify.tell("STOPPING=1")
+            for line in await lifetime.hosting.finish():
+                run.bus.emit(events.Notice(message=line))
             for chore in chores:
                 chore.cancel()
 
