@@ -66,7 +66,11 @@ def test_one_pull_request_tells_of_the_work_and_outlives_the_ledger(box, site):
 
 @pytest.mark.parametrize(
     ("args", "token", "words"),
-    [(PR, "not-the-token", "GH_TOKEN"), (("run", "--pr"), None, "--branch"), (("run", "--follow"), None, "--pr")],
+    [
+        (PR, "not-the-token", "GH_TOKEN"),
+        (("run", "--pr"), None, "--branch"),
+        (("run", "--follow"), None, "--pr"),
+    ],
 )
 def test_what_cannot_work_is_refused_before_any_session(box, github, args, token, words):
     prepare(box, github)
@@ -120,6 +124,8 @@ def test_a_lost_answer_makes_no_second_one_and_an_outage_holds_up_no_task(box, g
 @pytest.mark.parametrize("kills", [False, True])
 def test_the_whole_flow(box, site, kills):
     prepare(box, site, TWO_TASKS, HELD)
+    issue = site.open_issue("Add a basket", "People want one.")
+    box.forge("sync", "--label", "forge")
     follower = box.start(*PR, "--follow")
 
     def after(condition):
@@ -143,7 +149,8 @@ def test_the_whole_flow(box, site, kills):
     site.review(number, by="writer", path="task-1.txt", line=1, comment=comment)
     after(lambda: box.events("feedback_taken")[1:])
     after(lambda: site.posted(number)[1:])
-    eventually(lambda: "4 of 4 tasks done" in only(site)["body"] and not only(site)["draft"], 60)
+    eventually(lambda: "5 of 5 tasks done" in only(site)["body"] and not only(site)["draft"], 60)
+    assert f"Closes #{issue}." in only(site)["body"]
     site.merge(number)
     assert "is merged" in box.finish(follower).stdout
     for_ci, for_review = site.posted(number)
@@ -184,6 +191,20 @@ def test_on_the_users_own_branch_following_ends_with_the_time(box, github):
     prepare(box, github).git("switch", "-qc", "feature")
     box.forge("run", "--pr")
     github.review(only(github)["number"], "Use a table.", changes=True)
-    assert "time is up" in box.forge("run", "--pr", "--follow", "--max-time", "8s").stdout
+    follower = box.start("run", "--pr", "--follow")
+    eventually(lambda: github.posted(only(github)["number"]))
+    follower.terminate()
+    box.finish(follower, 143)
+    assert "time is up" in box.forge("run", "--pr", "--follow", "--max-time", "4s").stdout
     assert box.git("rev-parse", "HEAD")[:12] in github.posted(only(github)["number"])[0]
     assert box.status() == ""
+
+
+@slow
+def test_serve_takes_a_labelled_issue_to_a_pull_request(box, github):
+    prepare(box, github, "- [x] Task 0: Old\n", host={"label": "forge"})
+    box.start("serve", "--branch", BRANCH, "--pr")
+    box.wait_for("idle")
+    issue = github.open_issue("Add a basket", "People want one.")
+    box.wait_for("pull_request", action="ready")
+    assert f"Closes #{issue}." in only(github)["body"] and "People want one." in prompts(box)

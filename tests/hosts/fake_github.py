@@ -85,7 +85,8 @@ class FakeGitHub:
 
     def as_pull(self, number):
         item = self.items[number]
-        item["head"]["sha"] = self.head(item["head"]["ref"]) or item["head"].get("sha", "")
+        if item["state"] == "open":
+            item["head"]["sha"] = self.head(item["head"]["ref"]) or item["head"].get("sha", "")
         return item
 
     def as_issue(self, number):

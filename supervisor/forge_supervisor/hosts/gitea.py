@@ -81,7 +81,12 @@ class Gitea(CommonHost):
             return None
         found = [_pull(each) for each in listed if replies.is_from_base_repository(each)]
         ours = [each for each in found if each.branch == branch]
-        return max(ours, key=lambda each: (each.state == "open", each.number), default=None)
+        latest = max(ours, key=lambda each: (each.state == "open", each.number), default=None)
+        if latest is None or latest.state == "open":
+            return latest
+        # The head that Gitea gives goes on following the branch. This ref stays where it was at the end.
+        kept = await self._client.get(f"{self._repo}/git/refs/pull/{latest.number}/head")
+        return replace(latest, commit=kept[0]["object"]["sha"])
 
     async def pull(self, number: int) -> Pull:
         return _pull(await self._client.get(f"{self._repo}/pulls/{number}"))

@@ -5,6 +5,7 @@ import contextlib
 import time
 
 from forge_supervisor import events, hosts
+from forge_supervisor.commands.issues import poll_issues, post_questions
 from forge_supervisor.daemon.hosting import targets
 from forge_supervisor.daemon.hosting.chores import Chore, Chores
 from forge_supervisor.daemon.hosting.pulls import Pulls
@@ -26,6 +27,9 @@ class Hosting:
         self.pulls = Pulls(run, follows=follows)
         needs: list[hosts.Need] = []
         chores: list[Chore] = []
+        if settings.label:
+            needs.append("issues")
+            chores += [poll_issues, post_questions] if serving else [post_questions]
         if settings.pr:
             needs += ["pulls", "ci"] if follows else ["pulls"]
             chores.append(self.pulls.keep)

@@ -49,7 +49,8 @@ class Chores:
     async def check(self) -> hosts.Identity | None:
         """Raises if the token will not do. If the host does not answer, the check comes before the first chore."""
         try:
-            return await (await asyncio.wait_for(self._open(), SECONDS_AT_START)).identity()
+            async with asyncio.timeout(SECONDS_AT_START):
+                return await (await self._open()).identity()
         except (hosts.UnavailableError, TimeoutError):
             return None
 
@@ -97,7 +98,9 @@ class Chores:
             )
             failures = failures + 1 if self.fault else 0
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._news.wait(), pause)
+                # Unlike `wait_for`, this loses no cancellation that comes together with news.
+                async with asyncio.timeout(pause):
+                    await self._news.wait()
 
     async def do_all(self) -> None:
         """One that fails does not keep the others from their turn."""
