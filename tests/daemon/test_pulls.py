@@ -81,9 +81,9 @@ def test_what_cannot_work_is_refused_before_any_session(box, github, args, token
 
 @slow
 def test_after_a_merge_later_tasks_get_their_own_and_after_a_close_none(box, site):
-    prepare(box, site, TWO_TASKS + "- [ ] Task 3: Make the last thing\n")
-    box.forge(*PR, "--max-tasks", "1")
+    prepare(box, site).forge(*PR)
     site.merge(only(site)["number"])
+    box.write("progress.md", TWO_TASKS + "- [ ] Task 3: Make the last thing\n")
     box.forge(*PR, "--max-tasks", "1")
     (second,) = [pull for pull in site.pulls() if pull["state"] == "open"]
     assert "1 of 2 tasks done" in second["body"] and "Make the thing" not in second["body"]
@@ -104,6 +104,7 @@ def test_each_epics_branch_has_its_own_and_takes_its_own_fixes(box, github):
     github.job(cart, "failure", log="noise\n" * 5000 + f"token {github.token}\nE   assert total == 3\n")
     eventually(lambda: github.posted(pulls["Cart"]["number"]))
     assert "assert total == 3" in prompts(box) and github.head("forge/2") == till
+    assert len(box.events("idle")) < 10
     assert github.token not in box.git("show", "forge/1:progress.md")
 
 
@@ -121,8 +122,9 @@ def test_a_lost_answer_makes_no_second_one_and_an_outage_holds_up_no_task(box, g
 
 
 @slow
-@pytest.mark.parametrize("kills", [False, True])
-def test_the_whole_flow(box, site, kills):
+@pytest.mark.parametrize(("kind", "kills"), [("github", False), ("gitea", False), ("gitea", True)])
+def test_the_whole_flow(box, request, kind, kills):
+    site = request.getfixturevalue(kind)
     prepare(box, site, TWO_TASKS, HELD)
     issue = site.open_issue("Add a basket", "People want one.")
     box.forge("sync", "--label", "forge")

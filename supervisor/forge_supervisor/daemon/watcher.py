@@ -36,6 +36,7 @@ class Watcher(kinds.FileSystemEventHandler):
         self._run = run
         self._loop = asyncio.get_running_loop()
         self._hint = asyncio.Event()
+        self._branches: set[str] = set()
         self._seen = self._look()
 
     def on_any_event(self, event: kinds.FileSystemEvent) -> None:
@@ -46,7 +47,9 @@ class Watcher(kinds.FileSystemEventHandler):
         users = run.project.users
         files = [users.git_dir / "HEAD"]
         if run.branch:
-            files.append(users.common_dir / "refs/heads" / run.branch.name)
+            # Under a template the run turns from branch to branch, which is no change by others.
+            self._branches.add(run.branch.name)
+            files += [users.common_dir / "refs/heads" / name for name in self._branches]
             with contextlib.suppress(PlanError):
                 files += locate_plans(users, run.settings, run.ledger)
             return files

@@ -104,7 +104,7 @@ async def _on_branch(run: Run, epic: str | None, work: Callable[[], Awaitable[Re
     name = names.name_for(run.branch.setting, epic)
     async with run.branch.turn:
         await run.gate.unless_stopped(run.pushing.look_once(name))
-        async with run.landing:
+        async with run.branch.visit, run.landing:
             await _turn_to(run, name)
             await branch_upkeep.catch_up(run, idle=True)
             tip = refs.commit_of(run.project, f"refs/heads/{name}")
@@ -130,15 +130,15 @@ async def visiting(run: Run, branch: str | None = None) -> AsyncIterator[bool]:
         yield branch is None or branch == (await run.repo.head()).branch
         run.gate.nudge()
         return
-    name = branch or own.name
-    if name != own.name and (own.turn.locked() or not names.is_template(own.setting)):
-        yield False
-        return
-    async with contextlib.nullcontext() if own.turn.locked() else own.turn:
+    async with own.visit:
+        name = branch or own.name
+        if name != own.name and (own.turn.locked() or not names.is_template(own.setting)):
+            yield False
+            return
         async with run.landing:
             await _turn_to(run, name)
             await branch_upkeep.catch_up(run, idle=not run.jobs)
-        yield own.name == name
+        yield True
         async with run.landing:
             with contextlib.suppress(GitError) if run.jobs else contextlib.nullcontext():
                 await branch_upkeep.catch_up(run, idle=False)

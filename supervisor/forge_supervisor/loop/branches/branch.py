@@ -37,7 +37,9 @@ class Branch:
     ) -> None:
         self.setting = settings.commit.branch or ""
         self.turn = asyncio.Lock()
-        """Held by whoever relies on which branch the stand-in is for."""
+        """Held while the loop works on the branch that the stand-in is for."""
+        self.visit = asyncio.Lock()
+        """Held during a change to the plan, which turning to another branch would lose."""
         self.prepared = False
         """Whether the stand-in has what git hooks need."""
         self._project = project
