@@ -1,9 +1,43 @@
 """Writing a file so that a crash or a full disk leaves either the old bytes or the new."""
 
 import contextlib
+import errno
 import os
 import stat
+import time
+from collections.abc import Iterator
 from pathlib import Path
+
+_distrusted: list[tuple[Path, float]] = []
+
+
+@contextlib.contextmanager
+def distrusting_new_links(top: Path) -> Iterator[None]:
+    """Meanwhile, `write_atomic` follows no link that is made under `top`, where contained code writes."""
+    entry = (top, time.time())
+    _distrusted.append(entry)
+    try:
+        yield
+    finally:
+        _distrusted.remove(entry)
+
+
+def first_link(top: Path, path: Path) -> Path | None:
+    """The first link on the way down from `top` to `path`."""
+    way = (*reversed(path.parents), path)
+    return next((step for step in way if top in step.parents and step.is_symlink()), None)
+
+
+def _refuse_new_links(path: Path) -> None:
+    for top, since in _distrusted:
+        rest = path.absolute()
+        # The system gives up after as many.
+        for _ in range(40):
+            if (link := first_link(top, rest)) is None:
+                break
+            if link.lstat().st_ctime > since:
+                raise PermissionError(errno.EACCES, f"the link {link} was made during a contained run")
+            rest = Path(os.path.normpath(link.parent / link.readlink() / rest.relative_to(link)))
 
 
 def scratch_name(path: Path) -> Path:
@@ -14,6 +48,7 @@ def scratch_name(path: Path) -> Path:
 
 def write_atomic(path: Path, data: bytes, *, new_mode: int = 0o600, durable: bool = True) -> None:
     """Replace the file that `path` leads to, keeping its symlinks, permissions and owner."""
+    _refuse_new_links(path)
     target = path.resolve()
     scratch = scratch_name(target)
     try:

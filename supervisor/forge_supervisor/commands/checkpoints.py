@@ -24,7 +24,9 @@ async def create(run: Run, command: requests.CreateCheckpoint) -> requests.Saved
         places = [(run.checkout, left[0])]
     if not places:
         users = run.project.users
-        repo = Repo(users.top, users.git_dir, users.common_dir, run.repo.reaper, run.repo.env)
+        repo = Repo(
+            users.top, users.git_dir, users.common_dir, run.repo.reaper, run.repo.env, run.repo.containment
+        )
         repo.allowed = run.repo.allowed
         return {"id": await checkpoints.save_tree(replace(run, repo=repo), command.note)}
     saved = [

@@ -10,7 +10,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from forge_supervisor.contain import Containment
+from forge_supervisor.contain.outside import path_outside
 from forge_supervisor.errors import GitError
+from forge_supervisor.git.caged import CagedPrograms
 from forge_supervisor.process import Finished, Reaper, is_in_use
 from forge_supervisor.text import one_line
 
@@ -52,7 +55,13 @@ def _word_in(path: str) -> str:
 
 class Repo:
     def __init__(
-        self, top: Path, git_dir: Path, common_dir: Path, reaper: Reaper, env: Mapping[str, str]
+        self,
+        top: Path,
+        git_dir: Path,
+        common_dir: Path,
+        reaper: Reaper,
+        env: Mapping[str, str],
+        containment: Containment | None = None,
     ) -> None:
         self.top = top
         self.git_dir = git_dir
@@ -63,7 +72,14 @@ class Repo:
         """Globs of files that may be committed, though they look like secrets or bulk."""
         self.stands_for: str | None = None
         """The branch that HEAD, which is detached, is to be taken for."""
-        self._program = str(Path(shutil.which("git", path=env.get("PATH")) or "git").absolute())
+        self.containment = containment
+        path = (
+            path_outside(env.get("PATH", os.defpath), containment.can_be_written)
+            if containment
+            else env.get("PATH")
+        )
+        self._program = str(Path(shutil.which("git", path=path) or "git").absolute())
+        self._caged = CagedPrograms(containment, top, git_dir, self._program, env) if containment else None
         self.last_diff: tuple[str, str, bytes] | None = None
 
     async def attempt(
@@ -75,9 +91,24 @@ class Repo:
         timeout: float = PLUMBING_TIMEOUT,
         keep: int | None = None,
     ) -> Finished:
-        """`keep` is for a command that runs hooks or may print without limit."""
+        """`keep` is for a command that runs hooks or may print without limit. Contained, no other runs any."""
         variables = {**self.env, **(env or {}), **({"GIT_INDEX_FILE": str(index)} if index else {})}
-        argv = [self._program, *_QUIET, *args]
+        if self._caged is None:
+            return await self._run([self._program, *_QUIET, *args], variables, feed, timeout, keep)
+        async with self._caged.command([*_QUIET, *args], variables, hooks=keep is not None) as (
+            argv,
+            variables,
+        ):
+            return await self._run(argv, variables, feed, timeout, keep)
+
+    async def _run(
+        self,
+        argv: list[str],
+        variables: Mapping[str, str],
+        feed: bytes | None,
+        timeout: float,
+        keep: int | None,
+    ) -> Finished:
         if keep is None:
             return await self.reaper.capture(
                 argv, cwd=self.top, env=variables, feed=feed or b"", timeout=timeout

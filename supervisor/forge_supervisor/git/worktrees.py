@@ -17,7 +17,7 @@ def open_worktree(main: Repo, path: Path) -> Repo | None:
         return None
     if not git_dir.is_dir():
         return None
-    repo = Repo(path, git_dir.resolve(), main.common_dir, main.reaper, main.env)
+    repo = Repo(path, git_dir.resolve(), main.common_dir, main.reaper, main.env, main.containment)
     repo.allowed = main.allowed
     return repo
 
