@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
+from forge_supervisor.agents.contained.needs import Needs
 from forge_supervisor.agents.session.monitor import Monitor
 from forge_supervisor.agents.spec import SessionSpec
 from forge_supervisor.agents.toolbox import Toolbox
@@ -98,6 +99,11 @@ class Adapter(ABC):
         return cls.account(environment)
 
     @classmethod
+    def needs(cls, own: AgentSettings, environment: Mapping[str, str]) -> Needs:
+        """What it needs when it is contained. No file in the project has a say, as the agent can write those."""
+        return Needs()
+
+    @classmethod
     def known_servers(cls, environment: Mapping[str, str], root: Path) -> set[str]:
         """The names of the MCP servers that the user has set up for this agent."""
         return set()
@@ -107,6 +113,10 @@ class Adapter(ABC):
         if cls.toolbox is None:
             return Means()
         return cls.toolbox.means(own, access)
+
+    def private_files(self) -> dict[Path, bytes]:
+        """When it is contained: files to put in its own folders or its home, in place of the user's."""
+        return {}
 
     def time_limits(self, *names: str) -> dict[str, str]:
         """Variables that give a command as many milliseconds as a check has, but for those that the user set."""

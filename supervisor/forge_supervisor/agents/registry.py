@@ -1,6 +1,7 @@
 """The agents that we know: their adapters and the limits of their context windows."""
 
 import importlib
+import os
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -116,6 +117,9 @@ def profile(
     if settings.sandbox and not adapter.capabilities.sandbox:
         fix = "Remove `sandbox: true` and use a container, or choose another agent; `limits` shows which have one."
         raise ConfigError(f"The agent `{agent.name}` has no sandbox that we can turn on.", fix)
+    if settings.sandbox and settings.contain.enabled and os.geteuid() == 0:
+        fix = "Run as another user, or choose one of `sandbox: true` and --contain."
+        raise ConfigError("As root, the agent's own sandbox cannot start inside containment.", fix)
     for key, feature in (("mcp", "MCP servers"), ("skills", "skills")):
         if getattr(agent.settings, key) and not getattr(adapter.capabilities, key):
             fix = f"Remove agents.{agent.name}.{key}, or choose another agent."

@@ -8,13 +8,16 @@ from enum import StrEnum
 
 from forge_supervisor import events
 from forge_supervisor.agents import prices
-from forge_supervisor.agents.adapter import Adapter
+from forge_supervisor.agents.adapter import Adapter, Launch
+from forge_supervisor.agents.contained.cell import Cell
+from forge_supervisor.agents.contained.window import looking_through
 from forge_supervisor.agents.registry import adapter_class, environment_for
 from forge_supervisor.agents.session.monitor import Monitor
 from forge_supervisor.agents.session.thinking import advice_on, explained
 from forge_supervisor.agents.spec import Ending, Outcome, SessionSpec
+from forge_supervisor.contain import Cage
 from forge_supervisor.context.tokens import Counter
-from forge_supervisor.errors import AgentUnusableError
+from forge_supervisor.errors import AgentUnusableError, ContainmentError
 from forge_supervisor.guard.pivots import Strategy
 from forge_supervisor.process import PULSE, Child, Reaper, drain
 from forge_supervisor.text import Redactor
@@ -57,9 +60,14 @@ class Host:
     count: Counter
     redact: Redactor
     environment: Mapping[str, str]
+    cage: Cage | None = None
+    """For the tree that the session works in. None when containment is off."""
 
 
 async def run_session(spec: SessionSpec, host: Host, emit: events.Emit, control: Control) -> Outcome:
+    if spec.settings.contain.enabled and host.cage is None:
+        cause = "Containment is on, but this session was given no cage, so it was not started."
+        raise ContainmentError(cause, "Give its `Host` one, from `containment_for`.")
     environment = environment_for(spec.agent, spec.settings, host.environment)
     adapter = adapter_class(spec.agent.adapter)(spec, environment)
     budgets = spec.settings.budgets
@@ -84,7 +92,7 @@ async def run_session(spec: SessionSpec, host: Host, emit: events.Emit, control:
         )
         if adapter.capabilities.usage:
             monitor.starting()
-        outcome = monitor.outcome(await _run_agent(adapter, monitor, host.reaper, control))
+        outcome = monitor.outcome(await _run_agent(adapter, monitor, host, control))
     tally = monitor.tally
     tally.close(0)
     thinking = monitor.meter.thinking
@@ -107,18 +115,22 @@ async def run_session(spec: SessionSpec, host: Host, emit: events.Emit, control:
     return outcome
 
 
-async def _run_agent(adapter: Adapter, monitor: Monitor, reaper: Reaper, control: Control) -> int:
+async def _run_agent(adapter: Adapter, monitor: Monitor, host: Host, control: Control) -> int:
     spec = monitor.spec
     async with contextlib.AsyncExitStack() as stack:
+        cell = None
+        if host.cage:
+            cell = await asyncio.to_thread(Cell, adapter, host.cage, monitor.emit)
+            stack.enter_context(looking_through(cell.window))
         prepared = await stack.enter_async_context(adapter.prepared(monitor))
         launch = adapter.launch()
         identity = {"FORGE_TASK_ID": spec.task, "FORGE_SESSION_ID": str(spec.session)}
-        starting = reaper.start(
-            launch.argv,
-            cwd=spec.cwd,
-            env={**adapter.environment, **launch.env, **prepared, **identity},
-            pulse=spec.folder / PULSE,
-        )
+        added = {**launch.env, **prepared, **identity}
+        if cell:
+            starting = cell.start(host.reaper, Launch(launch.argv, added))
+        else:
+            env = {**adapter.environment, **added}
+            starting = host.reaper.start(launch.argv, cwd=spec.cwd, env=env, pulse=spec.folder / PULSE)
         try:
             child = monitor.child = await stack.enter_async_context(starting)
         except OSError as error:

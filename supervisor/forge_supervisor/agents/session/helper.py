@@ -9,6 +9,7 @@ from pathlib import Path
 from forge_supervisor.files import write_atomic
 
 NAME = "ctx"
+REQUESTS = "requests"
 _SCRIPT = b"""#!/bin/sh
 sessions=$(dirname "$0")
 case $1 in
@@ -33,7 +34,7 @@ def script_path(sessions: Path) -> Path:
 
 class Helper:
     def __init__(self, folder: Path) -> None:
-        self._requests = folder / "requests"
+        self._requests = folder / REQUESTS
         self._read = 0
         script = script_path(folder.parent)
         if not script.exists() or script.read_bytes() != _SCRIPT:

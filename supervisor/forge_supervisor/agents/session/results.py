@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from forge_supervisor.agents.contained.window import open_as_seen
 from forge_supervisor.agents.spec import SessionSpec
 from forge_supervisor.context.compaction import file_read
 from forge_supervisor.context.coverage import Coverage, overwritten_by
@@ -24,7 +25,7 @@ LARGEST_OUTPUT = 16 << 20
 
 def read_output(path: str) -> str:
     """A result that the agent put in a file. Past the limit, its head and its tail."""
-    with Path(path).open("rb") as file:
+    with open_as_seen(Path(path)) as file:
         data = file.read(LARGEST_OUTPUT // 2)
         if (excess := os.fstat(file.fileno()).st_size - LARGEST_OUTPUT) > 0:
             file.seek(excess, os.SEEK_CUR)
@@ -100,10 +101,8 @@ class Results:
         return result, None
 
     def _source(self, path: str) -> str:
-        file = self._spec.cwd / path
         with contextlib.suppress(OSError, ValueError):
-            if file.is_file():
-                return read_output(str(file))
+            return read_output(str(self._spec.cwd / path))
         return ""
 
     def _protects(self, result: Message, path: str | None) -> bool:

@@ -12,8 +12,10 @@ from forge_supervisor.agents.adapter import Account, Adapter, Capabilities, Json
 from forge_supervisor.agents.clis import skills
 from forge_supervisor.agents.clis.claude import accounts, home, tools
 from forge_supervisor.agents.clis.claude.stream import Stream
+from forge_supervisor.agents.contained.needs import Needs
 from forge_supervisor.agents.session.monitor import Monitor
 from forge_supervisor.agents.toolbox import Toolbox
+from forge_supervisor.config import AgentSettings
 from forge_supervisor.process import Child
 
 TOOLS = {"write": ("Bash", "Read", "Edit", "Write"), "read": ("Read", "Grep", "Glob"), "none": ()}
@@ -63,8 +65,15 @@ class Claude(Adapter):
         return accounts.expected(environment, root)
 
     @classmethod
+    def needs(cls, own: AgentSettings, environment: Mapping[str, str]) -> Needs:
+        return home.needs(environment) | accounts.cloud_needs(environment)
+
+    @classmethod
     def known_servers(cls, environment: Mapping[str, str], root: Path) -> set[str]:
         return home.servers(environment, root)
+
+    def private_files(self) -> dict[Path, bytes]:
+        return home.state_for(self.environment, self.spec.cwd, self.servers)
 
     @property
     def _tools(self) -> tuple[str, ...]:

@@ -6,6 +6,8 @@ from pathlib import Path
 from forge_supervisor.agents.adapter import Account, Json
 from forge_supervisor.agents.clis.claude import home
 from forge_supervisor.agents.clis.user_files import section
+from forge_supervisor.agents.contained import providers
+from forge_supervisor.agents.contained.needs import Needs
 
 LOGIN = Account("your Claude Code login", notional=True)
 # By the name in `apiProvider`: the variable that chooses the provider, and our words for it.
@@ -21,14 +23,31 @@ _SECRETS = {
     "ANTHROPIC_API_KEY": "the API key in ANTHROPIC_API_KEY",
 }
 _ON = ("1", "true", "yes", "on")
+_CLOUDS = {
+    "bedrock": providers.aws,
+    "vertex": providers.google_cloud,
+    "foundry": providers.azure,
+    "anthropicAws": providers.aws,
+    "mantle": providers.aws,
+}
+
+
+def _chosen_provider(variables: Mapping[str, str]) -> str | None:
+    switches = {name: variables.get(switch, "") for name, (switch, _) in _PROVIDERS.items()}
+    return next((name for name, value in switches.items() if value.strip().lower() in _ON), None)
+
+
+def cloud_needs(environment: Mapping[str, str]) -> Needs:
+    variables = home.variables(environment, None)
+    provider = _chosen_provider(variables)
+    return _CLOUDS[provider](variables) if provider else Needs()
 
 
 def expected(environment: Mapping[str, str], root: Path | None) -> Account:
     """From its environment and its settings files, without starting it."""
     variables = home.variables(environment, root)
-    for switch, description in _PROVIDERS.values():
-        if variables.get(switch, "").strip().lower() in _ON:
-            return Account(description)
+    if provider := _chosen_provider(variables):
+        return Account(_PROVIDERS[provider][1])
     for name, description in _SECRETS.items():
         if variables.get(name):
             return Account(description)

@@ -1,5 +1,6 @@
 """What the user's, the project's and the organisation's settings tell Claude Code."""
 
+import json
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,16 +8,45 @@ from pathlib import Path
 from forge_supervisor.agents.adapter import Json
 from forge_supervisor.agents.clis import user_files
 from forge_supervisor.agents.clis.user_files import section
+from forge_supervisor.agents.contained.needs import Login, Needs, entries
 
 MANAGED = Path("/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code")
+
+SETTINGS = ("settings.json", "CLAUDE.md", "rules", "skills", "hooks", "plugins", "output-styles", "*.sh")
+HISTORY = ("projects", "githubRepoPaths")
+"""The parts of its state that tell of other projects."""
 
 
 def _folder(environment: Mapping[str, str]) -> Path:
     return user_files.folder_of(environment, "CLAUDE_CONFIG_DIR", ".claude")
 
 
+def _state_file(environment: Mapping[str, str]) -> Path:
+    return user_files.folder_of(environment, "CLAUDE_CONFIG_DIR", "") / ".claude.json"
+
+
 def _state(environment: Mapping[str, str]) -> Json:
-    return user_files.read(user_files.folder_of(environment, "CLAUDE_CONFIG_DIR", "") / ".claude.json")
+    return user_files.read(_state_file(environment))
+
+
+def needs(environment: Mapping[str, str]) -> Needs:
+    folder = _folder(environment)
+    login = Login(folder / ".credentials.json", ("accessToken", "refreshToken", "expiresAt"))
+    keys = ("ANTHROPIC_*", "CLAUDE_CODE_*", "MAX_*_TOKENS")
+    return Needs((folder,), entries(folder, *SETTINGS), (login,), keys)
+
+
+def state_for(environment: Mapping[str, str], root: Path, kept: tuple[str, ...]) -> dict[Path, bytes]:
+    """Its state file, less other projects and the MCP servers that are not `kept`, which may hold secrets."""
+
+    def pruned(part: Json) -> Json:
+        wanted = {name: server for name, server in section(part, "mcpServers").items() if name in kept}
+        return {key: value for key, value in part.items() if key not in HISTORY} | {"mcpServers": wanted}
+
+    state = _state(environment)
+    projects = section(state, "projects")
+    here = {name: pruned(section(projects, name)) for name in projects if root.is_relative_to(name)}
+    return {_state_file(environment): json.dumps(pruned(state) | {"projects": here}).encode()}
 
 
 def layers(environment: Mapping[str, str], root: Path | None) -> list[Json]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from forge_supervisor.agents.adapter import Json
 from forge_supervisor.agents.clis.shapes import Kinds, call_of, file_lines
+from forge_supervisor.agents.contained.window import open_as_seen
 from forge_supervisor.context.transcript import Call, Message
 
 # A failed command's output cannot be replaced, so each command is made to succeed and print its status.
@@ -44,7 +45,7 @@ def within_read_limit(arguments: Json, path: Path) -> Json | None:
     try:
         if not path.is_file() or path.stat().st_size <= LARGEST_READ:
             return None
-        with path.open("rb") as file:
+        with open_as_seen(path) as file:
             start = file.read(OPENING_BYTES)
     except (OSError, ValueError):
         return None

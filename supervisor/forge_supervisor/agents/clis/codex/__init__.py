@@ -8,12 +8,14 @@ from pathlib import Path
 
 from forge_supervisor.agents.adapter import Account, Adapter, Capabilities, Launch, json_lines
 from forge_supervisor.agents.clis import user_files
-from forge_supervisor.agents.clis.codex import tools
+from forge_supervisor.agents.clis.codex import home, tools
 from forge_supervisor.agents.clis.codex.hooks import Hooks, hook_settings
 from forge_supervisor.agents.clis.codex.stream import Stream
 from forge_supervisor.agents.clis.codex.turn import Turn
+from forge_supervisor.agents.contained.needs import Needs
 from forge_supervisor.agents.hooks.relay import relaying
 from forge_supervisor.agents.session.monitor import Monitor
+from forge_supervisor.config import AgentSettings
 from forge_supervisor.process import Child
 
 # As settings, since `--disable` refuses a feature that the installed version does not know.
@@ -55,9 +57,13 @@ class Codex(Adapter):
         return Account("your Codex login", notional=True)
 
     @classmethod
+    def needs(cls, own: AgentSettings, environment: Mapping[str, str]) -> Needs:
+        return home.needs(own, environment)
+
+    @classmethod
     def known_servers(cls, environment: Mapping[str, str], root: Path) -> set[str]:
-        own = user_files.folder_of(environment, "CODEX_HOME", ".codex") / "config.toml"
-        files = [own, Path("/etc/codex/config.toml"), *user_files.upwards(root, ".codex/config.toml")]
+        own = home.folder(environment) / "config.toml"
+        files = [own, home.SYSTEM, *user_files.upwards(root, ".codex/config.toml")]
         return user_files.names_under("mcp_servers", files)
 
     def _users_tools(self) -> list[str]:

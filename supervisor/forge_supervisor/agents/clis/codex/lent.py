@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from forge_supervisor.agents.adapter import Json
+from forge_supervisor.agents.contained.window import as_seen
 from forge_supervisor.agents.session.results import read_output
 from forge_supervisor.context.transcript import Message
 
@@ -51,6 +52,8 @@ def run(tool: str, message: Message, cwd: Path, arguments: Json) -> Message:
             return _read(message, cwd / arguments["path"], arguments)
         found = _matches(arguments["text"].lower(), cwd / (arguments.get("path") or ""), cwd)
         lines = list(islice(found, MOST_MATCHES + 1))
+    except FileNotFoundError:
+        return replace(message, text="There is no such file.", failed=True)
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         return replace(message, text=f"It cannot be read: {error!r}.", failed=True)
     if len(lines) > MOST_MATCHES:
@@ -59,11 +62,12 @@ def run(tool: str, message: Message, cwd: Path, arguments: Json) -> Message:
 
 
 def _read(message: Message, path: Path, arguments: Json) -> Message:
-    if path.is_dir():
-        names = sorted(entry.name + "/" * entry.is_dir() for entry in path.iterdir())
-        return replace(message, text="\n".join(names))
-    if not path.is_file():
-        return replace(message, text="There is no such file.", failed=True)
+    with as_seen(path) as seen:
+        if seen.is_dir():
+            names = sorted(entry.name + "/" * entry.is_dir() for entry in seen.iterdir())
+            return replace(message, text="\n".join(names))
+        if not seen.is_file():
+            raise FileNotFoundError
     text = read_output(str(path))
     lines = text.removesuffix("\n").split("\n") if text else []
     first = max(1, int(arguments.get("offset") or 1))
@@ -85,12 +89,13 @@ def _matches(wanted: str, top: Path, cwd: Path) -> Iterator[str]:
 
 
 def _files(top: Path) -> Iterator[Path]:
-    if top.is_file():
-        yield top
-    for folder, folders, names in os.walk(top):
-        folders[:] = sorted(name for name in folders if name not in NOT_SEARCHED)
-        paths = (Path(folder, name) for name in sorted(names) if not name.startswith(".env"))
-        yield from (path for path in paths if path.is_file() and not path.is_symlink())
+    with as_seen(top) as seen:
+        if seen.is_file():
+            yield top
+        for folder, folders, names in os.walk(seen):
+            folders[:] = sorted(name for name in folders if name not in NOT_SEARCHED)
+            paths = (Path(folder, name) for name in sorted(names) if not name.startswith(".env"))
+            yield from (top / path.relative_to(seen) for path in paths if not path.is_symlink())
 
 
 def response(shaped: Message) -> Json:

@@ -13,11 +13,13 @@ from forge_supervisor.agents.clis import skills, user_files
 from forge_supervisor.agents.clis.copilot.hooks import Hooks, plugin_hooks
 from forge_supervisor.agents.clis.copilot.stream import Stream
 from forge_supervisor.agents.clis.copilot.usage import UsageLog
+from forge_supervisor.agents.contained.needs import Needs, entries
 from forge_supervisor.agents.faults import Fault, Kind
 from forge_supervisor.agents.hooks.relay import relaying
 from forge_supervisor.agents.session.monitor import Monitor
 from forge_supervisor.agents.spec import SessionSpec
 from forge_supervisor.agents.toolbox import Toolbox
+from forge_supervisor.config import AgentSettings
 from forge_supervisor.process import Child
 
 # Which of the editing and searching tools exist depends on the model. An empty list would mean every tool.
@@ -33,6 +35,8 @@ VARIABLES = {
     "COPILOT_BACKGROUND_COMPACTION_THRESHOLD": "1",
     "COPILOT_BUFFER_EXHAUSTION_THRESHOLD": "1",
 }
+# Its login is in config.json, and is not one that is refreshed.
+SETTINGS = ("config.json", "settings.json", "*-config.json", "*.md", "instructions", "hooks", "skills")
 _NO_LOGIN = "No authentication information found."
 _TOKENS = ("COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN")
 _INSTRUCTION_FOLDERS = "COPILOT_CUSTOM_INSTRUCTIONS_DIRS"
@@ -63,6 +67,18 @@ class Copilot(Adapter):
         token = next((variable for variable in _TOKENS if environment.get(variable)), None)
         whose = f"the Copilot plan of the token in {token}" if token else "your GitHub Copilot login"
         return Account(whose, notional=True)
+
+    @classmethod
+    def needs(cls, own: AgentSettings, environment: Mapping[str, str]) -> Needs:
+        home = _home(environment)
+        settings = (*entries(home, *SETTINGS), user_files.home_of(environment) / ".agents/skills")
+        if unpacked := environment.get("COPILOT_PKG_CACHE_HOME"):
+            settings += (Path(unpacked),)
+        # A token for GitHub is its own only if it is the one that it logs in with.
+        tokens = [variable for variable in _TOKENS if environment.get(variable)]
+        if environment.get("COPILOT_PROVIDER_BASE_URL"):
+            tokens = []
+        return Needs((home,), settings, variables=("COPILOT_PROVIDER_*", *tokens[:1]))
 
     @classmethod
     def known_servers(cls, environment: Mapping[str, str], root: Path) -> set[str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from forge_supervisor.agents.clis.shapes import Kinds, call_of
+from forge_supervisor.agents.contained.window import as_seen, open_as_seen
 from forge_supervisor.agents.session.results import LARGEST_OUTPUT, read_output
 from forge_supervisor.context.transcript import Call, Message
 
@@ -96,9 +97,10 @@ def to_result(message: Message, text: str, arguments: Any, cwd: Path, *, guarded
 def _file_result(message: Message, path: Path, arguments: Any) -> Message:
     """Only the file itself tells its lines from a notice that it is too large, or from any other."""
     try:
-        if not path.is_file():
-            return message
-        with path.open("rb") as file:
+        with as_seen(path) as seen:
+            if not seen.is_file():
+                return message
+        with open_as_seen(path) as file:
             lines = _lines(file.read(LARGEST_OUTPUT).decode("utf-8-sig", errors="replace"))
         first = max(1, int((arguments.get("view_range") or [1])[0]))
     except (OSError, ValueError, TypeError, LookupError, AttributeError):

@@ -8,6 +8,7 @@ from collections import defaultdict, deque
 from pathlib import Path
 
 from forge_supervisor.agents.adapter import MALFORMED, Json
+from forge_supervisor.agents.contained.window import open_as_seen
 
 PATIENCE = 5.0
 POLL = 0.01
@@ -35,7 +36,7 @@ class UsageLog:
         return record
 
     def take(self, turn: str) -> Json:
-        with contextlib.suppress(OSError), self._path.open("rb") as file:
+        with contextlib.suppress(OSError), open_as_seen(self._path) as file:
             file.seek(self._offset)
             for line in file:
                 if not line.endswith(b"\n"):

@@ -14,9 +14,11 @@ from forge_supervisor.agents.clis.gemini import home
 from forge_supervisor.agents.clis.gemini.hooks import EVENTS, HALT, Hooks
 from forge_supervisor.agents.clis.gemini.stream import Stream
 from forge_supervisor.agents.clis.shapes import merged
+from forge_supervisor.agents.contained.needs import Needs
 from forge_supervisor.agents.hooks.relay import relaying, shim_command
 from forge_supervisor.agents.session.monitor import Monitor
 from forge_supervisor.agents.toolbox import Toolbox
+from forge_supervisor.config import AgentSettings
 from forge_supervisor.process import Child
 
 TOOLS = {
@@ -66,6 +68,7 @@ class Gemini(Adapter):
     toolbox = TOOLBOX
     capabilities = Capabilities(usage=True, trim=True, warn=True, halt=True, mcp=True, skills=True)
     _hooks: Hooks
+    _merged: bytes
 
     @classmethod
     def account(cls, environment: Mapping[str, str]) -> Account:
@@ -77,8 +80,15 @@ class Gemini(Adapter):
         return _ACCOUNTS.get(chosen) or super().account(environment)
 
     @classmethod
+    def needs(cls, own: AgentSettings, environment: Mapping[str, str]) -> Needs:
+        return home.needs(environment)
+
+    @classmethod
     def known_servers(cls, environment: Mapping[str, str], root: Path) -> set[str]:
         return home.servers(environment, root)
+
+    def private_files(self) -> dict[Path, bytes]:
+        return {home.settings_file(self.environment): self._merged}
 
     @property
     def _tools(self) -> tuple[str, ...]:
@@ -126,9 +136,15 @@ class Gemini(Adapter):
         self._hooks = Hooks(monitor)
         folder = self.spec.folder / "scratch"
         async with relaying(monitor, self._hooks.answer) as relay:
+            self._merged, variables = await asyncio.to_thread(
+                home.merged_settings, self.environment, self._settings(relay), self.servers
+            )
+            if self.spec.settings.contain.enabled:
+                # Its home is private already.
+                yield variables | relay
+                return
             try:
-                settings = self._settings(relay)
-                yield await asyncio.to_thread(home.build, folder, self.environment, settings, self.servers)
+                yield variables | await asyncio.to_thread(home.build, folder, self.environment, self._merged)
             finally:
                 # The CLI's own record of the chat is there, with no secret taken out.
                 await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)

@@ -14,11 +14,18 @@ from typing import Any
 from forge_supervisor.agents.adapter import Json
 from forge_supervisor.agents.clis import user_files
 from forge_supervisor.agents.clis.shapes import merged
+from forge_supervisor.agents.contained import providers
+from forge_supervisor.agents.contained.needs import Login, Needs, entries
 from forge_supervisor.errors import AgentUnusableError
 
 SETTINGS = "settings.json"
 UNLINKED = (SETTINGS, "tmp", "history", "projects.json", "extensions")
 """The CLI writes to these as it runs, or would load more from them."""
+SHOWN = (
+    *(".env", "*.md", "gemini-credentials.json", "google_accounts.json", "installation_id"),
+    *("hooks", "policies", "skills"),
+)
+"""What it has of the user's folder when it is contained."""
 DROPPED = ("mcpServers", "mcp", "ui")
 PLAIN = ("security", "model", "context", "general")
 """Sections that have no place for a secret."""
@@ -29,8 +36,12 @@ def _users_home(environment: Mapping[str, str]) -> Path:
     return Path(environment.get("GEMINI_CLI_HOME") or environment.get("HOME") or Path.home()).absolute()
 
 
+def settings_file(environment: Mapping[str, str]) -> Path:
+    return _users_home(environment) / ".gemini" / SETTINGS
+
+
 def _users_settings(environment: Mapping[str, str]) -> Json:
-    path = _users_home(environment) / ".gemini" / SETTINGS
+    path = settings_file(environment)
     try:
         return {**user_files.loose_json(path.read_text("utf-8"))}
     except FileNotFoundError:
@@ -44,6 +55,17 @@ def chosen_login(environment: Mapping[str, str]) -> str:
     with contextlib.suppress(AgentUnusableError, KeyError, TypeError):
         return str(_users_settings(environment)["security"]["auth"]["selectedType"])
     return ""
+
+
+def needs(environment: Mapping[str, str]) -> Needs:
+    folder = settings_file(environment).parent
+    settings = (*entries(folder, *SHOWN), _users_home(environment) / ".agents/skills")
+    login = Login(folder / "oauth_creds.json", ("access_token", "refresh_token", "id_token", "expiry_date"))
+    own = Needs((folder,), settings, (login,), ("GEMINI_*", "GOOGLE_API_KEY"))
+    by_variable = environment.get("GOOGLE_GENAI_USE_VERTEXAI") == "true"
+    if by_variable or chosen_login(environment) == "vertex-ai":
+        return own | providers.google_cloud(environment)
+    return own
 
 
 def servers(environment: Mapping[str, str], root: Path) -> set[str]:
@@ -68,11 +90,11 @@ def _veiled(value: Any, variables: dict[str, str]) -> Any:
     return _LITERAL.sub(refer, value) if isinstance(value, str) else value
 
 
-def build(
-    folder: Path, environment: Mapping[str, str], ours: Json, kept: tuple[str, ...] = ()
-) -> dict[str, str]:
-    """Returns the variables that make the CLI use it. Blocks on the file system."""
-    source, variables = _users_home(environment), {"GEMINI_CLI_HOME": str(folder)}
+def merged_settings(
+    environment: Mapping[str, str], ours: Json, kept: tuple[str, ...]
+) -> tuple[bytes, dict[str, str]]:
+    """The session's settings file, and the variables that it refers to. Blocks on the file system."""
+    variables: dict[str, str] = {}
     given = _users_settings(environment)
     wanted = {key: value for key, value in given.items() if key not in DROPPED}
     defined = user_files.section(given, "mcpServers")
@@ -84,9 +106,15 @@ def build(
     if isinstance(switch := theirs.get("hooksConfig"), dict) and switch.get("enabled") is False:
         # Turning hooks on for ours must not turn theirs on.
         theirs.pop("hooks", None)
+    return json.dumps(merged(theirs, ours)).encode(), variables
+
+
+def build(folder: Path, environment: Mapping[str, str], settings: bytes) -> dict[str, str]:
+    """Returns the variable that makes the CLI use it. Blocks on the file system."""
+    source = _users_home(environment)
     (folder / ".gemini").mkdir(mode=0o700, parents=True)
     for entry in (source / ".env", source / ".agents", *source.glob(".gemini/*")):
         if entry.name not in UNLINKED and entry.exists():
             (folder / entry.relative_to(source)).symlink_to(entry)
-    (folder / ".gemini" / SETTINGS).write_text(json.dumps(merged(theirs, ours)), "utf-8")
-    return variables
+    (folder / ".gemini" / SETTINGS).write_bytes(settings)
+    return {"GEMINI_CLI_HOME": str(folder)}

@@ -8,18 +8,20 @@ from pathlib import Path
 
 from forge_supervisor.agents.adapter import Adapter, Capabilities, Json, Launch, json_lines, option
 from forge_supervisor.agents.clis import user_files
+from forge_supervisor.agents.clis.opencode import home
+from forge_supervisor.agents.clis.opencode.home import CONFIG, CONFIG_FILES
 from forge_supervisor.agents.clis.opencode.stream import Stream
 from forge_supervisor.agents.clis.opencode.traces import Traces
 from forge_supervisor.agents.clis.shapes import merged
+from forge_supervisor.agents.contained.needs import Needs
 from forge_supervisor.agents.hooks.plugin import MCP_SERVERS
 from forge_supervisor.agents.hooks.relay import SHIMS, relaying
 from forge_supervisor.agents.session.monitor import Monitor
 from forge_supervisor.agents.toolbox import Toolbox
+from forge_supervisor.config import AgentSettings
 from forge_supervisor.errors import AgentUnusableError
 from forge_supervisor.process import Child
 
-CONFIG = "OPENCODE_CONFIG_CONTENT"
-CONFIG_FILES = ("opencode.json", "opencode.jsonc", "config.json")
 TIME_LIMIT = "OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS"
 TOOLS = {"write": ("bash", "read", "edit"), "read": ("read", "grep", "glob"), "none": ()}
 TOOLBOX = Toolbox(TOOLS, shell="bash", searchers=("grep",))
@@ -47,6 +49,10 @@ class Opencode(Adapter):
     hidden_variables = ("OPENCODE_PURE",)
 
     _stream: Stream
+
+    @classmethod
+    def needs(cls, own: AgentSettings, environment: Mapping[str, str]) -> Needs:
+        return home.needs(own, environment)
 
     @classmethod
     def known_servers(cls, environment: Mapping[str, str], root: Path) -> set[str]:

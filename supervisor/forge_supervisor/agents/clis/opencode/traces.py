@@ -5,6 +5,7 @@ It adds `$schema` to each config file that lacks one, and installs its plugin li
 
 import contextlib
 import json
+import os
 import re
 import shutil
 import threading
@@ -25,7 +26,7 @@ _OPENING = re.compile(rb"(\xef\xbb\xbf)?\s*\{")
 
 def _read(path: Path) -> bytes | None:
     try:
-        return path.read_bytes()
+        return path.read_bytes() if path.is_file() else None
     except OSError:
         return None
 
@@ -67,12 +68,16 @@ class Stamps:
                     self._openings[path] = known[path]
                 elif not text.startswith(STAMP) and (opening := _OPENING.match(text)):
                     self._openings[path] = opening[0]
+            self._targets = {path: os.path.realpath(path) for path in self._openings}
             self._pending.append(self)
 
     def undo(self) -> None:
         with self._lock:
             self._pending.remove(self)
             for path, opening in self._openings.items():
+                # The agent may have made it a link to a file that it cannot write itself.
+                if os.path.realpath(path) != self._targets[path]:
+                    continue
                 if (text := _read(path) or b"").startswith(STAMP):
                     with contextlib.suppress(OSError):
                         write_atomic(path, opening + text.removeprefix(STAMP))
@@ -93,9 +98,16 @@ class Installation:
         self._folder = folder
         self._names = {path.name for path in folder.iterdir()}
         self._manifests = {name: _read(folder / name) for name in ("package.json", "package-lock.json")}
+        self._targets_before = self._targets()
+
+    def _targets(self) -> list[str]:
+        return [os.path.realpath(self._folder / name) for name in ("", *self._manifests)]
 
     def undo(self) -> None:
         folder = self._folder
+        if self._targets() != self._targets_before:
+            # The agent has planted a link, through which we would delete or write.
+            return
         if "node_modules" not in self._names:
             shutil.rmtree(folder / "node_modules", ignore_errors=True)
         with contextlib.suppress(OSError):

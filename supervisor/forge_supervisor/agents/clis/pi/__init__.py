@@ -2,20 +2,29 @@
 
 import contextlib
 import json
+import re
 from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
 
 from forge_supervisor.agents.adapter import Adapter, Capabilities, Launch, json_lines, option
 from forge_supervisor.agents.clis import user_files
 from forge_supervisor.agents.clis.pi.stream import Stream
+from forge_supervisor.agents.contained import providers
+from forge_supervisor.agents.contained.needs import Login, Needs, entries
 from forge_supervisor.agents.hooks.plugin import MCP_SERVERS
 from forge_supervisor.agents.hooks.relay import SHIMS, relaying
 from forge_supervisor.agents.session.monitor import Monitor
 from forge_supervisor.agents.toolbox import Toolbox
+from forge_supervisor.config import AgentSettings
 from forge_supervisor.process import Child
 
 TOOLS = {"write": ("bash", "read", "edit", "write"), "read": ("read", "grep", "find", "ls"), "none": ()}
 TOOLBOX = Toolbox(TOOLS, shell="bash", searchers=("grep",))
+SETTINGS = ("settings.json", "models*.json", "mcp.json", "*.md", "extensions", "skills", "npm", "git", "bin")
+
+
+def _folder(environment: Mapping[str, str]) -> Path:
+    return user_files.folder_of(environment, "PI_CODING_AGENT_DIR", ".pi/agent")
 
 
 class Pi(Adapter):
@@ -33,9 +42,27 @@ class Pi(Adapter):
     _stream: Stream
 
     @classmethod
+    def needs(cls, own: AgentSettings, environment: Mapping[str, str]) -> Needs:
+        folder = _folder(environment)
+        default = user_files.read(folder / "settings.json").get("defaultProvider") or ""
+        model = providers.given_with("--model", own.args) or own.model or ""
+        provider = providers.given_with("--provider", own.args) or providers.in_model(model) or str(default)
+        # Its settings give a variable as $NAME, or in older versions as the bare name.
+        custom = user_files.section(user_files.read(folder / "models.json"), "providers")
+        used = [
+            custom.get(provider) if provider else custom,
+            user_files.read(folder / "auth.json").get(provider),
+        ]
+        named = re.findall(r'[$"]\{?([A-Z][A-Z0-9_]+)', json.dumps(used))
+        settings = (*entries(folder, *SETTINGS), user_files.home_of(environment) / ".agents/skills")
+        login = Login(folder / "auth.json", ("access", "refresh", "expires"))
+        return Needs((folder,), settings, (login,), ("PI_*", *named)) | providers.needs_of(
+            provider, environment
+        )
+
+    @classmethod
     def known_servers(cls, environment: Mapping[str, str], root: Path) -> set[str]:
-        folder = user_files.folder_of(environment, "PI_CODING_AGENT_DIR", ".pi/agent")
-        return user_files.names_under("mcpServers", [folder / "mcp.json"])
+        return user_files.names_under("mcpServers", [_folder(environment) / "mcp.json"])
 
     def launch(self) -> Launch:
         tools = TOOLBOX.chosen(self.own, self.spec.access)
