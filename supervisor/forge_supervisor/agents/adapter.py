@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
-from forge_supervisor.agents.contained.needs import Needs
+from forge_supervisor.agents.needs import Needs
 from forge_supervisor.agents.session.monitor import Monitor
 from forge_supervisor.agents.spec import SessionSpec
 from forge_supervisor.agents.toolbox import Toolbox

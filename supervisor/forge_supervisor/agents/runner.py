@@ -10,11 +10,11 @@ from forge_supervisor import events
 from forge_supervisor.agents import prices
 from forge_supervisor.agents.adapter import Adapter, Launch
 from forge_supervisor.agents.contained.cell import Cell
-from forge_supervisor.agents.contained.window import looking_through
 from forge_supervisor.agents.registry import adapter_class, environment_for
 from forge_supervisor.agents.session.monitor import Monitor
 from forge_supervisor.agents.session.thinking import advice_on, explained
 from forge_supervisor.agents.spec import Ending, Outcome, SessionSpec
+from forge_supervisor.agents.window import looking_through
 from forge_supervisor.contain import Cage
 from forge_supervisor.context.tokens import Counter
 from forge_supervisor.errors import AgentUnusableError, ContainmentError

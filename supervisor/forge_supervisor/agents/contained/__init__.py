@@ -1,1 +1,1 @@
-"""An agent under bubblewrap: what it is shown, how its login is kept, and how its files are read back."""
+"""An agent under bubblewrap: what it is shown, and how its login is kept."""

@@ -14,7 +14,7 @@ from forge_supervisor import events
 from forge_supervisor.agents.adapter import Adapter, Launch
 from forge_supervisor.agents.contained import shown
 from forge_supervisor.agents.contained.logins import LoginCopy
-from forge_supervisor.agents.contained.window import Window
+from forge_supervisor.agents.window import Window
 from forge_supervisor.contain import Access, Cage
 from forge_supervisor.errors import ContainmentError
 from forge_supervisor.process import PULSE, Child, Reaper

@@ -11,8 +11,8 @@ import math
 import re
 from typing import Any
 
-from forge_supervisor.agents.contained.needs import Login
-from forge_supervisor.agents.contained.window import Window
+from forge_supervisor.agents.needs import Login
+from forge_supervisor.agents.window import Window
 from forge_supervisor.files import write_atomic
 
 LARGEST = 1 << 20

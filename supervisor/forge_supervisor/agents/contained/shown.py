@@ -9,7 +9,7 @@ from pathlib import Path
 from forge_supervisor.agents.adapter import Adapter, Launch
 from forge_supervisor.agents.clis.user_files import home_of
 from forge_supervisor.agents.contained import programs
-from forge_supervisor.agents.contained.needs import Needs
+from forge_supervisor.agents.needs import Needs
 from forge_supervisor.agents.registry import ROWS, adapter_class
 from forge_supervisor.agents.session.helper import REQUESTS, script_path
 from forge_supervisor.agents.spec import Profile, SessionSpec

@@ -8,8 +8,8 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from forge_supervisor.agents.contained.window import open_as_seen
 from forge_supervisor.agents.spec import SessionSpec
+from forge_supervisor.agents.window import open_as_seen
 from forge_supervisor.context.compaction import file_read
 from forge_supervisor.context.coverage import Coverage, overwritten_by
 from forge_supervisor.context.pipeline import Audit, Means, Saved, Scope, shape

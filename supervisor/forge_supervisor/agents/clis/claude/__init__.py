@@ -12,7 +12,7 @@ from forge_supervisor.agents.adapter import Account, Adapter, Capabilities, Json
 from forge_supervisor.agents.clis import skills
 from forge_supervisor.agents.clis.claude import accounts, home, tools
 from forge_supervisor.agents.clis.claude.stream import Stream
-from forge_supervisor.agents.contained.needs import Needs
+from forge_supervisor.agents.needs import Needs
 from forge_supervisor.agents.session.monitor import Monitor
 from forge_supervisor.agents.toolbox import Toolbox
 from forge_supervisor.config import AgentSettings

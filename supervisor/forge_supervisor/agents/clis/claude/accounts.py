@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from forge_supervisor.agents.adapter import Account, Json
+from forge_supervisor.agents.clis import providers
 from forge_supervisor.agents.clis.claude import home
 from forge_supervisor.agents.clis.user_files import section
-from forge_supervisor.agents.contained import providers
-from forge_supervisor.agents.contained.needs import Needs
+from forge_supervisor.agents.needs import Needs
 
 LOGIN = Account("your Claude Code login", notional=True)
 # By the name in `apiProvider`: the variable that chooses the provider, and our words for it.

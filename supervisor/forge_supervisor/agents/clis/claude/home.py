@@ -8,7 +8,7 @@ from pathlib import Path
 from forge_supervisor.agents.adapter import Json
 from forge_supervisor.agents.clis import user_files
 from forge_supervisor.agents.clis.user_files import section
-from forge_supervisor.agents.contained.needs import Login, Needs, entries
+from forge_supervisor.agents.needs import Login, Needs, entries
 
 MANAGED = Path("/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code")
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from forge_supervisor.agents.adapter import Json
 from forge_supervisor.agents.clis.shapes import Kinds, call_of, file_lines
-from forge_supervisor.agents.contained.window import open_as_seen
+from forge_supervisor.agents.window import open_as_seen
 from forge_supervisor.context.transcript import Call, Message
 
 # A failed command's output cannot be replaced, so each command is made to succeed and print its status.

@@ -12,8 +12,8 @@ from forge_supervisor.agents.clis.codex import home, tools
 from forge_supervisor.agents.clis.codex.hooks import Hooks, hook_settings
 from forge_supervisor.agents.clis.codex.stream import Stream
 from forge_supervisor.agents.clis.codex.turn import Turn
-from forge_supervisor.agents.contained.needs import Needs
 from forge_supervisor.agents.hooks.relay import relaying
+from forge_supervisor.agents.needs import Needs
 from forge_supervisor.agents.session.monitor import Monitor
 from forge_supervisor.config import AgentSettings
 from forge_supervisor.process import Child

@@ -4,10 +4,9 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from forge_supervisor.agents.clis import user_files
+from forge_supervisor.agents.clis import providers, user_files
 from forge_supervisor.agents.clis.user_files import section
-from forge_supervisor.agents.contained import providers
-from forge_supervisor.agents.contained.needs import Login, Needs, entries
+from forge_supervisor.agents.needs import Login, Needs, entries
 from forge_supervisor.config import AgentSettings
 
 SETTINGS = ("*.toml", "AGENTS*.md", "hooks.json", "hooks", "rules", "skills", "models_cache.json")

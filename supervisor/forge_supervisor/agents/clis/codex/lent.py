@@ -8,8 +8,8 @@ from itertools import islice
 from pathlib import Path
 
 from forge_supervisor.agents.adapter import Json
-from forge_supervisor.agents.contained.window import as_seen
 from forge_supervisor.agents.session.results import read_output
+from forge_supervisor.agents.window import as_seen
 from forge_supervisor.context.transcript import Message
 
 READ, SEARCH = "read_file", "search_files"

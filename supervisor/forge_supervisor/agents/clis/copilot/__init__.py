@@ -13,9 +13,9 @@ from forge_supervisor.agents.clis import skills, user_files
 from forge_supervisor.agents.clis.copilot.hooks import Hooks, plugin_hooks
 from forge_supervisor.agents.clis.copilot.stream import Stream
 from forge_supervisor.agents.clis.copilot.usage import UsageLog
-from forge_supervisor.agents.contained.needs import Needs, entries
 from forge_supervisor.agents.faults import Fault, Kind
 from forge_supervisor.agents.hooks.relay import relaying
+from forge_supervisor.agents.needs import Needs, entries
 from forge_supervisor.agents.session.monitor import Monitor
 from forge_supervisor.agents.spec import SessionSpec
 from forge_supervisor.agents.toolbox import Toolbox

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from forge_supervisor.agents.clis.shapes import Kinds, call_of
-from forge_supervisor.agents.contained.window import as_seen, open_as_seen
 from forge_supervisor.agents.session.results import LARGEST_OUTPUT, read_output
+from forge_supervisor.agents.window import as_seen, open_as_seen
 from forge_supervisor.context.transcript import Call, Message
 
 _KINDS: Kinds = {

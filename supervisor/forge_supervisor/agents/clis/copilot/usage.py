@@ -8,7 +8,7 @@ from collections import defaultdict, deque
 from pathlib import Path
 
 from forge_supervisor.agents.adapter import MALFORMED, Json
-from forge_supervisor.agents.contained.window import open_as_seen
+from forge_supervisor.agents.window import open_as_seen
 
 PATIENCE = 5.0
 POLL = 0.01

@@ -14,8 +14,8 @@ from forge_supervisor.agents.clis.gemini import home
 from forge_supervisor.agents.clis.gemini.hooks import EVENTS, HALT, Hooks
 from forge_supervisor.agents.clis.gemini.stream import Stream
 from forge_supervisor.agents.clis.shapes import merged
-from forge_supervisor.agents.contained.needs import Needs
 from forge_supervisor.agents.hooks.relay import relaying, shim_command
+from forge_supervisor.agents.needs import Needs
 from forge_supervisor.agents.session.monitor import Monitor
 from forge_supervisor.agents.toolbox import Toolbox
 from forge_supervisor.config import AgentSettings

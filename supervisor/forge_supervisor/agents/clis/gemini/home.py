@@ -12,10 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from forge_supervisor.agents.adapter import Json
-from forge_supervisor.agents.clis import user_files
+from forge_supervisor.agents.clis import providers, user_files
 from forge_supervisor.agents.clis.shapes import merged
-from forge_supervisor.agents.contained import providers
-from forge_supervisor.agents.contained.needs import Login, Needs, entries
+from forge_supervisor.agents.needs import Login, Needs, entries
 from forge_supervisor.errors import AgentUnusableError
 
 SETTINGS = "settings.json"

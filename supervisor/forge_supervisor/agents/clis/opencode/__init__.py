@@ -13,9 +13,9 @@ from forge_supervisor.agents.clis.opencode.home import CONFIG, CONFIG_FILES
 from forge_supervisor.agents.clis.opencode.stream import Stream
 from forge_supervisor.agents.clis.opencode.traces import Traces
 from forge_supervisor.agents.clis.shapes import merged
-from forge_supervisor.agents.contained.needs import Needs
 from forge_supervisor.agents.hooks.plugin import MCP_SERVERS
 from forge_supervisor.agents.hooks.relay import SHIMS, relaying
+from forge_supervisor.agents.needs import Needs
 from forge_supervisor.agents.session.monitor import Monitor
 from forge_supervisor.agents.toolbox import Toolbox
 from forge_supervisor.config import AgentSettings

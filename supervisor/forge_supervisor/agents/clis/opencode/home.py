@@ -7,11 +7,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from forge_supervisor.agents.adapter import Json
-from forge_supervisor.agents.clis import user_files
+from forge_supervisor.agents.clis import providers, user_files
 from forge_supervisor.agents.clis.shapes import merged
 from forge_supervisor.agents.clis.user_files import folder_of, section
-from forge_supervisor.agents.contained import providers
-from forge_supervisor.agents.contained.needs import Login, Needs, entries
+from forge_supervisor.agents.needs import Login, Needs, entries
 from forge_supervisor.config import AgentSettings
 
 CONFIG = "OPENCODE_CONFIG_CONTENT"

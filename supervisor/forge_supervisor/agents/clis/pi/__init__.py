@@ -7,12 +7,11 @@ from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
 
 from forge_supervisor.agents.adapter import Adapter, Capabilities, Launch, json_lines, option
-from forge_supervisor.agents.clis import user_files
+from forge_supervisor.agents.clis import providers, user_files
 from forge_supervisor.agents.clis.pi.stream import Stream
-from forge_supervisor.agents.contained import providers
-from forge_supervisor.agents.contained.needs import Login, Needs, entries
 from forge_supervisor.agents.hooks.plugin import MCP_SERVERS
 from forge_supervisor.agents.hooks.relay import SHIMS, relaying
+from forge_supervisor.agents.needs import Login, Needs, entries
 from forge_supervisor.agents.session.monitor import Monitor
 from forge_supervisor.agents.toolbox import Toolbox
 from forge_supervisor.config import AgentSettings

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from forge_supervisor.agents.clis.user_files import folder_of, home_of
-from forge_supervisor.agents.contained.needs import Needs
+from forge_supervisor.agents.needs import Needs
 
 KEYS = {
     "anthropic": ("ANTHROPIC_*",),
