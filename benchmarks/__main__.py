@@ -16,6 +16,7 @@ NAMES = (
     "plan_speed",
     "record_speed",
     "web_speed",
+    "contain_speed",
     "idle",
     "drift",
     "soak",

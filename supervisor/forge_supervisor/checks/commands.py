@@ -1,14 +1,16 @@
 """Running the commands that verify a task."""
 
+import contextlib
 import re
 import shutil
 import tempfile
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from forge_supervisor.checks.pipelines import with_true_status
 from forge_supervisor.config import Settings
+from forge_supervisor.contain import Cage, advice_on
 from forge_supervisor.git import Repo
 from forge_supervisor.git.trees import scratch_folder, scratch_index
 from forge_supervisor.plan import Check
@@ -48,6 +50,8 @@ class CheckResult:
     status: int
     output: str
     timed_out: bool = False
+    advice: str = ""
+    """If it seems to have failed on its containment, a sentence that names the setting, after a space."""
 
     @property
     def passed(self) -> bool:
@@ -68,7 +72,9 @@ class CheckResult:
 
 
 def worktree_advice(result: CheckResult, settings: Settings) -> str:
-    """A sentence to append, with its leading space, if a bare worktree may be why the check failed."""
+    """A sentence to append, with its leading space, if a bare worktree or a cage may be why the check failed."""
+    if result.advice:
+        return result.advice
     if not ((settings.isolated or settings.commit.branch) and result.lacks_something):
         return ""
     setup = settings.worktree.setup
@@ -83,27 +89,55 @@ def all_checks(settings: Settings, from_plan: Sequence[Check]) -> tuple[Check, .
     return tuple(dict.fromkeys([*map(Check, settings.verify), *from_plan]))
 
 
+def _cage_for(repo: Repo, cwd: Path) -> Cage | None:
+    if repo.containment is None:
+        return None
+    cage = repo.containment.for_checks(repo.top, repo.git_dir)
+    return repo.containment.with_copy(cage, repo.top, cwd)
+
+
+@contextlib.contextmanager
+def _own_staging(repo: Repo, cage: Cage | None) -> Iterator[tuple[Cage | None, dict[str, str]]]:
+    """The cage and the variables with which `git add` works, and changes nothing of the repository's."""
+    with scratch_index(repo) as index:
+        if cage is None:
+            yield None, {"GIT_INDEX_FILE": str(index)}
+            return
+        with tempfile.TemporaryDirectory(dir=scratch_folder(repo), ignore_cleanup_errors=True) as folder:
+            own_index, objects = Path(folder, "index"), Path(folder, "objects")
+            (objects / "info").mkdir(parents=True)
+            (objects / "info/alternates").write_bytes(bytes(repo.common_dir / "objects"))
+            # `index` is a hard link to the real one, which could be written through it.
+            with contextlib.suppress(FileNotFoundError):
+                shutil.copy2(index, own_index)
+            staging = {"GIT_INDEX_FILE": str(own_index), "GIT_OBJECT_DIRECTORY": str(objects)}
+            yield cage.writing(Path(folder)), staging
+
+
 async def run_check(
     check: Check, repo: Repo, cwd: Path, env: Mapping[str, str], timeout: float, redact: Redactor
 ) -> CheckResult:
     shell, command = "/bin/sh", check.command
     if bash := shutil.which("bash", path=env.get("PATH")):
         shell, command = bash, with_true_status(command)
-    argv = [shell, "-c", command]
-    with (
-        scratch_index(repo, seeded=check.script) as index,
-        tempfile.NamedTemporaryFile(dir=scratch_folder(repo)) as file,
-    ):
+    argv, cage = [shell, "-c", command], _cage_for(repo, cwd)
+    with contextlib.ExitStack() as stack:
         if check.script:
+            file = stack.enter_context(tempfile.NamedTemporaryFile(dir=scratch_folder(repo)))
             file.write(command.encode())
             file.flush()
             argv = [shell, "-c", _LINE_BY_LINE, shell, file.name]
+            cage = cage and cage.reading(Path(file.name))
             # Such blocks often end in `git add`. Other commands keep a clean environment, since a test
-            # suite that makes repositories of its own would break under this variable.
+            # suite that makes repositories of its own would break under these variables.
             if _USES_GIT.search(check.command):
-                env = {**env, "GIT_INDEX_FILE": str(index)}
-        done = await repo.reaper.run(argv, cwd=cwd, env=env, timeout=timeout, keep=OUTPUT_BYTES, merge=True)
+                cage, staging = stack.enter_context(_own_staging(repo, cage))
+                env = {**env, **staging}
+        done = await repo.reaper.run(
+            argv, cwd=cwd, env=env, timeout=timeout, keep=OUTPUT_BYTES, merge=True, cage=cage
+        )
     output = redact(printable(done.stdout.decode(errors="replace")))
     if done.timed_out:
         output += f"\n[ended after {timeout:g} s (timeouts.check)]"
-    return CheckResult(redact(check.command), done.status, output, done.timed_out)
+    result = CheckResult(redact(check.command), done.status, output, done.timed_out)
+    return replace(result, advice=advice_on(output, cage, cwd, env)) if cage and not result.passed else result

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from forge_supervisor.contain import sockets, variables
 from forge_supervisor.contain.mounts import Access, Layout, Mount
-from forge_supervisor.errors import StorageError
+from forge_supervisor.errors import ContainmentError, StorageError
 
 _ISOLATION = (
     *("--unshare-user", "--unshare-pid", "--unshare-ipc"),
@@ -27,6 +27,8 @@ class Cage:
     """Names or globs of variables that pass as they are, though they look secret."""
     variables: Mapping[str, str] = field(default_factory=dict)
     network: bool = True
+    refusal: ContainmentError | None = None
+    """Raised in place of any launch."""
 
     def _with(self, access: Access, paths: Sequence[Path]) -> "Cage":
         return replace(self, mounts=(*self.mounts, *(Mount(path, access) for path in paths)))
@@ -72,6 +74,8 @@ class Cage:
         self, argv: Sequence[str], cwd: Path, env: Mapping[str, str]
     ) -> tuple[list[str], dict[str, str]]:
         """The command line and the environment that run `argv` in this cage."""
+        if self.refusal:
+            raise self.refusal
         self._make_folders()
         layout = self.layout()
         if exposed := sockets.exposed(layout, env):

@@ -10,11 +10,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-import forge_supervisor
 from forge_supervisor.config.guardrails import FOLDERS
 from forge_supervisor.config.model import ContainSettings
 from forge_supervisor.contain import git_files, toolchains, variables
 from forge_supervisor.contain.cage import Cage
+from forge_supervisor.contain.guarded import guarded_paths
+from forge_supervisor.errors import ContainmentError
 from forge_supervisor.project import Project
 
 _SHARED_PLACES = ("/tmp", "/var/tmp", "/run", "/var/run", "/home", "/root")
@@ -35,6 +36,9 @@ class Containment:
     project: Project
     """The user's own checkout."""
     environment: Mapping[str, str]
+    notify_command: str = ""
+    refusal: ContainmentError | None = None
+    """Why nothing can be launched, if so."""
 
     @cached_property
     def home(self) -> Path:
@@ -93,7 +97,7 @@ class Containment:
     def _outside_the_tree(self) -> Cage:
         certificates = [Path(self.environment.get(name, "")) for name in _CERTIFICATES]
         cage = (
-            Cage(self.program)
+            Cage(self.program, refusal=self.refusal)
             .hiding(*self.hidden)
             .reading(_NAME_SERVICE, *filter(Path.is_absolute, certificates), *self.toolchains)
             .reading(self.project.top, *git_files.borrowed_objects(self.project))
@@ -104,19 +108,38 @@ class Containment:
         )
         return git_files.with_users_settings(cage, self.project, self.home, self.private)
 
+    def _root_in(self, top: Path) -> Path:
+        return top / self.project.root.relative_to(self.project.top)
+
+    def guarded(self, top: Path) -> list[Path]:
+        """What lies in the tree at `top` and is run outside."""
+        return guarded_paths(
+            top, self._root_in(top), self.settings.write, self.notify_command, self.environment
+        )
+
     def cage(self, top: Path, git_dir: Path) -> Cage:
         """For work in the tree at `top`: the checkout, a worktree, a stand-in or a copy."""
         project = self.project
         cage = self._outside_the_tree.writing(top).protecting(*_our_program())
         cage = cage.reading(*self.readable).writing(*self.writable)
-        cage = cage.protecting(project.common_dir, git_dir, top / ".git", project.top / ".git")
-        cage = _with_our_files_protected(cage, top / project.root.relative_to(project.top))
+        cage = cage.protecting(
+            project.common_dir, git_dir, top / ".git", project.top / ".git", *self.guarded(top)
+        )
+        cage = _with_our_files_protected(cage, self._root_in(top))
         if top != project.top:
             cage = cage.protecting(project.root / ".forge")
         return cage.hiding(project.state)
 
     def for_checks(self, top: Path, git_dir: Path) -> Cage:
         return replace(self.cage(top, git_dir), network=self.settings.check_network)
+
+    def with_copy(self, cage: Cage, top: Path, root: Path) -> Cage:
+        """If work that belongs to `top` starts in a `root` outside it, that is a throwaway copy, and is opened."""
+        if root.is_relative_to(top):
+            return cage
+        below = self.project.root.relative_to(self.project.top).parts
+        is_below = bool(below) and root.parts[-len(below) :] == below
+        return cage.writing(root.parents[len(below) - 1] if is_below else root)
 
 
 def _holds_the_system(path: Path) -> bool:
@@ -125,7 +148,7 @@ def _holds_the_system(path: Path) -> bool:
 
 def _our_program() -> list[Path]:
     """The guard's hooks run it inside, and it must not change, since it also runs outside."""
-    return [Path(sys.prefix), Path(sys.base_prefix), Path(forge_supervisor.__file__).parent]
+    return [Path(sys.prefix), Path(sys.base_prefix), Path(__file__).parents[1]]
 
 
 def _with_our_files_protected(cage: Cage, root: Path) -> Cage:

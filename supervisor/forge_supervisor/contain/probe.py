@@ -23,20 +23,37 @@ _ALLOW_NAMESPACES = (
 )
 
 
-def containment_for(settings: Settings, project: Project, env: Mapping[str, str]) -> Containment | None:
-    """None if containment is off. Raises ContainmentError if it is on and does not work."""
+def containment_for(
+    settings: Settings, project: Project, env: Mapping[str, str], *, prove: bool = True
+) -> Containment | None:
+    """None if containment is off. Raises ContainmentError if it is on and does not work.
+
+    Without `prove`, the first launch raises it instead. That suits a command that may launch nothing.
+    """
     if not settings.contain.enabled:
         return None
+    containment = Containment(
+        Path("bwrap"), settings.contain, project.users, env, settings.notify.command or ""
+    )
+    try:
+        _refuse_other_systems()
+        _refuse_bad_paths(containment)
+        containment = replace(containment, program=_find_bubblewrap(containment))
+    except ContainmentError as error:
+        if prove:
+            raise
+        return replace(containment, refusal=error)
+    if prove:
+        _try(containment)
+    return containment
+
+
+def _refuse_other_systems() -> None:
     if sys.platform != "linux":
         raise ContainmentError(
             "Containment needs bubblewrap, which runs only on Linux.",
             f"On macOS, `sandbox: true` turns on the agent's own sandbox. {_OR_GO_WITHOUT}",
         )
-    unproved = Containment(Path("bwrap"), settings.contain, project.users, env)
-    _refuse_bad_paths(unproved)
-    containment = replace(unproved, program=_find_bubblewrap(unproved))
-    _try(containment)
-    return containment
 
 
 def _refuse_bad_paths(containment: Containment) -> None:

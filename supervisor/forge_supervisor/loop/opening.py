@@ -11,6 +11,8 @@ from forge_supervisor import plan as plans
 from forge_supervisor.agents import registry
 from forge_supervisor.agents.runner import Host
 from forge_supervisor.config import Settings
+from forge_supervisor.contain import containment_for
+from forge_supervisor.contain.outside import wary_of
 from forge_supervisor.context.prompts import Prompts
 from forge_supervisor.context.tokens import Counter
 from forge_supervisor.errors import ConfigError
@@ -52,6 +54,8 @@ def refuse_bad_input(request: Request, settings: Settings, *, need_agent: bool =
     """In a project that has never run, bad input must leave no state behind either."""
     project = request.project
     _refuse_bad_branch(request, settings)
+    if need_agent:
+        containment_for(settings, project, work_environment(settings.host))
     if request.state.ledger.exists():
         return
     with Ledger(request.state) as ledger, viewing(project, settings, ledger) as there:
@@ -103,6 +107,9 @@ async def open_run(
         if Issues(ledger).any():
             # After `sync --label`, outside text reaches the agent though no setting names a host.
             environment = without_tokens(environment)
+        containment = containment_for(settings, project, environment, prove=False)
+        if containment:
+            stack.enter_context(wary_of(containment))
         reaper = Reaper(str(state.path), settings.timeouts.stop * KILL_AFTER)
         stack.push_async_callback(reaper.close)
         reaper.warm()
@@ -110,17 +117,18 @@ async def open_run(
         log = stack.enter_context(contextlib.closing(Log(state.log, log_style, redact)))
         bus.listen(log)
         bus.listen(ledger.record)
-        repo = Repo(project.top, project.git_dir, project.common_dir, reaper, environment)
+        repo = Repo(project.top, project.git_dir, project.common_dir, reaper, environment, containment)
         gate = Gate(ledger, bus.emit)
         pushing, branch = Pushing(repo, settings, ledger, bus, gate), None
         if on_branch and stand_in.is_needed(project, settings, _epic(request)):
             project = stand_in.project_in(stand_in.folder_for(project, settings.commit.branch or ""), project)
-            repo = Repo(project.top, project.git_dir, project.common_dir, reaper, environment)
+            repo = Repo(project.top, project.git_dir, project.common_dir, reaper, environment, containment)
             branch = Branch(project, repo, settings, ledger, bus, pushing)
             await branch.open(_epic(request))
         repo.allowed = settings.commit.allow
         listed = PlanList(project, settings, ledger)
         first = listed.file(plan) if plan else listed.first()
+        cage = containment.cage(project.top, project.git_dir) if containment else None
         run = Run(
             project=project,
             settings=settings,
@@ -128,7 +136,7 @@ async def open_run(
             epic=_epic(request),
             ledger=ledger,
             bus=bus,
-            host=Host(reaper, await asyncio.to_thread(Counter.best, environment), redact, environment),
+            host=Host(reaper, await asyncio.to_thread(Counter.best, environment), redact, environment, cage),
             repo=repo,
             plans=listed,
             plan=first,

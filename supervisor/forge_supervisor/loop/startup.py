@@ -70,7 +70,7 @@ async def workspace_for_a_task(run: Run) -> AsyncIterator[Workspace]:
         result = await _run(run, worktree, Check(settings.setup or ""), env, kind="setup")
         if not result.passed:
             cause = f"worktree.setup failed ({result.verdict}): {one_line(result.output[-400:], 400)}"
-            raise ConfigError(cause, "Mend that command.")
+            raise ConfigError(cause, f"Mend that command.{result.advice}")
 
     if not run.isolated:
         yield run.checkout

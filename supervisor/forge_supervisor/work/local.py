@@ -1,5 +1,6 @@
 """The worker that is this machine."""
 
+import re
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,6 +12,7 @@ from forge_supervisor.agents.runner import Control, Host, run_session
 from forge_supervisor.agents.spec import Outcome, SessionSpec
 from forge_supervisor.checks import CheckResult, run_check, shown
 from forge_supervisor.config import Settings
+from forge_supervisor.contain import Cage
 from forge_supervisor.process import PULSE
 from forge_supervisor.snapshots import Work
 from forge_supervisor.store import StateFolder, storing
@@ -20,6 +22,12 @@ from forge_supervisor.work.failing_tests import failing_tests
 from forge_supervisor.work.orders import SESSIONS, SessionOrder, WorkOrder, WorkReport
 from forge_supervisor.workspace import Workspace
 from forge_supervisor.workspace.safety import Foreign, Safeguard
+
+_SAVED_FILE = re.compile(SESSIONS + r"/(\d+(?:/[\w-]+(?:\.\w+)*)+)")
+
+
+def _is_plain_file(path: Path) -> bool:
+    return path.is_file() and path.resolve() == path
 
 
 def task_environment(host: Host, task: str, session: int | None) -> dict[str, str]:
@@ -69,12 +77,20 @@ class LocalWorker:
         spec = session_spec(
             order.task, order.session, order.for_agent, self.settings, self.state, self.workspace.cwd
         )
-        host = replace(
-            self.host, environment={**self.host.environment, "GIT_REFLOG_ACTION": git.AGENT_ACTION}
-        )
+        environment = {**self.host.environment, "GIT_REFLOG_ACTION": git.AGENT_ACTION}
+        host = replace(self.host, environment=environment, cage=self._cage_for(order.for_agent))
         with storing("a transcript", spec.folder):
             spec.folder.mkdir(mode=0o700, exist_ok=True)
             return replace(await run_session(spec, host, emit, control), messages=[])
+
+    def _cage_for(self, order: SessionOrder) -> Cage | None:
+        """Of earlier sessions, it shows only the saved files that the prompt points to."""
+        repo, sessions = self.workspace.repo, self.state.sessions
+        if repo.containment is None:
+            return None
+        saved = [sessions / name for name in _SAVED_FILE.findall(order.prompt)]
+        cage = repo.containment.cage(repo.top, repo.git_dir).reading(*filter(_is_plain_file, saved))
+        return repo.containment.with_copy(cage, repo.top, self.workspace.cwd)
 
     async def _run_checks(self, order: WorkOrder, work: Work, emit: events.Emit) -> WorkReport:
         if not order.on_baseline:

@@ -95,16 +95,24 @@ async def _run_users_command(run: Run, job: Job, when: str, command: str | None)
         return
     chain, workspace = job.chain, job.workspace
     env = task_environment(run.host, chain.task.id, chain.session)
-    env["FORGE_TRANSCRIPT"] = str(run.state.transcript(chain.session or 0))
+    files = {"FORGE_TRANSCRIPT": run.state.transcript(chain.session or 0)}
     if when == "after":
-        env["FORGE_CHECKPOINT"] = str(Checkpoints(run.state).path(chain.checkpoint or ""))
+        files["FORGE_CHECKPOINT"] = Checkpoints(run.state).path(chain.checkpoint or "")
+    env |= {name: str(path) for name, path in files.items()}
+    repo = workspace.repo
+    # It runs in the task's tree, where any script that it calls may be the agent's.
+    cage = (
+        repo.containment.cage(repo.top, repo.git_dir).reading(*files.values()) if repo.containment else None
+    )
     argv, timeout = ["/bin/sh", "-c", command], run.settings.timeouts.check
     async with run.safeguard.around(
         workspace, chain.work, Foreign("check", chain.task.id, chain.session or 0)
     ):
         with shown("handoff", command, run.bus.emit, run.host.redact, chain.task.id):
             done = await run.gate.unless_stopped(
-                run.host.reaper.run(argv, cwd=workspace.cwd, env=env, timeout=timeout, keep=500, merge=True)
+                run.host.reaper.run(
+                    argv, cwd=workspace.cwd, env=env, timeout=timeout, keep=500, merge=True, cage=cage
+                )
             )
     job.record(facts.FilesMoved(await workspace.after_checks(chain.work), chain.place))
     if done.status:
