@@ -28,7 +28,8 @@ def first_link(top: Path, path: Path) -> Path | None:
     return next((step for step in way if top in step.parents and step.is_symlink()), None)
 
 
-def _refuse_new_links(path: Path) -> None:
+def distrusted_link(path: Path) -> Path | None:
+    """A link on the way to `path` that contained code may have made."""
     for top, since in _distrusted:
         rest = path.absolute()
         # The system gives up after as many.
@@ -36,8 +37,9 @@ def _refuse_new_links(path: Path) -> None:
             if (link := first_link(top, rest)) is None:
                 break
             if link.lstat().st_ctime > since:
-                raise PermissionError(errno.EACCES, f"the link {link} was made during a contained run")
+                return link
             rest = Path(os.path.normpath(link.parent / link.readlink() / rest.relative_to(link)))
+    return None
 
 
 def scratch_name(path: Path) -> Path:
@@ -48,7 +50,8 @@ def scratch_name(path: Path) -> Path:
 
 def write_atomic(path: Path, data: bytes, *, new_mode: int = 0o600, durable: bool = True) -> None:
     """Replace the file that `path` leads to, keeping its symlinks, permissions and owner."""
-    _refuse_new_links(path)
+    if link := distrusted_link(path):
+        raise PermissionError(errno.EACCES, f"the link {link} was made during a contained run")
     target = path.resolve()
     scratch = scratch_name(target)
     try:

@@ -20,13 +20,18 @@ from pathlib import Path
 
 from forge_supervisor.contain import Access, Cage, Containment, hook_shim
 from forge_supervisor.contain.outside import path_outside
-from forge_supervisor.errors import StorageError
+from forge_supervisor.errors import ContainmentError, StorageError
 from forge_supervisor.files import write_atomic
 
 _DRIVERS = re.compile(r"filter\..+\.(clean|smudge|process)|hook\..+\.command")
 """The settings that name a program for the tree's files. No command of ours starts a diff or merge driver."""
 _TRUSTED_DRIVERS = re.compile(r"git[- ]lfs( [\w%-]+)+")
 """It runs none of the tree's code, and needs the user's login and a store in the repository."""
+_READ_NO_FILES = {
+    *("rev-parse", "rev-list", "for-each-ref", "symbolic-ref", "update-ref", "merge-base"),
+    *("config", "var", "diff-tree", "mktree"),
+}
+"""These start no filter and enter no nested repository, so they are spared the launchers."""
 _NOT_SHOWN = {"forge", "objects", "refs", "reftable", "logs", "worktrees"}
 _SET_BY_US = ("GIT_CONFIG_PARAMETERS", "GIT_EXEC_PATH", "GIT_INDEX_FILE")
 
@@ -48,6 +53,9 @@ class CagedPrograms:
         self, args: Sequence[str], env: Mapping[str, str], *, hooks: bool
     ) -> AsyncIterator[tuple[list[str], dict[str, str]]]:
         """The command line and the environment for `git ARGS`. They hold until the block ends."""
+        if next(word for word in args if word != "-c" and "=" not in word) in _READ_NO_FILES:
+            yield [self.git, "-c", f"core.hooksPath={os.devnull}", *args], dict(env)
+            return
         scratch = self.containment.project.state / "tmp"
         with contextlib.ExitStack() as stack:
             try:
@@ -64,8 +72,8 @@ class CagedPrograms:
     def _prepare(
         self, folder: Path, args: Sequence[str], env: Mapping[str, str], hooks: bool
     ) -> tuple[list[str], dict[str, str]]:
-        inside = str(folder / "inside")
-        _script(Path(inside), self._launcher())
+        inside, drivers = str(folder / "inside"), self._drivers()
+        _script(Path(inside), self._launcher() if drivers or self._has_nested else self._spare_launcher)
         # Git looks for itself here first, and names the repository `.git` only when it enters a nested one.
         is_nested = f'[ "$GIT_DIR" = .git ] && ! [ . -ef {shlex.quote(str(self.top))} ]'
         git = shlex.quote(self.git)
@@ -73,7 +81,7 @@ class CagedPrograms:
         if "-C" in args and self.top in (self.top / args[args.index("-C") + 1]).parents:
             return [inside, self.git, *args], dict(env)
         wrappers = self._wrap_hooks(folder, env) if hooks else os.devnull
-        settings = {key: _through(inside, key, command) for key, command in self._drivers().items()}
+        settings = {key: _through(inside, key, command) for key, command in drivers.items()}
         settings["core.hooksPath"] = str(wrappers)
         options = [word for setting in settings.items() for word in ("-c", "=".join(setting))]
         path = os.pathsep.join([self._exec_path, self._outside["PATH"]])
@@ -120,9 +128,24 @@ class CagedPrograms:
             ),
         )
 
+    @cached_property
+    def _has_nested(self) -> bool:
+        return any(
+            m.path.name == ".git" and self.top in m.path.parent.parents for m in self._read_only.mounts
+        )
+
+    @cached_property
+    def _spare_launcher(self) -> str:
+        """Where none is expected to run, one that is out of date will do. A new one costs 7 ms."""
+        return self._launcher()
+
     def _launcher(self) -> str:
         """A script that runs its arguments in the folder that it is in, where the tree is read-only."""
-        argv, env = self._read_only.wrap([], self.top, self.env)
+        try:
+            argv, env = self._read_only.wrap([], self.top, self.env)
+        except ContainmentError as error:
+            # Most git commands start nothing, and need no cage.
+            return f"echo {shlex.quote(str(error))} >&2; exit 1"
         dropped = [word for name in (*self.env.keys() - env.keys(), *_SET_BY_US) for word in ("-u", name)]
         changed = [
             f"{name}={value}" for name, value in env.items() if name == "PATH" or self.env.get(name) != value

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from forge_supervisor.errors import GitError
+from forge_supervisor.files import distrusted_link
 from forge_supervisor.git.bulk import bulk_among
 from forge_supervisor.git.hidden import list_files, set_flag
 from forge_supervisor.git.repo import Repo
@@ -155,7 +156,8 @@ async def overlay(repo: Repo, tree: str, entries: Mapping[str, Entry]) -> str:
 async def write_out(repo: Repo, entries: Mapping[str, Entry]) -> None:
     """Put these paths of the work tree in these states. The caller has saved what they held."""
     for path in (repo.top / name for name, entry in entries.items() if entry is None):
-        if path.is_symlink() or path.is_file():
+        # Through a link, it would be some other file of that name.
+        if (path.is_symlink() or path.is_file()) and not distrusted_link(path.parent):
             path.unlink()
             with contextlib.suppress(OSError):
                 for folder in path.parents:

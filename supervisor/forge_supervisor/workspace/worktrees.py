@@ -12,6 +12,7 @@ from pathlib import Path
 
 from forge_supervisor import git
 from forge_supervisor.errors import GitError
+from forge_supervisor.files import distrusted_link
 from forge_supervisor.git import Head, Repo, worktrees
 from forge_supervisor.git.survey import ignored_files, survey
 from forge_supervisor.git.trees import REF_ROOT
@@ -71,6 +72,8 @@ def copy_in(root: Path, cwd: Path, patterns: Sequence[str], *, replacing: bool =
     cwd.mkdir(parents=True, exist_ok=True)
     for source in (path for pattern in patterns for path in root.glob(pattern)):
         target = cwd / source.relative_to(root)
+        if link := distrusted_link(target):
+            link.unlink()
         target.parent.mkdir(parents=True, exist_ok=True)
         if source.is_dir():
             if not target.exists():

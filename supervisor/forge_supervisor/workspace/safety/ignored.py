@@ -80,6 +80,8 @@ def put_back(top: Path, folder: Path, after: Aftermath) -> list[Finding]:
         try:
             if name in after.record.foreign.asked and not (missing and is_secret(top, name)):
                 raise FileExistsError("The task is about this very file.")
+            if after.record.guarded is not None and top not in path.resolve().parents:
+                raise PermissionError("A link would lead it out of the tree.")
             if not missing:
                 _move(path, after.kept / name)
             _move(saved, path)

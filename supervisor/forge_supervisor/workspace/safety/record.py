@@ -56,6 +56,8 @@ class Record:
     bulk: list[str]
     copies: list[str]
     """The files that no snapshot holds, of which there is a copy."""
+    guarded: dict[str, str] | None = None
+    """Under containment, the paths that are run outside with where each led. Nowhere, if it was missing."""
     version: int = VERSION
 
 

@@ -16,7 +16,7 @@ from forge_supervisor.snapshots import Work
 from forge_supervisor.store import StateFolder, storing
 from forge_supervisor.workspace.base import Workspace
 from forge_supervisor.workspace.checkout import Checkout
-from forge_supervisor.workspace.safety import git_setup, ignored, nested, refs, uncommitted
+from forge_supervisor.workspace.safety import git_setup, ignored, nested, planted, refs, uncommitted
 from forge_supervisor.workspace.safety import record as records
 from forge_supervisor.workspace.safety.record import Aftermath, Finding, Foreign, GitSetup, Record
 
@@ -87,6 +87,7 @@ class Safeguard:
                 nested=await nested.states(repo, found),
                 bulk=bulk,
                 copies=copies,
+                guarded=await asyncio.to_thread(planted.read, workspace),
             )
             records.save(record, folder / "record.json")
         self._running.append(record)
@@ -111,7 +112,8 @@ class Safeguard:
         if crashed and pulse and Path(pulse).exists():
             after = replace(after, ended=Path(pulse).stat().st_mtime)
         await workspace.clear_stale_locks(Work(record.baseline, record.tree), record.began)
-        # The set-up goes first, since it can change what every other git command sees.
+        # These go first, since they can change what every other git command sees.
+        self._report(record, await planted.set_aside(workspace, after))
         self._report(record, await self._put_back_setup(workspace, after))
         found, now = await asyncio.gather(survey(repo), refs.read(workspace))
         findings = self._report(record, await refs.put_back(workspace, after, *now))
