@@ -5,8 +5,12 @@ import subprocess
 
 import pytest
 
+from forge_supervisor.checks import run_check
 from forge_supervisor.errors import ContainmentError
+from forge_supervisor.git import Repo
+from forge_supervisor.plan import Check
 from forge_supervisor.process import Reaper
+from forge_supervisor.text import Redactor
 
 slow = pytest.mark.slow
 
@@ -136,3 +140,40 @@ def test_bubblewraps_failure_is_not_taken_for_the_commands(caged):
         launch(caged, ["true"], caged.outside)
     with pytest.raises(OSError, match=r"contain\.read"):
         launch(caged, [str(program(caged, "hidden/agent", ":"))], caged.root)
+
+
+def check(caged, command, cwd=None, **contain):
+    async def run():
+        reaper, git_dir = Reaper(str(caged.root), 1), caged.root / ".git"
+        repo = Repo(caged.root, git_dir, git_dir, reaper, caged.env, caged.containment(**contain))
+        try:
+            return await run_check(Check(command), repo, cwd or caged.root, caged.env, 30, Redactor())
+        finally:
+            await reaper.close()
+
+    return asyncio.run(run())
+
+
+@pytest.mark.parametrize(
+    ("command", "setting"),
+    [
+        ("touch ~/bin/new", "contain.write"),
+        ("touch .git/new", "contain.enabled: false"),
+        ("echo ${ANTHROPIC_API_KEY?}", "contain.env"),
+        ("echo > /dev/tcp/127.0.0.1/9", "contain.check_network"),
+    ],
+)
+def test_a_failed_check_is_told_the_setting(caged, command, setting):
+    assert f"`{setting}`" in check(caged, command, check_network=False).advice
+
+
+def test_a_file_that_is_missing_outside_too_is_not_blamed_on_containment(caged):
+    result = check(caged, "cat ~/nowhere missing /tmp/nowhere/at/all")
+    assert (result.passed, result.advice) == (False, "")
+
+
+def test_a_check_can_write_to_a_copy_of_the_files(caged):
+    copy = caged.beyond / "copy"
+    copy.mkdir()
+    assert check(caged, "touch made; ! ls ../out", cwd=copy).passed
+    assert (copy / "made").exists()

@@ -106,7 +106,8 @@ class Layout:
         yield from ("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
         for path, mount in self.mounts.items():
             if mount.access is not Access.HIDDEN:
-                option = "--bind" if mount.access is Access.WRITABLE else "--ro-bind"
+                # With "try", a file that has gone since we looked does not fail the launch.
+                option = "--bind-try" if mount.access is Access.WRITABLE else "--ro-bind-try"
                 yield from (option, str(mount.source or path), str(path))
             elif path.is_dir():
                 yield from ("--tmpfs", str(path))

@@ -70,7 +70,7 @@ async def _prepare_for_hooks(run: Run) -> None:
             )
         if not result.passed:
             cause = f"worktree.setup failed ({result.verdict}): {one_line(result.output[-400:], 400)}"
-            raise ConfigError(cause, "Mend that command.")
+            raise ConfigError(cause, f"Mend that command.{result.advice}")
     run.branch.prepared = True
     # A tool such as husky keeps its hooks in a folder of the checkout that git ignores.
     folder = (await run.repo.attempt("config", "core.hooksPath")).stdout.decode(errors="replace").strip()

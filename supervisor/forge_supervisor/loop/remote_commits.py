@@ -114,7 +114,7 @@ async def _check(run: Run, merged: str, theirs: str) -> None:
             if not result.passed:
                 last = one_line(result.output[-300:], 300)
                 raise GitError(
-                    f"With their commits, `{one_line(check.command)}` fails ({result.verdict}). {last}"
+                    f"With their commits, `{one_line(check.command)}` fails ({result.verdict}). {last}{result.advice}"
                 )
 
 

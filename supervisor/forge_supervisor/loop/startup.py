@@ -116,7 +116,7 @@ async def _find_agents(run: Run, tasks: Sequence[Task]) -> list[Profile]:
     agents = {agent.name: agent for agent in (ladder.profile_of(settings, choice) for choice in choices)}
     for agent in agents.values():
         environment = registry.environment_for(agent, settings, run.host.environment)
-        version = await probes.vetted(agent, run.host.reaper, environment, run.project.root)
+        version = await probes.vetted(agent, run.host.reaper, environment, run.project.root, run.host.cage)
         if complaint := probes.untested(agent, version):
             run.bus.caution(complaint)
     return list(agents.values())

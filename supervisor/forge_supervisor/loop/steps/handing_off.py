@@ -7,6 +7,7 @@ from forge_supervisor.agents import ladder
 from forge_supervisor.agents.ladder import Choice, limits_of
 from forge_supervisor.brief import handoff_budget
 from forge_supervisor.checks import shown
+from forge_supervisor.contain import advice_on
 from forge_supervisor.context import handoff as handoffs
 from forge_supervisor.loop.job import Job
 from forge_supervisor.loop.run import Run
@@ -116,7 +117,7 @@ async def _run_users_command(run: Run, job: Job, when: str, command: str | None)
             )
     job.record(facts.FilesMoved(await workspace.after_checks(chain.work), chain.place))
     if done.status:
-        message = (
-            f"handoff.{when} failed (exit {done.status}). {one_line(done.stdout.decode(errors='replace'))}"
-        )
+        said = done.stdout.decode(errors="replace")
+        advice = advice_on(said, cage, workspace.cwd, env) if cage else ""
+        message = f"handoff.{when} failed (exit {done.status}). {one_line(said)}{advice}"
         run.bus.emit(events.Caution(task=chain.task.id, message=message))
