@@ -36,6 +36,7 @@ def guarded_paths(
     folders = [folder for folder in (root, *root.parents) if folder.is_relative_to(top)]
     named = [
         *(folder / name for folder in folders for name in (".git", *AGENT_SETTINGS)),
+        root / ".beads/hooks",
         *_among_files(top),
         *_named_by_git(top),
         *_scripts_in(notify_command, root),

@@ -5,8 +5,12 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from forge_supervisor.contain.cage import Cage
 from forge_supervisor.contain.containment import Containment
 from forge_supervisor.files import distrusting_new_links
+from forge_supervisor.project import Project
+
+_in_force: list[Containment] = []
 
 
 def path_outside(path: str, can_be_written: Callable[[Path], bool]) -> str:
@@ -24,6 +28,7 @@ def wary_of(containment: Containment) -> Iterator[None]:
     """For the whole process. An environment for the cage is taken before, and keeps the user's PATH."""
     before = os.environ.get("PATH", os.defpath)
     os.environ["PATH"] = path_outside(before, containment.can_be_written)
+    _in_force.append(containment)
     try:
         with (
             distrusting_new_links(containment.project.top),
@@ -31,4 +36,13 @@ def wary_of(containment: Containment) -> Iterator[None]:
         ):
             yield
     finally:
+        _in_force.remove(containment)
         os.environ["PATH"] = before
+
+
+def cage_for_plan_program(project: Project, cwd: Path) -> Cage | None:
+    """`bd` and `backlog` run commands that the plan's own files name, so they go inside if an agent can write those."""
+    for containment in _in_force:
+        if containment.project.common_dir == project.common_dir and containment.can_be_written(cwd):
+            return containment.cage(project.top, project.git_dir)
+    return None
