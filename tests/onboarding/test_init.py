@@ -19,7 +19,9 @@ def init(box, *args, files=None):
 
 
 def settings(box):
-    return yaml.safe_load(box.read(CONFIG_FILE)) or {}
+    """Without `contain`, which depends on the machine."""
+    written = yaml.safe_load(box.read(CONFIG_FILE)) or {}
+    return {key: value for key, value in written.items() if key != "contain"}
 
 
 def test_with_no_plan_a_starter_is_written_and_then_kept(box):

@@ -48,6 +48,9 @@ PlanOption = Annotated[
         "--plan", metavar="PATH", help="A task file, a folder or a glob. Repeatable. Default: progress.md."
     ),
 ]
+ContainOption = Annotated[
+    bool, typer.Option("--contain", help="Run the agent and the checks under bubblewrap.")
+]
 BranchOption = Annotated[
     str | None,
     typer.Option("--branch", metavar="NAME", help="The branch that tasks land on. Default: the last run's."),

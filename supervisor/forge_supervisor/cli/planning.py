@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Option
 
-from forge_supervisor.cli.app import AsJson, app, invocation, say, show
+from forge_supervisor.cli.app import AsJson, ContainOption, app, invocation, say, show
 from forge_supervisor.cli.work import LoopOptions
 from forge_supervisor.errors import Exit, ForgeError
 from forge_supervisor.text import plural, printable
@@ -44,6 +44,7 @@ def plan(
     max_cost: Annotated[
         float | None, Option(metavar="USD", help="Stop when the planning has cost that much.")
     ] = None,
+    contain: ContainOption = False,
     as_json: AsJson = False,
 ) -> None:
     """Have the agent write epics and tasks from an idea or a document. It starts no run."""
@@ -51,7 +52,13 @@ def plan(
     from forge_supervisor.onboarding.planning.planner import Progress
 
     options = LoopOptions(
-        plan=plans, agent=agent, agent_command=agent_command, model=model, ceiling=ceiling, max_cost=max_cost
+        plan=plans,
+        agent=agent,
+        agent_command=agent_command,
+        model=model,
+        ceiling=ceiling,
+        max_cost=max_cost,
+        contain=contain,
     )
     progress = Progress(on_step=_tell) if as_json else Progress(_show_epic, _tell)
     planning = Planning(

@@ -112,6 +112,7 @@ def install(
     as_json: AsJson = False,
 ) -> None:
     """Install and start the service, for this branch and this billing source."""
+    from forge_supervisor.contain import containment_for
     from forge_supervisor.daemon import service
     from forge_supervisor.loop.opening import refuse_bad_input
 
@@ -120,6 +121,7 @@ def install(
     # A service waits for a folder or a glob to hold a plan.
     with contextlib.suppress(NoMatchError):
         refuse_bad_input(request, settings, need_agent=False)
+    containment_for(settings, request.project, os.environ)
     steps = service.install(request.project, settings, described, manager or service.NATIVE, start=start)
     show({"name": described.name, "steps": steps}, "\n".join(steps), as_json)
 

@@ -11,6 +11,7 @@ import typer
 
 from forge_supervisor.cli.app import (
     AsJson,
+    ContainOption,
     PlanOption,
     app,
     invocation,
@@ -59,6 +60,7 @@ def doctor(
         bool, typer.Option("--fix", help="Download tiktoken's vocabulary if it is missing.")
     ] = False,
     call: Annotated[bool, typer.Option("--call", help="Make one small, paid model call too.")] = False,
+    contain: ContainOption = False,
     as_json: AsJson = False,
 ) -> None:
     """Examine the set-up, and give a fix for each fault."""
@@ -66,7 +68,8 @@ def doctor(
 
     from forge_supervisor.onboarding.doctor import examine
 
-    findings = asyncio.run(examine(invocation.folder, {"plan": plan, "agent": agent}, fix=fix, call=call))
+    flags = {"plan": plan, "agent": agent, "contain": contain or None}
+    findings = asyncio.run(examine(invocation.folder, flags, fix=fix, call=call))
     lines = []
     for finding in findings:
         lines.append(f"{finding.status:8} {finding.check}: {finding.message}")

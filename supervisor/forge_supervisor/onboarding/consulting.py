@@ -11,6 +11,7 @@ from forge_supervisor.agents import ladder, registry
 from forge_supervisor.agents.ladder import Choice
 from forge_supervisor.agents.spec import Ending, Outcome
 from forge_supervisor.config import Settings
+from forge_supervisor.contain import containment_for
 from forge_supervisor.context.transcript import Message, read_transcript
 from forge_supervisor.context.trim import fit
 from forge_supervisor.daemon.lifetime import Lifetime, restoring_signals
@@ -128,12 +129,9 @@ async def consulting(
 
     The spend counts against `plan`, which need not exist, or else against the first plan of the settings.
     """
-    agent = registry.profile(settings)
-    registry.find_program(
-        agent,
-        registry.environment_for(agent, settings, hosts.work_environment(settings.host)),
-        request.project.root,
-    )
+    agent, ours = registry.profile(settings), hosts.work_environment(settings.host)
+    containment_for(settings, request.project, ours)
+    registry.find_program(agent, registry.environment_for(agent, settings, ours), request.project.users.root)
     async with contextlib.AsyncExitStack() as stack:
         stack.enter_context(request.state.lock())
         run = await stack.enter_async_context(open_run(request, settings, None, plan))

@@ -12,6 +12,7 @@ from forge_supervisor import hosts
 from forge_supervisor import plan as plans
 from forge_supervisor.agents import ladder, probes, registry
 from forge_supervisor.config import Settings
+from forge_supervisor.contain import Cage, containment_for
 from forge_supervisor.context.tokens import vocabulary
 from forge_supervisor.daemon.service import NATIVE, problems, service_file, variables_in
 from forge_supervisor.daemon.units import read_service
@@ -21,6 +22,7 @@ from forge_supervisor.loop.branches.view import viewing
 from forge_supervisor.loop.request import Request, flags_from, read_plans
 from forge_supervisor.loop.sessions.briefing import with_window
 from forge_supervisor.loop.sessions.room import room_for
+from forge_supervisor.onboarding.containment import while_off, while_on
 from forge_supervisor.onboarding.findings import Finding, fault
 from forge_supervisor.onboarding.init import fetch_vocabulary
 from forge_supervisor.onboarding.trial import paid_call
@@ -54,11 +56,18 @@ async def examine(folder: Path, flags: Mapping[str, object], *, fix: bool, call:
             _plan(project, settings),
             _vocabulary(fix),
         ]
-        findings += [finding async for finding in _tools(project, settings, reaper, ours, "")]
+        try:
+            containment = containment_for(settings, project, ours)
+        except ForgeError as error:
+            # The rest would start the agent, which must not run uncontained.
+            return [*findings, fault("contain", error)]
+        findings += while_on(containment, settings) if containment else [while_off(project, settings, ours)]
+        cage = containment.cage(project.top, project.git_dir) if containment else None
+        findings += [finding async for finding in _tools(project, settings, reaper, cage, ours, "")]
         if hosts.in_use(settings.host):
             findings.append(await _host(project, settings, reaper))
         findings += _room(project, settings)
-        findings += [finding async for finding in _service(project, settings, reaper)]
+        findings += [finding async for finding in _service(project, settings, reaper, cage)]
     finally:
         await reaper.close()
     if call and not any(finding.status == "fault" for finding in findings):
@@ -132,7 +141,12 @@ def _room(project: Project, settings: Settings) -> list[Finding]:
 
 
 async def _tools(
-    project: Project, settings: Settings, reaper: Reaper, ours: Mapping[str, str], prefix: str
+    project: Project,
+    settings: Settings,
+    reaper: Reaper,
+    cage: Cage | None,
+    ours: Mapping[str, str],
+    prefix: str,
 ) -> AsyncIterator[Finding]:
     """The agent, its login and the checks' programs, as found from one environment."""
     for command in settings.verify:
@@ -145,7 +159,7 @@ async def _tools(
         agent = registry.profile(settings)
         environment = registry.environment_for(agent, settings, ours)
         program = registry.find_program(agent, environment, project.root)
-        version = await probes.vetted(agent, reaper, environment, project.root)
+        version = await probes.vetted(agent, reaper, environment, project.root, cage)
     except ForgeError as error:
         yield fault(f"{prefix}agent", error)
         return
@@ -161,7 +175,7 @@ async def _tools(
             f"{program} {version or ''}".strip() + f" ({adapter.capabilities.enforcement}).",
         )
     billed = f"Work is billed to {registry.account_for(agent, settings, ours, project.root).description}."
-    match await probes.logged_in(agent, reaper, environment, project.root):
+    match await probes.logged_in(agent, reaper, environment, project.root, cage):
         case False:
             yield Finding(
                 f"{prefix}login",
@@ -176,7 +190,9 @@ async def _tools(
             yield Finding(f"{prefix}login", "ok", f"{billed} Only `doctor --call` can test that login.")
 
 
-async def _service(project: Project, settings: Settings, reaper: Reaper) -> AsyncIterator[Finding]:
+async def _service(
+    project: Project, settings: Settings, reaper: Reaper, cage: Cage | None
+) -> AsyncIterator[Finding]:
     path = service_file(project, NATIVE)
     if not path.exists():
         yield Finding("service", "ok", "None is installed.")
@@ -199,6 +215,6 @@ async def _service(project: Project, settings: Settings, reaper: Reaper) -> Asyn
     for problem in problems(project, env_file, NATIVE):
         yield Finding("service", "warning", problem.cause, problem.fix)
     environment = {"HOME": str(Path.home())} | installed.variables | variables_in(env_file, NATIVE)
-    async for finding in _tools(project, settings, reaper, environment, "service "):
+    async for finding in _tools(project, settings, reaper, cage, environment, "service "):
         advice = f" The service has only its own PATH and {env_file}." if finding.status == "fault" else ""
         yield replace(finding, fix=finding.fix + advice)

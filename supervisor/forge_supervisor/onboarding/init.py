@@ -7,7 +7,7 @@ from forge_supervisor import config
 from forge_supervisor import plan as plans
 from forge_supervisor.config import CONFIG_FILE
 from forge_supervisor.context.tokens import vocabulary
-from forge_supervisor.errors import ConfigError, LockedError, PlanError
+from forge_supervisor.errors import ConfigError, ContainmentError, LockedError, PlanError
 from forge_supervisor.files import write_atomic
 from forge_supervisor.loop.request import Request, read_plans
 from forge_supervisor.onboarding.setup import choosing, config_file, first_checks, toolchains
@@ -68,9 +68,18 @@ def _write_config(project: Project, named: list[str], say: Say, ask: Ask | None,
         say("Found no test command. Put yours under `verify`.")
     if guess.setup:
         say(f"Worktrees will be set up with `{guess.setup}`.")
-    if check and (passed := _try(project, guess.extras, say)):
-        failed = [command for command in guess.extras if command not in passed]
-        write_atomic(path, config_file.render(keys, [*guess.tests, *passed], failed, guess.setup))
+    if not check:
+        say("Containment stays off: no check was tried under it.")
+        return bool(keys)
+    passed = _try(project, guess.extras, say)
+    checks = [*guess.tests, *(command for command in guess.extras if command in passed)]
+    failed = [command for command in guess.extras if command not in passed]
+    write_atomic(path, config_file.render(keys, checks, failed, guess.setup))
+    if why_not := first_checks.why_not_contained(project, checks, passed, say):
+        say(f"Containment stays off: {why_not}")
+    else:
+        write_atomic(path, config_file.render(keys, checks, failed, guess.setup, contain=True))
+        say("  It passes, so containment is on. `forge-supervisor doctor` shows what the agent can reach.")
     return bool(keys)
 
 
@@ -162,7 +171,8 @@ def _try(project: Project, extras: Sequence[str], say: Say) -> list[str]:
     try:
         return first_checks.run_once(project, config.load(project.root, os.environ).settings, extras, say)
     except (LockedError, ConfigError) as error:
-        say(f"The checks were not run: {error.cause}")
+        fix = f" {error.fix}" if isinstance(error, ContainmentError) else ""
+        say(f"The checks were not run: {error.cause}{fix}")
         return []
 
 

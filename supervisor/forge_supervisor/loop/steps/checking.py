@@ -99,7 +99,8 @@ def _sentence(failure: CheckResult) -> str:
 
 def report_failure(run: Run, job: Job, work: Work, failure: CheckResult) -> tuple[facts.CheckFailed, str]:
     """Log a failed check. Returns it as a fact, and in a sentence."""
-    command, output = one_line(failure.command), clip(run.host.redact(failure.output), FAILURE_CHARACTERS)
+    said = f"{failure.output.rstrip()}\n[{failure.advice.strip()}]" if failure.advice else failure.output
+    command, output = one_line(failure.command), clip(run.host.redact(said), FAILURE_CHARACTERS)
     event = events.CheckFailed(
         command=command, status=failure.verdict, output=fit(output, LOGGED_TOKENS, run.host.count)
     )

@@ -30,6 +30,8 @@ class Tried:
     detail: str = ""
     excused: bool = False
     """`allow_failing` lets the tests that fail go on failing."""
+    advice: str = ""
+    """The setting to change, if containment is why it failed."""
 
 
 async def try_all(
@@ -67,5 +69,5 @@ async def try_all(
                 detail = f"{result.verdict}: {last}" if last else result.verdict
                 state: State = "cannot run" if result.missing else "fails"
                 excused = settings.allow_failing and failing_tests(result) is not None
-                tried.append(Tried(result.command, tasks, state, detail, excused))
+                tried.append(Tried(result.command, tasks, state, detail, excused, result.advice.strip()))
     return tried

@@ -13,7 +13,6 @@ from forge_supervisor.loop.startup import agent_names
 from forge_supervisor.onboarding.findings import Finding, fault
 from forge_supervisor.onboarding.preflight.checks import Tried
 from forge_supervisor.plan import Task
-from forge_supervisor.process import Reaper
 from forge_supervisor.project import Project
 from forge_supervisor.store import Ledger
 from forge_supervisor.text import iso, one_line
@@ -50,10 +49,11 @@ async def of_project(request: Request, settings: Settings, ledger: Ledger, repo:
 
 
 async def of_agents(
-    project: Project, settings: Settings, tasks: Sequence[Task], reaper: Reaper
+    project: Project, settings: Settings, tasks: Sequence[Task], repo: Repo
 ) -> tuple[list[Billing], list[Finding]]:
     """Every agent that the night may need, the default first."""
     ours, billing, found = hosts.work_environment(settings.host), [], []
+    cage = repo.containment.cage(repo.top, repo.git_dir) if repo.containment else None
     profiles = [registry.profile(settings, name) for name in agent_names(settings, tasks)]
     for agent in {profile.name: profile for profile in profiles}.values():
         adapter = registry.adapter_class(agent.adapter)
@@ -61,11 +61,11 @@ async def of_agents(
         billing.append(Billing(agent.name, account.description, account.notional, adapter.capabilities.usage))
         environment = registry.environment_for(agent, settings, ours)
         try:
-            await probes.vetted(agent, reaper, environment, project.root)
+            await probes.vetted(agent, repo.reaper, environment, project.root, cage)
         except ForgeError as error:
             found.append(fault("agent", error))
             continue
-        if await probes.logged_in(agent, reaper, environment, project.root) is False:
+        if await probes.logged_in(agent, repo.reaper, environment, project.root, cage) is False:
             found.append(
                 Finding(
                     "login", "fault", f"{agent.name} is not logged in.", adapter.login, Exit.AGENT_UNUSABLE
@@ -82,8 +82,11 @@ def of_checks(tried: Sequence[Tried]) -> list[Finding]:
         name = f"`{one_line(check.command, 60)}`"
         if check.state == "cannot run":
             cause = f"The run would refuse to start, since {name} cannot run."
-            found.append(Finding("checks", "fault", cause, "Install it, or mend the check.", Exit.BAD_INPUT))
+            fix = check.advice or "Install it, or mend the check."
+            found.append(Finding("checks", "fault", cause, fix, Exit.BAD_INPUT))
         elif check.state == "fails" and not check.excused:
             cause = f"Unless the first task mends {name}, the night stops there."
-            found.append(Finding("checks", "warning", cause, "Mend it, or see --allow-failing."))
+            found.append(
+                Finding("checks", "warning", cause, check.advice or "Mend it, or see --allow-failing.")
+            )
     return found

@@ -10,6 +10,7 @@ from forge_supervisor import events, hosts
 from forge_supervisor.agents import registry
 from forge_supervisor.checks import all_checks
 from forge_supervisor.config import Settings
+from forge_supervisor.contain import containment_for
 from forge_supervisor.daemon.deadline import end_of_run
 from forge_supervisor.errors import Exit, ForgeError
 from forge_supervisor.git import Repo
@@ -94,9 +95,7 @@ async def look_ahead(request: Request, progress: Callable[[str], None]) -> Outlo
         settings, tasks = night.settings, [entry.task for entry in night.order.will_run]
         async with _repo(request, settings) as repo:
             findings = await obstacles.of_project(request, settings, ledger, repo)
-            billing, of_agents = await obstacles.of_agents(
-                request.project.users, settings, tasks, repo.reaper
-            )
+            billing, of_agents = await obstacles.of_agents(request.project.users, settings, tasks, repo)
             tried = await checks.try_all(request.project, settings, repo, _checks_of(night), progress)
         findings += [*of_agents, *obstacles.of_checks(tried), *_of_plans(night, ledger)]
         began = time.time()
@@ -119,10 +118,10 @@ def brought_up_to_date(request: Request, outlook: Outlook) -> Outlook:
 @contextlib.asynccontextmanager
 async def _repo(request: Request, settings: Settings) -> AsyncIterator[Repo]:
     project, state = request.project.users, request.state
+    env = hosts.work_environment(settings.host)
+    containment = containment_for(settings, project, env)
     reaper = Reaper(f"preflight {os.getpid()}", settings.timeouts.stop)
-    repo = Repo(
-        project.top, project.git_dir, project.common_dir, reaper, hosts.work_environment(settings.host)
-    )
+    repo = Repo(project.top, project.git_dir, project.common_dir, reaper, env, containment)
     has_run = state.path.exists()
     with storing("scratch files", state.path):
         state.scratch.mkdir(parents=True, exist_ok=True)

@@ -44,6 +44,7 @@ def as_data(outlook: Outlook, asked: Asked | None) -> dict[str, Any]:
         "end": order.end,
         "stops_at": list(map(night.name, order.stops_at)),
         "checks": list(map(asdict, outlook.checks)),
+        "contained": night.settings.contain.enabled,
         "billing": list(map(asdict, outlook.billing)),
         "estimate": estimate,
         "questions": list(map(asdict, outlook.questions)),
@@ -61,6 +62,7 @@ def as_text(outlook: Outlook, asked: Asked | None, reading: Sequence[str]) -> st
         ("For you", _entries(night, order.for_person, MOST_OTHERS)),
         ("Blocked", _entries(night, order.blocked, MOST_OTHERS)),
         ("Checks", _checks(outlook)),
+        ("Contained", [_contained(night)]),
         ("Billed", _billing(outlook)),
         ("Estimate", _estimate(outlook) if order.will_run else []),
         ("Asked", _asked(asked) if asked else []),
@@ -124,7 +126,15 @@ def _checks(outlook: Outlook) -> list[str]:
     for state, sentence in words.items():
         if tasks := [task for check in outlook.checks if check.state == state for task in check.tasks]:
             lines.append(f"{sentence}: {some(list(dict.fromkeys(tasks)))}.")
-    return lines
+    stopped = [check for check in outlook.checks if check.tasks and check.advice]
+    return lines + [f"Own check of {some(check.tasks)}: {check.advice}" for check in stopped[:MOST_OTHERS]]
+
+
+def _contained(night: Night) -> str:
+    if not night.settings.contain.enabled:
+        return "No: the agent and the checks have all of your rights. See --contain."
+    cut_off = "" if night.settings.contain.check_network else ", and the checks have no network"
+    return f"Yes{cut_off}. `doctor --contain` shows what is visible and writable."
 
 
 def _billing(outlook: Outlook) -> list[str]:

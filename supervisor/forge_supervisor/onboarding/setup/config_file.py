@@ -22,6 +22,9 @@ TEMPLATE = """\
 # With --worktree or --jobs, this prepares each new worktree.
 {worktree}
 
+# Run the agent and the checks under bubblewrap, with your home folder hidden. See `doctor --contain`.
+{contain}
+
 # agent: claude
 
 # session:
@@ -47,13 +50,24 @@ def _written(value: Value) -> str:
     return yaml.safe_dump(value, allow_unicode=True, width=float("inf")).partition("\n")[0]
 
 
-def render(plan_keys: dict[str, Value], checks: Sequence[str], untried: Sequence[str], setup: str) -> bytes:
+def render(
+    plan_keys: dict[str, Value],
+    checks: Sequence[str],
+    untried: Sequence[str],
+    setup: str,
+    *,
+    contain: bool = False,
+) -> bytes:
     """`untried` checks are written as comments."""
     plan = [f"{key}: {_written(value)}" for key, value in plan_keys.items()] or ["# plan: progress.md"]
     verify = ["verify:", *(f"  - {_written(each)}" for each in checks)] if checks else ["# verify:"]
     verify += [f"#  - {_written(each)}" for each in untried or ([] if checks else ["make test"])]
     worktree = f"worktree:\n  setup: {_written(setup)}" if setup else "# worktree: {setup: make install}"
-    return TEMPLATE.format(plan="\n".join(plan), verify="\n".join(verify), worktree=worktree).encode()
+    contained = "contain:\n  enabled: true" if contain else "# contain: {enabled: false}"
+    text = TEMPLATE.format(
+        plan="\n".join(plan), verify="\n".join(verify), worktree=worktree, contain=contained
+    )
+    return text.encode()
 
 
 def set_key(path: Path, key: str, value: Value) -> bool:
