@@ -159,6 +159,7 @@ def check(caged, command, cwd=None, **contain):
     [
         ("touch ~/bin/new", "contain.write"),
         ("touch .git/new", "contain.enabled: false"),
+        ("echo > .git/new", "contain.enabled: false"),
         ("echo ${ANTHROPIC_API_KEY?}", "contain.env"),
         ("echo > /dev/tcp/127.0.0.1/9", "contain.check_network"),
     ],

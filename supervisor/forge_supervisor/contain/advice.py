@@ -18,12 +18,17 @@ _NO_NETWORK = re.compile(
     r"|ENETUNREACH|EAI_AGAIN|ENOTFOUND|ECONNREFUSED",
     re.I,
 )
-_PATH = re.compile(r"""(?<=['"‘`])~?/[^'"’`\n]+|(?<![\w./])(?:~|\.\.)?/[^\s'"’`:,;()]+""")
+_PATH = re.compile(
+    r"""(?<=['"‘`])~?/[^'"’`\n]+"""  # absolute, in quotes
+    r"""|(?<=['"‘`])[\w.][^\s'"’`]*(?=['"’`])"""  # relative, in quotes
+    r"""|(?<![\w./])(?:~/|\.\./|/|\.git/|\.forge/)[^\s'"’`:,;()]+"""
+)
+_SPEAKER = re.compile(r"^\S*/s?bin/[\w.-]+: (?=.*: )")
+"""A message often starts with the path of the program that prints it."""
 
 
 def _paths_in(line: str, cwd: Path, env: Mapping[str, str]) -> Iterator[Path]:
-    """The last comes first, since a message starts with the program's own name."""
-    for written in reversed(_PATH.findall(line)):
+    for written in reversed(_PATH.findall(_SPEAKER.sub("", line))):
         yield Path(os.path.realpath(cwd / re.sub("^~", lambda _: env.get("HOME", "~"), written)))
 
 

@@ -37,6 +37,8 @@ def is_there(path: Path) -> bool:
 
 def follow(path: Path) -> tuple[Path, list[Path]]:
     """The real path, and the symbolic links on the way to it."""
+    if os.path.realpath(path) == str(path):
+        return path, []
     real, rest = SYSTEM.path, list(path.parts[1:])
     links: list[Path] = []
     while rest and len(links) < MOST_LINKS:
@@ -53,7 +55,9 @@ def follow(path: Path) -> tuple[Path, list[Path]]:
 
 
 def _over(mounts: Mapping[Path, Mount], path: Path) -> Mount:
-    return next((mounts[each] for each in (path, *path.parents) if each in mounts), SYSTEM)
+    inside = f"{path}/"
+    above = [each for each in mounts if inside.startswith(f"{each}/")]
+    return mounts[max(above, key=lambda each: len(each.parts))] if above else SYSTEM
 
 
 class Layout:
