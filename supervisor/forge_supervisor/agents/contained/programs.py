@@ -6,6 +6,8 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
+from forge_supervisor.contain.mounts import follow
+
 LIBRARIES = ("node_modules", "site-packages", "dist-packages")
 MANIFESTS = ("package.json", "pyproject.toml")
 
@@ -17,7 +19,8 @@ def needed(
     found: list[Path] = []
     for file in (file for word in words for file in _named(word, environment, cwd)):
         # An earlier session may have made it a link to a secret, or named any file as its interpreter.
-        if any(map(can_be_written, (file, *file.parents))):
+        real, links = follow(file)
+        if any(map(can_be_written, (real, *links))):
             continue
         for program in (file, *_interpreters(file, environment)):
             found += [*_installed(program), *_package(program.resolve())]

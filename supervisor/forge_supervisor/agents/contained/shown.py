@@ -15,8 +15,8 @@ from forge_supervisor.agents.session.helper import REQUESTS, script_path
 from forge_supervisor.agents.spec import Profile, SessionSpec
 from forge_supervisor.contain import Access, Cage
 
-_SAVED_OUTPUT = re.compile(r"\b(\d{1,9})[./](\d{1,9})\b")
-"""Its id, or the end of its path."""
+_SAVED_OUTPUT = re.compile(r"\b(\d{1,9})\.(\d{1,9})\b")
+"""Its id, which the helper script takes."""
 
 
 def cage_for(adapter: Adapter, needs: Needs, launch: Launch, cage: Cage, ours: set[Path]) -> Cage:
@@ -69,9 +69,11 @@ def _for_the_launch(launch: Launch, environment: Mapping[str, str], cage: Cage, 
     """Its programs, and what the adapter's variables name, such as the guard's socket."""
     environment = {**environment, **launch.env}
     layout = cage.layout()
+    # Work in another tree lands in the user's checkout too.
+    trees = [mount.path.parent for mount in cage.mounts if mount.path.name == ".git"]
 
     def can_be_written(path: Path) -> bool:
-        return layout.over(path.parent.resolve()).access is Access.WRITABLE
+        return layout.over(path).access is Access.WRITABLE or any(map(path.is_relative_to, trees))
 
     paths = programs.needed(launch.argv, environment, cwd, can_be_written)
     paths += [Path(value) for value in launch.env.values() if value.startswith("/")]
@@ -80,6 +82,6 @@ def _for_the_launch(launch: Launch, environment: Mapping[str, str], cage: Cage, 
 
 
 def _earlier_outputs(spec: SessionSpec) -> Iterator[Path]:
-    """Those that a handoff in the prompt points to. Nothing else of another session is shown."""
+    """Those whose id a handoff in the prompt gives."""
     for session, number in set(_SAVED_OUTPUT.findall(spec.prompt)):
         yield spec.folder.parent / session / f"{number}.txt"

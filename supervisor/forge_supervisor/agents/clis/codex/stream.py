@@ -108,10 +108,12 @@ class Stream:
         spec = self._monitor.spec
         unwanted = [name for name in config.get("mcp_servers") or () if name not in tools.allowed(spec)]
         roots = (config.get("sandbox_workspace_write") or {}).get("writable_roots") or ()
+        # Codex makes folders in what it opens. Contained, the session's is read-only and the one above is private.
+        for_notes = spec.folder.parent if spec.settings.contain.enabled else spec.folder
         self._overrides = {
             "developer_instructions": f"{config.get('developer_instructions') or ''}\n{_DIRECT}".lstrip(),
             "mcp_servers": {name: {"enabled": False} for name in unwanted},
-            "sandbox_workspace_write.writable_roots": [*roots, str(spec.folder)],
+            "sandbox_workspace_write.writable_roots": [*roots, str(for_notes)],
             "shell_environment_policy.set.FORGE_TASK_ID": spec.task,
             "shell_environment_policy.set.FORGE_SESSION_ID": str(spec.session),
         }
