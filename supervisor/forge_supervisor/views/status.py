@@ -59,6 +59,8 @@ class Status(TypedDict):
     plan: str
     branch: str | None
     """Where the plan was read, if that is not the user's checkout."""
+    pull_requests: list[dict[str, str]]
+    """Each with `branch`, `url` and `state`, as the latest run with `--pr` last saw them."""
     plan_problem: str | None
     tasks: dict[str, int]
     epic: dict[str, Any] | None
@@ -97,6 +99,7 @@ def status(
         "pid": pid,
         "plan": ", ".join(map(project.show, unread.paths)) if unread else found.title,
         "branch": branch,
+        "pull_requests": ledger.fact("pulls", {}).get("seen", []),
         "plan_problem": unread.problem if unread else None,
         "tasks": _counts(tasks),
         "epic": _epic(tasks, told.get("epic")),
@@ -222,6 +225,9 @@ def as_text(now: Status) -> str:
         f"Running as process {now['pid']}." if now["running"] else "Not running.",
         now["plan_problem"] or f"{now['plan']}{where}: {counts}.",
     ]
+    for pull in now["pull_requests"]:
+        state = "" if pull["state"] == "open" else f" ({pull['state']})"
+        lines.append(f"Pull request of {pull['branch']}{state}: {pull['url']}")
     lines += _work_lines(now)
     if now["next"] and not (now["sessions"] or now["in_hand"]):
         lines.append(f"Next: {now['next']['id']}  {one_line(now['next']['title'], 100)}")
