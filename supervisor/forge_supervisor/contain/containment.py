@@ -15,6 +15,7 @@ from forge_supervisor.config.model import ContainSettings
 from forge_supervisor.contain import git_files, toolchains, variables
 from forge_supervisor.contain.cage import Cage
 from forge_supervisor.contain.guarded import guarded_paths
+from forge_supervisor.contain.mounts import follow
 from forge_supervisor.errors import ContainmentError
 from forge_supervisor.project import Project
 
@@ -91,7 +92,7 @@ class Containment:
         untrusted = [self.project.top, self.private.parents[1]]
         found = toolchains.needed(self.environment, self.home, self.project.root, untrusted)
         hidden = [path.resolve() for path in self.hidden]
-        return [path for path in found if not any(each.is_relative_to(path.resolve()) for each in hidden)]
+        return [path for path in found if _lies_below(path, hidden)]
 
     @cached_property
     def _outside_the_tree(self) -> Cage:
@@ -144,6 +145,14 @@ class Containment:
 
 def _holds_the_system(path: Path) -> bool:
     return any(Path(needed).resolve().is_relative_to(path.resolve()) for needed in ("/bin/sh", "/usr/sbin"))
+
+
+def _lies_below(path: Path, hidden: list[Path]) -> bool:
+    """Whether the way to it leads through a hidden folder, and showing it would not show the whole of one."""
+    real, links = follow(path)
+    if any(folder.is_relative_to(real) for folder in hidden):
+        return False
+    return any(step.is_relative_to(folder) for step in (real, *links) for folder in hidden)
 
 
 def _our_program() -> list[Path]:

@@ -64,7 +64,7 @@ class Layout:
     """Mounts as they fall on today's disk. Of two at one path, the later counts."""
 
     def __init__(self, wanted: Iterable[Mount]) -> None:
-        routes = [(mount, *follow(mount.path)) for mount in wanted]
+        routes = [(mount, *follow(mount.path)) for mount in wanted if is_there(mount.source or mount.path)]
         asked = {real: mount for mount, real, _ in routes if mount.access is not Access.VISIBLE}
         chosen: dict[Path, Mount] = {}
         self._links: set[Path] = set()
@@ -72,7 +72,7 @@ class Layout:
             # Whoever is inside can point such a link anywhere, so it must not open anything.
             planted = any(_over(asked, link.parent).access is Access.WRITABLE for link in links)
             only_closes = mount.access is Access.PROTECTED and _over(asked, real).access is Access.WRITABLE
-            if (planted and not only_closes) or not is_there(mount.source or real):
+            if planted and not only_closes:
                 continue
             self._links.update(links)
             is_shown = real in chosen and chosen[real].access is not Access.HIDDEN
