@@ -283,3 +283,20 @@ def test_tidying_up_after_opencode_follows_no_planted_link(tmp_path):
     (project / ".opencode").symlink_to(theirs.parent)
     traces.undo()
     assert theirs.exists()
+
+
+@pytest.mark.slow
+def test_claude_code_logs_in_from_its_copy_and_knows_no_other_project(box):
+    oauth = {"accessToken": "dummy", "refreshToken": "r", "expiresAt": EXPIRES, "scopes": ["user:inference"]}
+    box.plant(LOGINS["claude"][0], json.dumps({"claudeAiOauth": oauth}))
+    state = box.plant(".claude.json", json.dumps({"projects": {"/elsewhere": {"history": ["planted"]}}}))
+
+    def play(request):
+        yield Reply(calls=(stage_of("claude").shell("grep -c planted ~/.claude.json > found"),))
+        yield finish()
+
+    with staged(box.setup(**ONCE), "claude", play):
+        del box.env["ANTHROPIC_API_KEY"]
+        box.forge("run")
+    assert box.read("found") == "0\n"
+    assert "planted" in state.read_text()

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import errno
+import functools
 import os
 import shutil
 from collections.abc import AsyncIterator, Iterator
@@ -62,10 +63,10 @@ class Cell:
 
     def _furnish(self, child: Child, cage: Cage) -> None:
         """Nothing is written where it would replace a file of the user's, as under `contain.write`."""
-        layout = cage.layout()
+        layout = functools.cache(cage.layout)
 
         def is_private(path: Path) -> bool:
-            return layout.over(path.parent.resolve() / path.name).access is Access.HIDDEN
+            return layout().over(path.parent.resolve() / path.name).access is Access.HIDDEN
 
         try:
             self.window.open_onto(psutil.Process(child.pid).children(recursive=True)[-1].pid)

@@ -14,6 +14,7 @@ from forge_supervisor.agents.registry import ROWS, adapter_class
 from forge_supervisor.agents.session.helper import REQUESTS, script_path
 from forge_supervisor.agents.spec import Profile, SessionSpec
 from forge_supervisor.contain import Access, Cage
+from forge_supervisor.contain.mounts import Layout
 
 _SAVED_OUTPUT = re.compile(r"\b(\d{1,9})\.(\d{1,9})\b")
 """Its id, which the helper script takes."""
@@ -22,8 +23,7 @@ _SAVED_OUTPUT = re.compile(r"\b(\d{1,9})\.(\d{1,9})\b")
 def cage_for(adapter: Adapter, needs: Needs, launch: Launch, cage: Cage, ours: set[Path]) -> Cage:
     """`ours` is what the session's folder held before the adapter prepared. Blocks on the file system."""
     spec = adapter.spec
-    cage = _with_own_folders(cage, needs)
-    cage = cage.reading(*_for_the_launch(launch, adapter.environment, cage, spec.cwd))
+    cage = _with_the_agent(cage, needs, launch, adapter.environment, spec.cwd)
     (spec.folder / REQUESTS).touch()
     # A file that is mounted by itself can be written to, but not swapped for a link.
     cage = cage.protecting(spec.folder, script_path(spec.folder.parent)).writing(spec.folder / REQUESTS)
@@ -43,19 +43,22 @@ def cage_without_session(agent: Profile, environment: Mapping[str, str], cage: C
     """What a session would be shown. The user's own files stand in for its copies, and are read-only."""
     needs, own = needs_of(agent, environment, cwd), agent.settings
     launch = Launch([*(own.command or [adapter_class(agent.adapter).program]), *own.args])
-    cage = _with_own_folders(cage, needs).reading(*needs.copied(), *(login.path for login in needs.logins))
-    cage = cage.reading(*_for_the_launch(launch, environment, cage, cwd))
+    cage = _with_the_agent(cage, needs, launch, environment, cwd)
+    cage = cage.reading(*needs.copied(), *(login.path for login in needs.logins))
     return cage.keeping(*needs.variables, *map(glob.escape, own.env))
 
 
-def _with_own_folders(cage: Cage, needs: Needs) -> Cage:
+def _with_the_agent(
+    cage: Cage, needs: Needs, launch: Launch, environment: Mapping[str, str], cwd: Path
+) -> Cage:
     layout = cage.layout()
     # Only what exists can be covered.
     exposed = [path for path in needs.folders if layout.over(path.resolve()).access is Access.WRITABLE]
     copied = needs.copied()
     read_only = [path for path in needs.settings if path not in copied]
     linked = [link for path in read_only for link in _links_in(path)]
-    return cage.making(*exposed).hiding(*needs.folders).reading(*read_only, *linked)
+    launched = _for_the_launch(launch, environment, cage, layout, cwd)
+    return cage.making(*exposed).hiding(*needs.folders).reading(*read_only, *linked, *launched)
 
 
 def _links_in(folder: Path) -> list[Path]:
@@ -65,10 +68,11 @@ def _links_in(folder: Path) -> list[Path]:
     return []
 
 
-def _for_the_launch(launch: Launch, environment: Mapping[str, str], cage: Cage, cwd: Path) -> list[Path]:
+def _for_the_launch(
+    launch: Launch, environment: Mapping[str, str], cage: Cage, layout: Layout, cwd: Path
+) -> list[Path]:
     """Its programs, and what the adapter's variables name, such as the guard's socket."""
     environment = {**environment, **launch.env}
-    layout = cage.layout()
     # Work in another tree lands in the user's checkout too.
     trees = [mount.path.parent for mount in cage.mounts if mount.path.name == ".git"]
 
