@@ -210,3 +210,50 @@ def test_serve_takes_a_labelled_issue_to_a_pull_request(box, github):
     issue = github.open_issue("Add a basket", "People want one.")
     box.wait_for("pull_request", action="ready")
     assert f"Closes #{issue}." in only(github)["body"] and "People want one." in prompts(box)
+
+
+@slow
+def test_two_jobs_share_one_pull_request_and_status_names_it(box, github):
+    prepare(box, github, "".join(f"- [ ] Task {n}: [P] Part {n}\n" for n in (1, 2, 3)))
+    box.forge(*PR, "--jobs", "2")
+    pull = only(github)
+    assert not pull["draft"] and "3 of 3 tasks done" in pull["body"]
+    assert github.head(BRANCH) == box.git("rev-parse", BRANCH)
+    assert f"Pull request of {BRANCH}: {pull['html_url']}" in box.forge("status").stdout
+
+
+@slow
+@pytest.mark.parametrize("status", [503, None])
+def test_a_host_that_is_down_at_the_start_holds_up_no_task(box, github, status):
+    prepare(box, github, agent=f'touch "$OUT/began"; until [ -e "$OUT/go" ]; do sleep 0.05; done; {WORK}')
+    for _ in range(200):
+        github.fail_next("GET", "/", status)
+    run = box.start(*PR)
+    eventually((box.outside / "began").exists)
+    github.fake.faults.clear()
+    (box.outside / "go").touch()
+    box.finish(run)
+    assert not only(github)["draft"]
+
+
+@slow
+@pytest.mark.parametrize(
+    ("remote", "words"),
+    [
+        ("../elsewhere.git", "names no host"),
+        ("git@gitlab.invalid:group/sub/app.git", "only `--branch` and `--push`"),
+        ("https://gitlab.invalid/app/app.git", "only `--branch` and `--push`"),
+        (None, "There is no token"),
+    ],
+)
+def test_a_remote_that_cannot_have_one_is_named_and_nothing_is_made(box, github, remote, words):
+    box.setup(ONE_TASK, WORK)
+    # Nothing may be reached, even if the product were to try.
+    box.env |= {"GIT_ALLOW_PROTOCOL": "file", "https_proxy": github.url, "HTTPS_PROXY": github.url}
+    if remote:
+        box.git("remote", "add", "origin", remote)
+    else:
+        del github.attach(box).env[github.variable]
+    assert words in box.forge(*PR, code=2).stderr
+    assert not github.fake.requests
+    assert box.git("branch", "--list", BRANCH) == ""

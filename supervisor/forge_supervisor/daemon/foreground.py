@@ -52,9 +52,11 @@ async def run_plan(request: Request, listeners: Sequence[events.Emit], log: Logg
 
 
 async def _work(lifetime: Lifetime, scheduler: Scheduler) -> Result:
-    """With `--follow`, the end of the tasks is not the end of the run."""
+    """With `--follow`, or a reply to a question, the end of the tasks is not the end of the run."""
     while True:
         result = await scheduler.work_through()
+        if result.cause is Cause.BLOCKED and await lifetime.hosting.has_an_answer():
+            continue
         if result.cause is not Cause.DONE or not lifetime.run.settings.host.follow:
             return result
         try:

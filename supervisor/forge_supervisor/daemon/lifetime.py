@@ -12,13 +12,14 @@ from typing import Any
 from forge_supervisor import events
 from forge_supervisor.agents import registry
 from forge_supervisor.commands import handlers, requests, steering
+from forge_supervisor.commands.issues.starting import plan_to_start
 from forge_supervisor.context.shaping.processors import processors
 from forge_supervisor.daemon.awake import Awake
 from forge_supervisor.daemon.deadline import Deadline
 from forge_supervisor.daemon.hosting import Hosting
 from forge_supervisor.daemon.notify import Notifier
 from forge_supervisor.daemon.summary import Logging
-from forge_supervisor.errors import ConfigError, Exit, ForgeError, NoMatchError
+from forge_supervisor.errors import ConfigError, Exit, ForgeError, NoMatchError, NoTasksError, PlanError
 from forge_supervisor.ipc import CONTROL_SOCKET
 from forge_supervisor.ipc.server import serving
 from forge_supervisor.loop import recovery
@@ -31,13 +32,14 @@ from forge_supervisor.loop.opening import (
 )
 from forge_supervisor.loop.request import Request, note_plans
 from forge_supervisor.loop.run import Run
+from forge_supervisor.store import Ledger
 from forge_supervisor.terminal import keyboard
 
 SHOW_CURSOR = b"\x1b[?2004l\x1b[?25h\n"
 """It ends bracketed paste too."""
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 FIXED = (
-    *("plan", "optional", "unit", "read_as", "max_time", "until"),
+    *("plan", "optional", "unit", "read_as", "max_time", "until", "contain"),
     *("commit.branch", "commit.push", "commit.remote"),
     *("host.kind", "host.url", "host.repo", "host.pr", "host.follow", "host.label"),
 )
@@ -134,12 +136,19 @@ def restoring_signals() -> Iterator[None]:
 async def supervising(
     request: Request, log: Logging = "full", *, waits: bool = False
 ) -> AsyncIterator[Lifetime]:
-    """One that `waits` may start on a folder or a glob that holds no plan yet."""
-    loaded = request.load()
+    """One that `waits` may start with no plan yet, if a folder, a glob or `host.label` may bring one."""
+    loaded, new_plan = request.load(), None
+    awaits_issues = waits and bool(loaded.settings.host.label)
+    if awaits_issues:
+        with Ledger(request.state) as ledger:
+            new_plan = plan_to_start(request, loaded.settings, ledger)
     try:
         refuse_bad_input(request, loaded.settings)
     except NoMatchError:
         if not waits:
+            raise
+    except PlanError as error:
+        if not (new_plan or (awaits_issues and isinstance(error, NoTasksError))):
             raise
     style = {"full": loaded.settings.log_format, "brief": "brief", "none": None}[log]
     gets_signals = threading.current_thread() is threading.main_thread()
@@ -147,7 +156,9 @@ async def supervising(
         if gets_signals:
             stack.enter_context(restoring_signals())
         stack.enter_context(request.state.lock())
-        run = await stack.enter_async_context(open_run(request, loaded.settings, style, on_branch=True))
+        run = await stack.enter_async_context(
+            open_run(request, loaded.settings, style, new_plan, on_branch=True)
+        )
         lifetime = Lifetime(request, run, waits=waits)
         if gets_signals:
             lifetime.listen_for_signals()

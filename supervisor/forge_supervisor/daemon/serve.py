@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 
 from forge_supervisor import events
 from forge_supervisor.commands import steering
+from forge_supervisor.commands.issues.holding import Holding
 from forge_supervisor.daemon import sd_notify
 from forge_supervisor.daemon.lifetime import Lifetime, supervising
 from forge_supervisor.daemon.metrics import serving_metrics
@@ -65,6 +66,8 @@ async def _work_for_ever(lifetime: Lifetime, timetable: Timetable) -> None:
             await gate.admit()
             nudged = gate.nudged
             await recovery.recover(run)
+            if run.settings.host.label and (await Holding.read(run)).is_empty:
+                raise NoMatchError(f"There is no task yet. Label an issue {run.settings.host.label}.")
             result = await scheduler.work_through()
             timetable.set_due(False)
         except NoMatchError as error:

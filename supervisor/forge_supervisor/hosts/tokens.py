@@ -6,14 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from forge_supervisor.config.model import HostSettings
+from forge_supervisor.guard.host_tokens import ENTERPRISE, GITEA, GITHUB
+from forge_supervisor.guard.host_tokens import without_tokens as without_tokens
 from forge_supervisor.hosts.address import Address
 from forge_supervisor.hosts.model import AccessError
 from forge_supervisor.project import own_environment
 
-_GITHUB = ("GH_TOKEN", "GITHUB_TOKEN")
-_ENTERPRISE = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
-_GITEA = ("GITEA_TOKEN", "FORGEJO_TOKEN")
-VARIABLES = _GITHUB + _ENTERPRISE + _GITEA
 GH_SECONDS = 20
 
 
@@ -33,12 +31,6 @@ def in_use(settings: HostSettings) -> bool:
     return any((settings.pr, settings.follow, settings.label, settings.kind, settings.url, settings.repo))
 
 
-def without_tokens(environment: Mapping[str, str]) -> dict[str, str]:
-    """A token is left out under any other name, too."""
-    tokens = {environment.get(name, "").strip() for name in VARIABLES} - {""}
-    return {name: value for name, value in environment.items() if value.strip() not in tokens}
-
-
 def work_environment(settings: HostSettings) -> dict[str, str]:
     """For agents, checks, hooks and set-up commands."""
     return without_tokens(own_environment()) if in_use(settings) else own_environment()
@@ -47,9 +39,9 @@ def work_environment(settings: HostSettings) -> dict[str, str]:
 def find_token(address: Address, environment: Mapping[str, str]) -> Token:
     """Only a token of the host's own kind is offered to it."""
     if address.kind != "github":
-        token, fix = _from_variables(_GITEA, environment), "Set GITEA_TOKEN."
+        token, fix = _from_variables(GITEA, environment), "Set GITEA_TOKEN."
     else:
-        names = _GITHUB if address.is_github_cloud else _ENTERPRISE + _GITHUB
+        names = GITHUB if address.is_github_cloud else ENTERPRISE + GITHUB
         token = _from_variables(names, environment) or _from_gh(address, environment)
         fix = "Set GH_TOKEN or GITHUB_TOKEN, or run `gh auth login`."
     if token is None:

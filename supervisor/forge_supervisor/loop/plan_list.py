@@ -26,6 +26,7 @@ class PlanList:
 
     def file(self, path: Path) -> PlanFile:
         """Always the same one for a path, since it remembers its own edits."""
+        path = self._project.here(path)
         for file in self.files:
             if path == file.path or path in file.former_paths:
                 return file

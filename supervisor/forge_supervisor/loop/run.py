@@ -1,13 +1,14 @@
 """The parts that one supervisor is made of. They hold their own state: this only brings them together."""
 
 from asyncio import Lock
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from forge_supervisor import events
 from forge_supervisor.agents.runner import Host, Order
 from forge_supervisor.config import Settings
 from forge_supervisor.context.prompts import Prompts
 from forge_supervisor.git import Repo
+from forge_supervisor.guard.host_tokens import without_tokens
 from forge_supervisor.happening import Happening
 from forge_supervisor.loop.branches.branch import Branch
 from forge_supervisor.loop.branches.pushing import Pushing
@@ -17,6 +18,7 @@ from forge_supervisor.loop.job import Job
 from forge_supervisor.loop.live import LiveSessions
 from forge_supervisor.loop.plan_list import PlanList
 from forge_supervisor.loop.undos import Undos
+from forge_supervisor.plan import Plan
 from forge_supervisor.project import Project
 from forge_supervisor.store import Ledger, StateFolder
 from forge_supervisor.task import Place, Rules
@@ -88,6 +90,12 @@ class Run:
         if plan is not self.plan:
             self.plan, self.pool = plan, Pool(self.project, self.repo, plan)
             self.ledger.set_fact("plan", plan.key)
+
+    def withhold_tokens_for(self, plan: Plan) -> None:
+        """A plan that names issues may hold outside text, though no setting names a host."""
+        if any(task.issues for task in plan.tasks):
+            self.host = replace(self.host, environment=without_tokens(self.host.environment))
+            self.repo.env = without_tokens(self.repo.env)
 
     def stop_task(self, task: str, reason: str) -> None:
         """A task of another plan may be running under the same id."""

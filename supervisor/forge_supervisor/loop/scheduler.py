@@ -124,6 +124,7 @@ class Scheduler:
             await undoing.between_tasks(run, idle=not self._running)
             await branching.between_tasks(run, idle=not self._running)
             nudged, plan = run.gate.nudged, await run.plan.read()
+            run.withhold_tokens_for(plan)
             queue = self._line_up(plan)
             for row in queue.blocked:
                 # A blocked task's changes make way for the next task.

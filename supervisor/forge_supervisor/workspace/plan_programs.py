@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from forge_supervisor import plan as plans
+from forge_supervisor.contain.outside import cage_for_plan_program
 from forge_supervisor.errors import PlanError
+from forge_supervisor.guard.host_tokens import without_tokens
 from forge_supervisor.plan import Plan, disk
 from forge_supervisor.plan.folders import beads, bundle, programs
 from forge_supervisor.plan.folders.backlog import BacklogLayout
@@ -33,10 +35,10 @@ class Runner:
         # The state folder names the owner of all our children, so a sweep after a crash finds these too.
         reaper = Reaper(str(self.project.state), GRACE)
         argv = [self.program.require(self.plan), *args]
+        env = {**without_tokens(own_environment()), **(env or {})}
+        cage = cage_for_plan_program(self.project, self.cwd)
         try:
-            return await reaper.run(
-                argv, cwd=self.cwd, env={**own_environment(), **(env or {})}, timeout=TIMEOUT
-            )
+            return await reaper.run(argv, cwd=self.cwd, env=env, timeout=TIMEOUT, cage=cage)
         except OSError as error:
             raise PlanError(f"Cannot start {argv[0]}: {error.strerror}.", "Install it again.") from error
         finally:

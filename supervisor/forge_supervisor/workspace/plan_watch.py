@@ -92,9 +92,17 @@ class PlanWatch:
 
     def turns(self, now: Plan) -> list[Turn]:
         """Those that changed the plan. One that left it unreadable lasts until it can be read again."""
+        return self._read_turns(self._copies(), now)
+
+    def turns_so_far(self, now: Plan) -> list[Turn]:
+        """Of a session that goes on. Its open turn counts up to `now`, and stays open."""
+        ongoing = [(self._open.read_bytes(), now.raw)] if self._open.exists() else []
+        return self._read_turns([*self._ended_copies(), *ongoing], now)
+
+    def _read_turns(self, copies: list[tuple[bytes, bytes]], now: Plan) -> list[Turn]:
         turns: list[Turn] = []
         before = None
-        for began, ended in self._copies():
+        for began, ended in copies:
             with contextlib.suppress(PlanError):
                 before = before or self._plan.parse(began)
                 turns.append(Turn(before, self._plan.parse(ended)))
@@ -117,6 +125,9 @@ class PlanWatch:
 
     def _copies(self) -> list[tuple[bytes, bytes]]:
         self.end_turn()
+        return self._ended_copies()
+
+    def _ended_copies(self) -> list[tuple[bytes, bytes]]:
         return [(path.read_bytes(), path.with_suffix(".after").read_bytes()) for path in self._ended()]
 
     def _ended(self) -> list[Path]:

@@ -82,6 +82,10 @@ class Holding:
     def _tasks(self) -> list[tuple[PlanFile, Task]]:
         return [(file, task) for file, growing in self._files.items() for task in _tasks_of(growing)]
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._tasks()
+
     def has(self, number: int) -> bool:
         """A task that has lost its field is still that issue's."""
         return number in self.by_issue or any(task.id == task_id(number) for _, task in self._tasks())

@@ -17,21 +17,34 @@ LONGEST_QUESTION = 8_000
 _HOW = "A reply here, by someone with write access, is given to the agent and starts the task again."
 
 
-async def post_questions(run: Run, host: hosts.Host) -> None:
-    await exchange(run, host, await Holding.read(run))
+async def has_question(run: Run) -> bool:
+    """Whether a task that names an issue is blocked. The host is not asked."""
+    any_blocked = run.ledger.db.run("SELECT 1 FROM tasks WHERE state = 'blocked' LIMIT 1")
+    return bool(any_blocked and _blocked(await Holding.read(run)))
 
 
-async def exchange(run: Run, host: hosts.Host, holding: Holding) -> list[IssueNews]:
+async def post_questions(run: Run, host: hosts.Host) -> bool:
+    """True if a reply has answered one."""
+    return any(news["change"] == "answered" for news in await exchange(host, await Holding.read(run)))
+
+
+async def exchange(host: hosts.Host, holding: Holding) -> list[IssueNews]:
     news: list[IssueNews] = []
+    for number, held, row in _blocked(holding):
+        # A hand-written field may name what is no open issue.
+        if (issue := await host.issue(number)) and issue.open:
+            news.append(await _ask(host, number, held, row))
+    return news
+
+
+def _blocked(holding: Holding) -> list[tuple[int, Held, TaskRow]]:
+    found = []
     for number, tasks in sorted(holding.by_issue.items()):
         for held in tasks:
-            row = run.ledger.task(held.run.plan.key, held.task.id)
-            if row is None or row.state != "blocked" or held.state != "blocked":
-                continue
-            # A hand-written field may name what is no open issue.
-            if (issue := await host.issue(number)) and issue.open:
-                news.append(await _ask(host, number, held, row))
-    return news
+            row = held.run.ledger.task(held.run.plan.key, held.task.id)
+            if row and row.state == "blocked" and held.state == "blocked":
+                found.append((number, held, row))
+    return found
 
 
 async def _ask(host: hosts.Host, number: int, held: Held, row: TaskRow) -> IssueNews:

@@ -33,7 +33,7 @@ async def sync_alone(request: Request, command: requests.Sync) -> requests.Synce
     settings = request.load().settings
     with Ledger(request.state) as ledger:
         settings = request.in_force(settings, ledger)
-        new = _plan_to_start(request, settings, ledger)
+        new = plan_to_start(request, settings, ledger)
     on_branch = new is None and stand_in.is_needed(request.project, settings, None)
     on_branch &= not has_many_branches(settings)
     with request.state.lock():
@@ -43,7 +43,7 @@ async def sync_alone(request: Request, command: requests.Sync) -> requests.Synce
             return await sync(run, command)
 
 
-def _plan_to_start(request: Request, settings: Settings, ledger: Ledger) -> Path | None:
+def plan_to_start(request: Request, settings: Settings, ledger: Ledger) -> Path | None:
     """None if there is a plan. One that `run` would suggest is not passed over in silence."""
     root = request.project.root
     try:

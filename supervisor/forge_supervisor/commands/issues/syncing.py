@@ -26,7 +26,7 @@ async def sync(run: Run, command: requests.Sync) -> Synced:
     async with hosts.open_host(run.settings.host, remote, os.environ, run.host.redact) as host:
         await host.require("issues")
         news = await _Pass(run, host, holding, command.label).make()
-        news += await questions.exchange(run, host, await Holding.read(run, command.plan))
+        news += await questions.exchange(host, await Holding.read(run, command.plan))
     return {
         "plan": run.project.users.show(run.project.users.plan_path(holding.target.key)),
         "label": command.label,

@@ -5,20 +5,21 @@ import contextlib
 import time
 
 from forge_supervisor import events, hosts
-from forge_supervisor.commands.issues import poll_issues, post_questions
+from forge_supervisor.commands.issues import has_question, poll_issues, post_questions
 from forge_supervisor.daemon.hosting import targets
 from forge_supervisor.daemon.hosting.chores import Chore, Chores
 from forge_supervisor.daemon.hosting.pulls import Pulls
 from forge_supervisor.errors import ConfigError
 from forge_supervisor.loop.gate import Hold
 from forge_supervisor.loop.run import Run
+from forge_supervisor.store.issues import Issues
 from forge_supervisor.text import some
 
 LOOK_EVERY = 0.5
 
 
 class Hosting:
-    """With no host in the settings it does nothing."""
+    """With no host in the settings, and no `sync` in this clone, it does nothing."""
 
     def __init__(self, run: Run, *, serving: bool) -> None:
         self._run = run
@@ -29,20 +30,41 @@ class Hosting:
         chores: list[Chore] = []
         if settings.label:
             needs.append("issues")
-            chores += [poll_issues, post_questions] if serving else [post_questions]
+        if settings.label and serving:
+            chores.append(Chore(poll_issues))
+        chores.append(Chore(self._post_questions, self._has_question))
         if settings.pr:
             needs += ["pulls", "ci"] if follows else ["pulls"]
-            chores.append(self.pulls.keep)
-        self._in_use = bool(chores)
+            chores.append(Chore(self.pulls.keep))
+        self._needs = needs
         self._chores = Chores(run, needs, chores)
         self.has_new_task = False
+        self._answered = False
+
+    @property
+    def _in_use(self) -> bool:
+        """An `Issue:` field alone is no leave to post."""
+        return hosts.in_use(self._run.settings.host) or Issues(self._run.ledger).any()
+
+    async def _has_question(self) -> bool:
+        return self._in_use and await has_question(self._run)
+
+    async def _post_questions(self, run: Run, host: hosts.Host) -> None:
+        self._answered |= await post_questions(run, host)
+
+    async def has_an_answer(self) -> bool:
+        """For a run that is blocked: whether a reply on an issue has opened a task since we last said."""
+        if not self._answered and await self._has_question():
+            await self._run.gate.unless_stopped(self._chores.take_a_turn())
+        answered, self._answered = self._answered, False
+        return answered
 
     async def check(self) -> None:
         """Before any session."""
         run, settings = self._run, self._run.settings.host
         if settings.follow and not settings.pr:
             raise ConfigError("`--follow` has no pull request to follow.", "Add `--pr`.")
-        if not self._in_use:
+        if not self._needs:
             return
         me = await self._chores.check()
         if settings.pr:
@@ -50,9 +72,8 @@ class Hosting:
             run.pushing.credentials = self._chores.git_environment
 
     def start(self) -> None:
-        if self._in_use:
-            self._run.bus.listen(self._hear)
-            self._chores.start()
+        self._run.bus.listen(self._hear)
+        self._chores.start()
 
     def _hear(self, event: events.Event) -> None:
         self.has_new_task |= isinstance(event, events.FeedbackTaken)

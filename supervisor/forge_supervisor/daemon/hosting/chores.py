@@ -5,6 +5,7 @@ import contextlib
 import os
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
 
 from forge_supervisor import events, hosts
 from forge_supervisor.errors import ForgeError
@@ -18,8 +19,14 @@ SECONDS_AT_A_STOP = 2.0
 PAUSES_AT_END = (0.5, 2.0)
 _NEWS = (events.TaskDone, events.TaskBlocked, events.TaskUndone, events.Pushed)
 
-Chore = Callable[[Run, hosts.Host], Awaitable[None]]
-"""It compares what should be there with what is, so it may be cut off anywhere, and run any number of times."""
+
+@dataclass(frozen=True)
+class Chore:
+    """It compares what should be there with what is, so it may be cut off anywhere, and run any number of times."""
+
+    do: Callable[[Run, hosts.Host], Awaitable[None]]
+    is_due: Callable[[], Awaitable[bool]] | None = None
+    """Until it is, the host is not opened for it."""
 
 
 class Chores:
@@ -108,7 +115,8 @@ class Chores:
             fault = None
             for chore in self._chores:
                 try:
-                    await chore(self._run, await self._open())
+                    if chore.is_due is None or await chore.is_due():
+                        await chore.do(self._run, await self._open())
                 except ForgeError as error:
                     fault = error
                     if isinstance(error, hosts.UnavailableError):
@@ -118,6 +126,12 @@ class Chores:
             elif self.fault and not fault:
                 self._run.bus.emit(events.Notice(message="The code host is up to date again."))
             self.fault = fault
+
+    async def take_a_turn(self) -> None:
+        """One that the host is slow over goes on without us."""
+        turn = asyncio.create_task(self.do_all())
+        self._stack.callback(turn.cancel)
+        await asyncio.wait([turn], timeout=SECONDS_AT_START)
 
     async def finish(self) -> str:
         """Their last turn. Says what it left undone, if anything."""

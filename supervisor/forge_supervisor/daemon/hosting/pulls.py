@@ -112,6 +112,9 @@ class Pulls:
 
     def _note(self, pull: Pull) -> None:
         before, self.latest[pull.branch] = self.latest.get(pull.branch), pull
+        if before is None or (before.url, before.state) != (pull.url, pull.state):
+            seen = [{"branch": p.branch, "url": p.url, "state": p.state} for p in self.latest.values()]
+            self._run.ledger.set_fact("pulls", {"version": 1, "seen": seen})
         if before and before.state == "open" and pull.state != "open":
             self._run.bus.emit(events.PullRequest(action=pull.state, branch=pull.branch, url=pull.url))
 

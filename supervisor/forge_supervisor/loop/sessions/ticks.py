@@ -5,6 +5,7 @@ import shlex
 
 from forge_supervisor import events
 from forge_supervisor.errors import PlanError
+from forge_supervisor.loop.job import Job
 from forge_supervisor.loop.run import Run
 from forge_supervisor.plan import Plan, Task, issue_fields
 from forge_supervisor.store.issues import Issues
@@ -54,15 +55,30 @@ async def take_back_issues(run: Run, file: PlanFile, task: Task, turn: Turn) -> 
     """`sync` may have added a task of its own during the turn."""
     gained = issue_fields.gained(turn.before, turn.after)
     gained = [(other, number) for other, number in gained if not Issues(run.ledger).added(other.id, number)]
-    if gained:
-        await file.edit(lambda now: issue_fields.disarm(now, turn.before, gained))
+    if not gained:
+        return
+    await file.edit(lambda now: issue_fields.disarm(now, turn.before, gained))
     for other, number in gained:
         name = run.plans.latest.name(file.key, other.id)
         message = (
             f"Task {name} got the field `Issue: #{number}` while an agent was at work, "
             "so it was made plain text. If that was you, write it again."
         )
-        run.bus.emit(events.Notice(task=task.id, message=message))
+        run.bus.emit_once(f"{task.id}: {message}", events.Notice(task=task.id, message=message))
+
+
+async def take_back_issues_of_others(run: Run, job: Job, plan: Plan) -> bool:
+    """Before a commit, which cannot wait for the other jobs' sessions to end. True if `plan` is stale now."""
+    turns = [
+        (other.chain.task, turn)
+        for other in run.jobs
+        if other is not job and other.chain.session
+        for turn in PlanWatch(run.plan, run.state.session(other.chain.session)).turns_so_far(plan)
+        if issue_fields.gained(turn.before, turn.after)
+    ]
+    for task, turn in turns:
+        await take_back_issues(run, run.plan, task, turn)
+    return bool(turns) and (await run.plan.read()).raw != plan.raw
 
 
 def undone_event(task: str, session: int, ticked: str) -> events.TickUndone:

@@ -21,6 +21,7 @@ from forge_supervisor.loop.interruptions import Stopped
 from forge_supervisor.loop.job import Job
 from forge_supervisor.loop.run import Run
 from forge_supervisor.loop.saving import checkpoints, resuming
+from forge_supervisor.loop.sessions import ticks
 from forge_supervisor.loop.steps import checking
 from forge_supervisor.plan import Record, kind_of
 from forge_supervisor.snapshots import Work
@@ -51,7 +52,8 @@ def _target(run: Run, chain: Chain) -> Target:
 
 async def _is_ready(run: Run, job: Job) -> bool:
     await branch_upkeep.before_commit(run)
-    await job.reread()
+    if await ticks.take_back_issues_of_others(run, job, await job.reread()):
+        return False
     chain, head = job.chain, await _target(run, job.chain).head()
     if chain.stage is not Stage.LANDING:
         return False
