@@ -160,3 +160,12 @@ def test_killing_the_supervisor_leaves_nothing_and_the_next_run_recovers(caged):
     eventually(lambda: not any(map(alive, family)))
     caged.forge("run")
     assert "half.txt" in caged.committed("HEAD~")
+
+
+@slow
+def test_a_reload_cannot_turn_it_off(caged):
+    start_waiting(caged, "touch $OUT/up; sleep 300")
+    caged.write(
+        ".forge/config.yaml", caged.read(".forge/config.yaml").replace("enabled: true", "enabled: false")
+    )
+    assert "`contain` cannot change while running" in caged.forge("reload", code=2).stderr
