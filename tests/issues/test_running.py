@@ -72,15 +72,17 @@ def test_a_plan_that_names_an_issue_keeps_the_token_back_with_no_setting(box, fi
 
 @slow
 def test_an_agent_cannot_have_another_job_close_an_issue(box):
+    """It writes while task 2 is being committed, when no other session is open to take the field back."""
     agent = f"""
 if [ "$FORGE_TASK_ID" = 1 ]; then
-  sed -i 's/^- . . Task 2.*/&\\n  - Issue: #7/' '{box.root}/progress.md'; touch "$OUT/written"
-  until git log main --format=%s | grep -q '^2: '; do sleep 0.05; done
-else
-  until [ -e "$OUT/written" ]; do sleep 0.05; done
+  until [ -e "$OUT/committing" ]; do sleep 0.05; done
+  sed -i 's/^- . . Task 3.*/&\\n  - Issue: #7/' '{box.root}/progress.md'; touch "$OUT/written"
+  until git log main --format=%s | grep -q '^3: '; do sleep 0.05; done
 fi
 {WORK}"""
-    box.setup("- [ ] Task 1: [P] One\n- [ ] Task 2: [P] Two\n", agent, jobs=2, settle=0).forge("run")
+    box.setup("".join(f"- [ ] Task {n}: [P] Part {n}\n" for n in (1, 2, 3)), agent, jobs=2, settle=0)
+    box.hook("post-commit", 'touch "$OUT/committing"; until [ -e "$OUT/written" ]; do sleep 0.05; done')
+    box.forge("run")
     assert "#7" not in box.git("log", "--patch", "--format=%B")
     assert "Issue: no. 7" in box.read()
 

@@ -66,7 +66,8 @@ async def ask_about_night(request: Request, most: int, progress: Callable[[str],
         return asked
     async with consulting(request, night.settings) as consultant:
         run = consultant.run
-        await run.plans.read(run.plan)
+        for plan in (await run.plans.read(run.plan)).by_key.values():
+            run.withhold_tokens_for(plan)
         before = total_spend(run.ledger, run.plan_keys).cost
         try:
             await _go_through(consultant, night, new[:most], asked, progress)
