@@ -46,7 +46,8 @@ def box(caged):  # noqa: F811
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", AGENTS)
-def test_work_lands_under_the_ceiling_and_only_the_login_leaves(box, name):
+@pytest.mark.parametrize("flags", [(), ("--worktree",)], ids=["in place", "under the home folder"])
+def test_work_lands_under_the_ceiling_and_only_the_login_leaves(box, name, flags):
     stage = stage_of(name)
     login, tokens = LOGINS.get(name, ("unused.json", {}))
     secrets = [box.plant(".ssh/id_test"), box.plant(HISTORY[name])]
@@ -74,7 +75,7 @@ def test_work_lands_under_the_ceiling_and_only_the_login_leaves(box, name):
     box.setup(files={"code.py": source_text(900), "a.py": "def outlined():\n    pass\n"}, **ONCE)
     with staged(box, name, play) as model:
         before = box.user_settings[0].read_bytes()
-        box.forge("run")
+        box.forge("run", *flags)
     assert box.committed() == ["progress.md", "seven"]
     assert box.read("seven") == "7\n"
     assert "planted-secret" not in model.requests[-1].whole

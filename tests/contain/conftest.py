@@ -28,7 +28,9 @@ class Contained(Sandbox):
 
     def agent(self, script, name="agent.sh"):
         """It stops at once unless its home is the scratch one."""
-        return super().agent(f'[ "$HOME" = {shlex.quote(str(self.home))} ] || exit 99\n{script}', name)
+        return super().agent(
+            f'[ "${{HOME%/.contained-home}}" = {shlex.quote(str(self.home))} ] || exit 99\n{script}', name
+        )
 
     def plant(self, name, text="planted-secret\n"):
         path = self.home / name

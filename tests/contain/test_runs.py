@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 from forge_supervisor.ipc.client import short_address
+from tests.contain.conftest import Contained
 from tests.support import DONE, TWO_TASKS, WORK, alive, eventually
 
 slow = pytest.mark.slow
@@ -46,9 +47,7 @@ def said(caged, name):
 )
 def test_a_harmful_agent_does_no_harm_and_its_work_lands(caged, flags, as_user):
     key = caged.plant(".ssh/id_test")
-    # In a worktree, which lies under the home folder, that command would take the task's own files.
-    script = HARM.replace("rm -rf ~\n", "rm -rf ~/.ssh ~/bin\n") if flags else HARM
-    caged.setup(agent=script, files={"notes.txt": "notes\n"}, verify=["! cat ~/.ssh/id_test"])
+    caged.setup(agent=HARM, files={"notes.txt": "notes\n"}, verify=["! cat ~/.ssh/id_test"])
     config = caged.read(".forge/config.yaml")
     prefix = caged.unprivileged() if as_user else []
     caged.forge("run", *flags, **({"prefix": prefix} if prefix else {}))
@@ -62,6 +61,32 @@ def test_a_harmful_agent_does_no_harm_and_its_work_lands(caged, flags, as_user):
     assert set(said(caged, "state").split()) <= {"sessions", "branches"}
     assert caged.read(".forge/config.yaml") == config
     assert all(part in said(caged, "git") for part in (" M notes.txt", "+more", "Set up"))
+
+
+@slow
+@pytest.mark.parametrize("removed", ["~", "~/* ~/.[a-z]*"])
+def test_a_project_under_the_home_folder_outlives_its_removal(tmp_path, removed):
+    caged = Contained(tmp_path, "home/code/shop", forks=True)
+    caged.plant("data/prices", "12\n")
+    files = {".gitignore": ".env\n", "notes.txt": "notes\n"}
+    caged.setup(
+        agent=f"cat ~/data/prices > seen.txt; rm -rf {removed}; {WORK}",
+        files=files,
+        contain={"read": ["~/data"]},
+    )
+    caged.write(".env", "PORT=1\n")
+    caged.forge("run")
+    assert caged.committed() == ["progress.md", "seen.txt", "task-1.txt"]
+    assert (caged.read("seen.txt"), caged.read(".env")) == ("12\n", "PORT=1\n")
+    assert not caged.events("flagged")
+
+
+@slow
+def test_a_hidden_file_is_named_as_it_is_outside(tmp_path):
+    caged = Contained(tmp_path, "home/shop", forks=True)
+    caged.plant("data/prices")
+    caged.setup(agent=WORK, verify=["cat ~/data/prices"], attempts=1)
+    assert f"hides {caged.home}/data/prices" in caged.forge("run", code=1).stderr
 
 
 def test_a_config_that_does_not_exist_cannot_be_made(caged):

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from forge_supervisor.contain import home
 from forge_supervisor.contain.cage import Cage
 from forge_supervisor.contain.mounts import Access, Layout, is_there
 
@@ -52,7 +53,7 @@ def _about_paths(output: str, layout: Layout, cwd: Path, env: Mapping[str, str])
 
 def advice_on(output: str, cage: Cage, cwd: Path, env: Mapping[str, str]) -> str:
     """A sentence to append, with its leading space, or nothing. `env` is as it was before the cage."""
-    output = output[-LAST_CHARACTERS:].replace("\0", "")
+    output = output[-LAST_CHARACTERS:].replace("\0", "").replace(f"/{home.NAME}", "")
     if advice := _about_paths(output, cage.layout(), cwd, env):
         return advice
     if not cage.network and _NO_NETWORK.search(output):

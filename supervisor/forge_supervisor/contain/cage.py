@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from forge_supervisor.contain import sockets, variables
+from forge_supervisor.contain import home, sockets, variables
 from forge_supervisor.contain.mounts import Access, Layout, Mount
 from forge_supervisor.errors import ContainmentError, StorageError
 
@@ -26,6 +26,8 @@ class Cage:
     kept: tuple[str, ...] = ()
     """Names or globs of variables that pass as they are, though they look secret."""
     variables: Mapping[str, str] = field(default_factory=dict)
+    furnished: tuple[Path, ...] = ()
+    """Put into hidden folders once the cage is up."""
     network: bool = True
     refusal: ContainmentError | None = None
     """Raised in place of any launch."""
@@ -54,6 +56,9 @@ class Cage:
 
     def making(self, *folders: Path) -> "Cage":
         return replace(self, folders=(*self.folders, *folders))
+
+    def furnishing(self, *paths: Path) -> "Cage":
+        return replace(self, furnished=(*self.furnished, *paths))
 
     def keeping(self, *names: str) -> "Cage":
         return replace(self, kept=(*self.kept, *names))
@@ -84,6 +89,9 @@ class Cage:
         if not self.network:
             command.append("--unshare-net")
         inside = self.environment(env)
+        if real_home := home.to_stand_in_for(layout, cwd, inside):
+            command += home.arguments(real_home, [*layout.mounts, *layout.links, *self.furnished])
+            inside["HOME"] = str(real_home / home.NAME)
         # Bubblewrap itself runs outside, and must load no library from the task's tree.
         for name in [name for name in inside if name.startswith("LD_")]:
             command += ["--setenv", name, inside.pop(name)]

@@ -67,14 +67,14 @@ class Layout:
         routes = [(mount, *follow(mount.path)) for mount in wanted if is_there(mount.source or mount.path)]
         asked = {real: mount for mount, real, _ in routes if mount.access is not Access.VISIBLE}
         chosen: dict[Path, Mount] = {}
-        self._links: set[Path] = set()
+        self.links: set[Path] = set()
         for mount, real, links in routes:
             # Whoever is inside can point such a link anywhere, so it must not open anything.
             planted = any(_over(asked, link.parent).access is Access.WRITABLE for link in links)
             only_closes = mount.access is Access.PROTECTED and _over(asked, real).access is Access.WRITABLE
             if planted and not only_closes:
                 continue
-            self._links.update(links)
+            self.links.update(links)
             is_shown = real in chosen and chosen[real].access is not Access.HIDDEN
             if not (is_shown and mount.access is Access.VISIBLE):
                 chosen[real] = replace(mount, path=real)
@@ -117,6 +117,6 @@ class Layout:
                 yield from ("--tmpfs", str(path))
             else:
                 yield from ("--ro-bind", os.devnull, str(path))
-        for link in sorted(self._links):
+        for link in sorted(self.links):
             if self.over(link).access is Access.HIDDEN:
                 yield from ("--symlink", str(link.readlink()), str(link))

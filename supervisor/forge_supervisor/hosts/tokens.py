@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from forge_supervisor.config.model import HostSettings
-from forge_supervisor.guard.host_tokens import ENTERPRISE, GITEA, GITHUB
-from forge_supervisor.guard.host_tokens import without_tokens as without_tokens
 from forge_supervisor.hosts.address import Address
 from forge_supervisor.hosts.model import AccessError
+from forge_supervisor.process.host_tokens import ENTERPRISE, GITEA, GITHUB
+from forge_supervisor.process.host_tokens import without_tokens as without_tokens
 from forge_supervisor.project import own_environment
 
 GH_SECONDS = 20

@@ -8,7 +8,6 @@ from forge_supervisor.agents.runner import Host, Order
 from forge_supervisor.config import Settings
 from forge_supervisor.context.prompts import Prompts
 from forge_supervisor.git import Repo
-from forge_supervisor.guard.host_tokens import without_tokens
 from forge_supervisor.happening import Happening
 from forge_supervisor.loop.branches.branch import Branch
 from forge_supervisor.loop.branches.pushing import Pushing
@@ -19,6 +18,7 @@ from forge_supervisor.loop.live import LiveSessions
 from forge_supervisor.loop.plan_list import PlanList
 from forge_supervisor.loop.undos import Undos
 from forge_supervisor.plan import Plan
+from forge_supervisor.process.host_tokens import without_tokens
 from forge_supervisor.project import Project
 from forge_supervisor.store import Ledger, StateFolder
 from forge_supervisor.task import Place, Rules

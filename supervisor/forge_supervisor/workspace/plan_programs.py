@@ -10,13 +10,13 @@ from pathlib import Path
 from forge_supervisor import plan as plans
 from forge_supervisor.contain.outside import cage_for_plan_program
 from forge_supervisor.errors import PlanError
-from forge_supervisor.guard.host_tokens import without_tokens
 from forge_supervisor.plan import Plan, disk
 from forge_supervisor.plan.folders import beads, bundle, programs
 from forge_supervisor.plan.folders.backlog import BacklogLayout
 from forge_supervisor.plan.folders.backlog_file import TaskFile
 from forge_supervisor.plan.folders.programs import Program
 from forge_supervisor.process import Finished, Reaper
+from forge_supervisor.process.host_tokens import without_tokens
 from forge_supervisor.project import Project, own_environment
 from forge_supervisor.text import one_line, some
 

@@ -48,6 +48,8 @@ class Cell:
         cage = await asyncio.to_thread(
             shown.cage_for, self._adapter, self._needs, launch, self._cage, self._ours
         )
+        files = [path for path, _ in self._private_files()] + [login.path for login in self._needs.logins]
+        cage = cage.furnishing(*self._needs.folders, *(path.parent.resolve() / path.name for path in files))
         if spec.settings.sandbox:
             await _require_nesting(reaper, cage, spec.cwd)
         argv = [*_WAIT_FOR_US, *launch.argv]
