@@ -7,7 +7,7 @@ from dataclasses import replace
 from forge_supervisor.errors import Exit, ForgeError, GitError
 from forge_supervisor.loop import branch_upkeep, remote_commits
 from forge_supervisor.loop.branches import names, refs, users_plan
-from forge_supervisor.loop.results import Cause, Result
+from forge_supervisor.loop.results import Cause, Result, Setbacks
 from forge_supervisor.loop.run import Run
 from forge_supervisor.plan import Task
 
@@ -52,7 +52,7 @@ async def _on_each_branch(run: Run, work: Callable[[], Awaitable[Result]]) -> Re
         return await work()
     if run.epic is not None or not names.is_template(run.branch.setting):
         return await _on_branch(run, run.epic, work)
-    stuck, tried = [], set[str | None]()
+    setbacks, tried = Setbacks(), set[str | None]()
     while epics := [epic for epic in await _epics(run) if epic not in tried]:
         tried.add(epic := epics[0])
         run.epic, run.only_epicless = epic, epic is None
@@ -60,15 +60,9 @@ async def _on_each_branch(run: Run, work: Callable[[], Awaitable[Result]]) -> Re
             result = await _on_branch(run, epic, work)
         finally:
             run.epic, run.only_epicless = None, False
-        if result.cause is Cause.DONE:
-            continue
-        stuck.append(result.message)
-        if result.cause is not Cause.BLOCKED or not run.settings.keep_going:
-            exit_code = Exit.TASKS_LEFT if len(stuck) > 1 else result.exit_code
-            return Result(exit_code, result.cause, "\n".join(stuck))
-    if stuck:
-        return Result(Exit.TASKS_LEFT, Cause.BLOCKED, "\n".join(stuck))
-    return Result(Exit.OK, Cause.DONE, "No task is open.")
+        if ending := setbacks.add(result, keep_going=run.settings.keep_going):
+            return ending
+    return setbacks.at_the_end() or Result(Exit.OK, Cause.DONE, "No task is open.")
 
 
 async def _push_earlier_work(run: Run) -> None:

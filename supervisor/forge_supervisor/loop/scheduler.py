@@ -15,6 +15,7 @@ from forge_supervisor.loop.interruptions import OverBudget, Vanished, Withdrawn
 from forge_supervisor.loop.queue import Queue, line_up
 from forge_supervisor.loop.results import Cause as Cause
 from forge_supervisor.loop.results import Result as Result
+from forge_supervisor.loop.results import Setbacks
 from forge_supervisor.loop.run import Run
 from forge_supervisor.loop.saving import checkpoints, resuming
 from forge_supervisor.plan import Plan, Task
@@ -64,7 +65,7 @@ class Scheduler:
 
     async def _work_through_plans(self) -> Result:
         """The plans in order. They are listed anew after each, since more may have come."""
-        run, stuck = self.run, []
+        run, setbacks = self.run, Setbacks()
         tried: set[PlanFile] = set()
         while file := await self._next_plan(tried):
             tried.add(file)
@@ -73,15 +74,9 @@ class Scheduler:
             result = await self._work_through_plan()
             tried -= run.undos.reopened - {file}
             run.undos.reopened.clear()
-            if result.cause is Cause.DONE:
-                continue
-            stuck.append(result.message)
-            if result.cause is not Cause.BLOCKED or not run.settings.keep_going:
-                exit_code = Exit.TASKS_LEFT if len(stuck) > 1 else result.exit_code
-                return Result(exit_code, result.cause, "\n".join(stuck))
-        if stuck:
-            return Result(Exit.TASKS_LEFT, Cause.BLOCKED, "\n".join(stuck))
-        return self._all_done()
+            if ending := setbacks.add(result, keep_going=run.settings.keep_going):
+                return ending
+        return setbacks.at_the_end() or self._all_done()
 
     async def _next_plan(self, tried: set[PlanFile]) -> PlanFile | None:
         run = self.run
