@@ -24,13 +24,16 @@ $(NODE)/bin/node: | $(BIN)/python
 	scripts/provide-node $(NODE)
 
 .venv/gitea/bin/gitea: | $(BIN)/python
-	scripts/provide-gitea .venv/gitea
+	scripts/provide-program .venv/gitea gitea=1.25.5
+
+.venv/temporal/bin/temporal: | $(BIN)/python
+	scripts/provide-program .venv/temporal temporalio-cli=1.7.0
 
 $(CLIS)/node_modules/.stamp: $(CLIS)/package.json | $(NODE)/bin/node
 	cd $(CLIS) && PATH="$(CURDIR)/$(NODE)/bin:$$PATH" npm install --ignore-scripts --no-package-lock --no-audit --no-fund
 	@touch $@
 
-bench: .venv/dev.stamp $(CLIS)/node_modules/.stamp
+bench: .venv/dev.stamp .venv/temporal/bin/temporal $(CLIS)/node_modules/.stamp
 	$(OFFLINE) $(BIN)/python -m benchmarks $(ARGS)
 
 lint: .venv/dev.stamp

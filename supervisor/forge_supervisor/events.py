@@ -18,6 +18,8 @@ class Event:
 
     task: str | None = None
     session: int | None = None
+    worker: str | None = None
+    """The name of the worker that it happened on. None for the supervisor's own machine."""
 
     def __init_subclass__(cls, level: str = "info", logged: bool = True) -> None:
         cls.name = re.sub(r"(?<!^)(?=[A-Z])", "_", cls.__name__).lower()
@@ -427,3 +429,24 @@ class HostFailed(Event, level="warning"):
 
     message: str
     needs_person: bool
+
+
+class WorkerReady(Event):
+    """In a worker's own log: it is taking orders."""
+
+    message: str
+
+
+class WorkerOut(Event, level="warning"):
+    """A worker takes no orders for a time, as at its usage limit. The run goes on without it."""
+
+    reason: str
+    message: str
+    until: str
+    needs_person: bool
+
+
+class WorkerLost(Event, level="warning"):
+    """A worker fell silent with an order in hand, which now goes to another."""
+
+    message: str

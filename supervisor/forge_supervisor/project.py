@@ -12,7 +12,10 @@ REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMO
 """Set inside git hooks. Passed on, they would point our git and the agent's at the wrong place."""
 
 
-SERVICE_VARIABLES = ("NOTIFY_SOCKET", "WATCHDOG_USEC", "WATCHDOG_PID", "JOURNAL_STREAM", "FORGE_NOTIFY_URLS")
+SERVICE_VARIABLES = (
+    *("NOTIFY_SOCKET", "WATCHDOG_USEC", "WATCHDOG_PID", "JOURNAL_STREAM"),
+    *("FORGE_NOTIFY_URLS", "FORGE_CLUSTER_API_KEY", "FORGE_CLUSTER__API_KEY"),
+)
 """Meant for the supervisor alone."""
 
 GIT_SECONDS = 30

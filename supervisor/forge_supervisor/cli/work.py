@@ -22,6 +22,13 @@ from forge_supervisor.cli.app import (
     show,
     supervisor,
 )
+from forge_supervisor.cli.cluster import (
+    NamespaceOption,
+    RemoteOption,
+    TaskQueueOption,
+    TemporalOption,
+    TlsOption,
+)
 from forge_supervisor.cli.web import WebPort, page_beside
 from forge_supervisor.text import plural
 
@@ -65,6 +72,11 @@ class LoopOptions:
     worktree: Annotated[
         bool, Option("--worktree", help="Work in a worktree, so that you can keep editing here.")
     ] = False
+    temporal: TemporalOption = None
+    remote: RemoteOption = None
+    namespace: NamespaceOption = None
+    task_queue: TaskQueueOption = None
+    tls: TlsOption = False
     branch: Annotated[
         str | None,
         Option(metavar="NAME", help="Land tasks on this branch, such as 'forge/{{ epic }}', and not here."),

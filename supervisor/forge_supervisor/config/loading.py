@@ -87,7 +87,7 @@ def _explain(fault: ErrorDetails, merged: Layer) -> str:
     advice = _ADVICE.get(fault["type"]) or fault["msg"].removeprefix("Value error, ").replace("Input", "it")
     value = (
         ""
-        if isinstance(fault["input"], dict) or key.startswith("notify.urls")
+        if isinstance(fault["input"], dict) or key.startswith(("notify.urls", "cluster.api_key"))
         else f" ({one_line(repr(fault['input']), 60)})"
     )
     return f"{origin}: `{key}` is not usable{value}: {advice}."

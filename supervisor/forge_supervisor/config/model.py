@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
 from forge_supervisor.config.values import (
     Ceiling,
@@ -20,12 +20,14 @@ from forge_supervisor.config.values import (
     Tokens,
     Words,
     cron_lines,
+    host_and_port,
     inside_project,
     time_spans,
     time_zone,
 )
 
 DEFAULT_CEILING = 15_000
+MOST_JOBS, MOST_JOBS_ON_ONE_MACHINE = 500, 64
 DEFAULT_LINES = {"warning": 12_000, "critical": 14_000, "target": 8_000}
 
 
@@ -204,6 +206,24 @@ class ContainSettings(Section):
     check_network: bool = True
 
 
+class ClusterSettings(Section):
+    temporal: Annotated[Text, AfterValidator(host_and_port)] | None = None
+    remote: Text | None = None
+    namespace: Text = "default"
+    task_queue: Text | None = None
+    api_key: Text | None = None
+    tls: bool = False
+    ca_file: Text | None = None
+    cert_file: Text | None = None
+    key_file: Text | None = None
+
+    @model_validator(mode="after")
+    def _whole_certificate(self) -> Self:
+        if bool(self.cert_file) != bool(self.key_file):
+            raise ValueError("give both cert_file and key_file, or neither")
+        return self
+
+
 class Schedule(Section):
     cron: Annotated[Texts, AfterValidator(cron_lines)] = ()
     windows: Annotated[Texts, AfterValidator(time_spans)] = ()
@@ -248,7 +268,8 @@ class Settings(Section):
     until: TimeOfDay | None = None
     keep_awake: bool = True
     keep_going: bool = False
-    jobs: Annotated[int, Field(ge=1, le=64)] = 1
+    cluster: ClusterSettings = ClusterSettings.model_construct()
+    jobs: Annotated[int, Field(ge=1, le=MOST_JOBS)] = 1
     worktree: WorktreeSettings = WorktreeSettings.model_construct()
     breaker: Count = 3
     timeouts: Timeouts = Timeouts.model_construct()
@@ -267,6 +288,14 @@ class Settings(Section):
     metrics: Text | None = None
     log_format: Literal["text", "json"] = "text"
 
+    @field_validator("jobs")
+    @classmethod
+    def _fits_one_machine(cls, jobs: int, info: ValidationInfo) -> int:
+        cluster = info.data.get("cluster")
+        if jobs > MOST_JOBS_ON_ONE_MACHINE and cluster and not cluster.temporal:
+            raise ValueError(f"one machine runs at most {MOST_JOBS_ON_ONE_MACHINE}; more need --temporal")
+        return jobs
+
     @property
     def plans(self) -> tuple[str, ...]:
         """The files, folders and globs that `plan` names."""
@@ -275,4 +304,4 @@ class Settings(Section):
     @property
     def isolated(self) -> bool:
         """Whether tasks work in worktrees, and not in the user's checkout."""
-        return self.jobs > 1 or self.worktree.always
+        return self.jobs > 1 or self.worktree.always or self.cluster.temporal is not None

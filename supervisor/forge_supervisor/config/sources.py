@@ -27,6 +27,11 @@ FLAGS = {
     "count": "session.count",
     "max_cost": "budgets.max_cost",
     "worktree": "worktree.always",
+    "temporal": "cluster.temporal",
+    "remote": "cluster.remote",
+    "namespace": "cluster.namespace",
+    "task_queue": "cluster.task_queue",
+    "tls": "cluster.tls",
 }
 """The flags whose key has another name."""
 

@@ -131,3 +131,11 @@ Response = Annotated[
     BeforeValidator(lambda value: "off" if value is False else value),
     WithJsonSchema({"enum": ["fail", "flag", "off", False]}),
 ]
+
+
+def host_and_port(address: str) -> str:
+    """With Temporal's usual port, if it has none."""
+    parts = re.fullmatch(r"(\[[\da-fA-F:]+\]|[\w.-]+)(?::(\d{1,5}))?", address.strip())
+    if parts is None or not 0 < int(parts[2] or 7233) < 65536:
+        raise ValueError("write it as HOST:PORT, such as localhost:7233")
+    return f"{parts[1]}:{parts[2] or 7233}"
