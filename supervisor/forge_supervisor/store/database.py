@@ -130,8 +130,26 @@ class Database:
         except sqlite3.DatabaseError as error:
             raise self._fault(error) from None
 
+    def transaction(self) -> contextlib.AbstractContextManager[None]:
+        """A nested one joins the outer, which alone commits. If it fails, its own writes are taken back."""
+        return self._nested() if self._connection.in_transaction else self._outermost()
+
     @contextlib.contextmanager
-    def transaction(self) -> Iterator[None]:
+    def _nested(self) -> Iterator[None]:
+        self.run("SAVEPOINT nested")
+        try:
+            yield
+        except BaseException:
+            # After some faults, such as a full disk, SQLite has already taken everything back.
+            if self._connection.in_transaction:
+                self.run("ROLLBACK TO nested")
+            raise
+        finally:
+            if self._connection.in_transaction:
+                self.run("RELEASE nested")
+
+    @contextlib.contextmanager
+    def _outermost(self) -> Iterator[None]:
         self.run("BEGIN IMMEDIATE")
         try:
             yield
