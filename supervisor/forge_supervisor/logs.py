@@ -41,6 +41,8 @@ def as_text(line: MutableMapping[str, Any]) -> str:
         words.append(level.upper())
     words.append(rest.pop("event"))
     where = [f"{sign}{rest.pop(key)}" for key, sign in (("task", ""), ("session", "#")) if key in rest]
+    if worker := rest.pop("worker", None):
+        where.append(f"on {one_line(str(worker), 80)}")
     if where:
         words.append(f"[{' '.join(where)}]")
     words += [one_line(str(rest.pop(key)), 1000) for key in _PROSE if key in rest]

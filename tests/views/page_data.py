@@ -28,6 +28,7 @@ def session(**more):
         "outcome": "complete", "detail": None, "tokens": 9100, "spend": 61000, "calls": 6,
         "curve": [1200, 2900, 5100, 5600, 8300, 9100], "warning": 12000, "critical": 14000, "ceiling": 15000,
         "halted_at": None, "cost": 0.12, "cost_estimated": False, "trims": [], "handoff": None,
+        "worker": None, "queued": False,
     } | more  # fmt: skip
 
 
@@ -68,12 +69,13 @@ def running(**more):
         "warning": 12000, "critical": 14000, "ceiling": 15000, "calls": 7, "doing": "Edit shop/mail.py",
         "words": "The template exists, so I only need to send it after payment.",
         "steps": ["Read shop/orders.py", "Grep send_mail", "Read shop/mail.py", "Edit shop/mail.py"],
+        "worker": None, "queued": False,
     } | more  # fmt: skip
 
 
 def status(**more):
     check = {
-        "task": "3.3", "title": "List past orders", "kind": "check", "command": "pytest -q",
+        "task": "3.3", "title": "List past orders", "kind": "check", "command": "pytest -q", "worker": None,
         "started": "2026-03-02T02:10:00+00:00", "lines": ["tests/test_cart.py ........", "tests/test_orders.py ..."],
     }  # fmt: skip
     return {

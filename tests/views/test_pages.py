@@ -45,10 +45,10 @@ def every_page(text):
         notice=text,
         flags=[{"type": text, "evidence": text}],
         checks=[{"command": text, "passed": False, "status": text, "output": text}],
-        sessions=[session(agent=text, handoff=text, trims=trims)],
+        sessions=[session(agent=text, worker=text, handoff=text, trims=trims)],
         diff=[change(name, f"@@ -0,0 +1 @@ {text}\n+{text}\n") for name in (f"{text}.py", "a.html", text)],
     )
-    working = [running(task=text, title=text, words=text, steps=[text])]
+    working = [running(task=text, title=text, worker=text, words=text, steps=[text])]
     frame = pages.Frame(status(plan=text, sessions=working), pages.Notice(text))
     refusal = pages.Refusal(text, [{"id": text, "title": text, "why": text}])
     return [

@@ -25,7 +25,7 @@ from forge_supervisor.text import Redactor
 from forge_supervisor.views.log_reader import Filter, Level, read_log
 from forge_supervisor.views.needs import needs
 from forge_supervisor.views.shapes import Finished, Need, Shown
-from forge_supervisor.views.status import Status, Unread, status
+from forge_supervisor.views.status import Status, Unread, is_queued, status
 from forge_supervisor.views.tasks import TaskEntry, task_list
 
 if TYPE_CHECKING:
@@ -92,12 +92,15 @@ class Queries:
                     note(text)
             return task_list(found, epic, ledger)
 
-    def status(self) -> Status:
-        """Once a project has run, this answers even while its plan or its settings are broken."""
-        activity = None
+    def _activity(self) -> requests.Activity | None:
         # The ledger answers for a supervisor that is too busy to.
         with contextlib.suppress(ForgeError):
-            activity = client.send(self.request.state, requests.Status(), wait=0)
+            return client.send(self.request.state, requests.Status(), wait=0)
+        return None
+
+    def status(self) -> Status:
+        """Once a project has run, this answers even while its plan or its settings are broken."""
+        activity = self._activity()
         with Ledger(self.request.state) as ledger, contextlib.ExitStack() as stack:
             settings = self.request.in_force(self._settings_or_defaults(ledger), ledger)
             there = stack.enter_context(_viewing(self.project, settings, ledger))
@@ -181,7 +184,11 @@ class Queries:
     def show(self, name: str, *, diff: bool = False, transcript: bool = False) -> Shown:
         """All that is known of one task, whatever its state."""
         with self._reviewing() as review:
-            return _scrubbed(review.show(name, diff=diff, transcript=transcript))
+            shown = review.show(name, diff=diff, transcript=transcript)
+        for session in shown["sessions"]:
+            if not (session["outcome"] or session["calls"]):
+                session["queued"] = is_queued(session["id"], session["worker"], self._activity() or {})
+        return _scrubbed(shown)
 
     def review(self) -> list[Finished]:
         """The tasks that agents have finished: those not yet accepted first, and the riskiest first."""

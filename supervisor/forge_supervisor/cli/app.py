@@ -112,7 +112,7 @@ def live_view(
         return
     from forge_supervisor.views.screen import following
 
-    with following(steered, Redactor(os.environ)) as tracker:
+    with following(steered, Redactor(os.environ), steered.request.state if steered else None) as tracker:
         yield [tracker]
 
 

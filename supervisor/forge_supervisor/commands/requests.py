@@ -73,6 +73,7 @@ class Activity(TypedDict):
     in_hand: list[dict[str, str]]
     caps: dict[str, float | None]
     epic: str | None
+    has_workers: bool
 
 
 @dataclass(frozen=True)

@@ -60,6 +60,7 @@ async def status(run: Run, _: requests.Status) -> requests.Activity:
         ],
         "caps": run.settings.budgets.caps,
         "epic": run.epic,
+        "has_workers": run.settings.cluster.temporal is not None,
     }
     return cast(requests.Activity, run.host.redact.scrub(now))
 

@@ -7,8 +7,64 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, star
 
 from forge_supervisor import events
 from forge_supervisor.errors import ConfigError
+from forge_supervisor.happening import Happening
+from forge_supervisor.text import one_line
 
 _SEVERITIES = {"warning": "warning", "critical": "critical", "breach": "forbidden"}
+
+
+class WorkerMetrics:
+    """Those with a `worker` label. Work on the supervisor's own machine is in none of them."""
+
+    def __init__(self, registry: CollectorRegistry) -> None:
+        self._happening = Happening()
+        self._running = Gauge(
+            "forge_worker_running_sessions", "Sessions that are running.", ["worker"], registry=registry
+        )
+        self._checking = Gauge(
+            "forge_worker_running_checks",
+            "Checks and set-ups that are running.",
+            ["worker"],
+            registry=registry,
+        )
+        self._sessions = Counter(
+            "forge_worker_sessions", "Sessions by outcome.", ["worker", "outcome"], registry=registry
+        )
+        self._cost = Counter(
+            "forge_worker_cost_usd", "What ended sessions cost.", ["worker"], registry=registry
+        )
+        self._lost = Counter(
+            "forge_worker_lost", "Orders that a worker fell silent with.", ["worker"], registry=registry
+        )
+        self._out = Counter(
+            "forge_worker_out",
+            "Times that a worker stopped taking orders.",
+            ["worker", "reason"],
+            registry=registry,
+        )
+
+    def __call__(self, event: events.Event) -> None:
+        was_on = self._happening.workers.get(event.session)
+        self._happening(event)
+        # The end of a lost worker's session is the supervisor's word, and may not name the worker.
+        worker = event.worker or was_on
+        if not worker:
+            return
+        label = one_line(worker)
+        self._running.labels(label).set(list(self._happening.workers.values()).count(worker))
+        self._checking.labels(label).set(
+            sum(each["worker"] == worker for each in self._happening.checks.values())
+        )
+        # `increase` needs these at zero before their first step.
+        cost, lost = self._cost.labels(label), self._lost.labels(label)
+        match event:
+            case events.SessionEnded():
+                self._sessions.labels(label, event.outcome).inc()
+                cost.inc(event.cost)
+            case events.WorkerLost():
+                lost.inc()
+            case events.WorkerOut():
+                self._out.labels(label, event.reason).inc()
 
 
 class Metrics:
@@ -43,6 +99,7 @@ class Metrics:
         self._waited = Counter(
             "forge_wait_seconds", "Time spent in waits that have ended.", ["reason"], registry=registry
         )
+        self._by_worker = WorkerMetrics(registry)
         # `increase` cannot see a counter's first step unless it was there at zero.
         for severity in _SEVERITIES.values():
             self._breaches.labels(severity)
@@ -50,6 +107,7 @@ class Metrics:
             self._signals.labels(sign)
 
     def __call__(self, event: events.Event) -> None:
+        self._by_worker(event)
         match event:
             case events.SessionEnded():
                 self._session_tokens.observe(event.tokens)

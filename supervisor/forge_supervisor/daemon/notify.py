@@ -36,6 +36,8 @@ def summary(event: events.Event, task: str, long_wait: float, question: str = ""
             return f"{event.url} needs you. {event.message}"
         case events.HostFailed(needs_person=True):
             return event.message
+        case events.WorkerOut(needs_person=True):
+            return f"Worker {one_line(event.worker or '', 80)} needs you: {event.message}"
         case events.BudgetSpent() | events.BreakerTripped() | events.Alert(alert="EpicBudgetExhausted"):
             return event.message
         case events.RunEnded(exit_code=Exit.AGENT_UNUSABLE | Exit.BAD_INPUT):
@@ -53,6 +55,7 @@ class Notifier:
         self._sending: set[asyncio.Task[None]] = set()
         self._slots = asyncio.Semaphore(MOST_AT_ONCE)
         self._last_wait = ("", 0.0)
+        self._workers_out: dict[tuple[str | None, str], float] = {}
 
     def __call__(self, event: events.Event) -> None:
         run, settings = self._run, self._run.settings.notify
@@ -66,11 +69,8 @@ class Notifier:
         text = summary(event, name, settings.long_wait, asked.get("question", ""))
         if text is None or not (settings.command or settings.urls):
             return
-        if isinstance(event, events.Waiting):
-            # The same trouble comes back with every retry.
-            if event.detail == self._last_wait[0] and time.monotonic() < self._last_wait[1] + REPEAT_AFTER:
-                return
-            self._last_wait = (event.detail, time.monotonic())
+        if self._is_repeat(event):
+            return
         head = {"timestamp": iso(time.time()), "level": event.level, "event": event.name}
         payload = run.host.redact.scrub(
             head | event.fields() | asked | {"project": str(run.project.users.root), "summary": text}
@@ -87,6 +87,20 @@ class Notifier:
                 "body": payload["summary"],
             }
             self._start("notify.urls", [sys.executable, "-P", relay], letter)
+
+    def _is_repeat(self, event: events.Event) -> bool:
+        """The same trouble comes back with every retry. A worker's outlasts the tasks that others finish."""
+        now = time.monotonic()
+        if isinstance(event, events.Waiting):
+            if event.detail == self._last_wait[0] and now < self._last_wait[1] + REPEAT_AFTER:
+                return True
+            self._last_wait = (event.detail, now)
+        if isinstance(event, events.WorkerOut):
+            trouble = (event.worker, event.reason)
+            if trouble in self._workers_out and now < self._workers_out[trouble] + REPEAT_AFTER:
+                return True
+            self._workers_out[trouble] = now
+        return False
 
     def _start(self, setting: str, argv: list[str], payload: dict[str, Any]) -> None:
         sending = asyncio.create_task(self._send(setting, argv, payload))

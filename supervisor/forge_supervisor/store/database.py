@@ -82,6 +82,7 @@ MIGRATIONS = (
     CREATE INDEX savings_of_session ON savings (session);
     """,
     "ALTER TABLE savings ADD COLUMN call INTEGER",
+    "ALTER TABLE sessions ADD COLUMN worker TEXT",
 )
 
 

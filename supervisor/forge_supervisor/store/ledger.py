@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from forge_supervisor import events
+from forge_supervisor.happening import SIGNS_OF_LIFE
 from forge_supervisor.store import chains
 from forge_supervisor.store.database import Database
 from forge_supervisor.store.state import StateFolder
@@ -219,6 +220,14 @@ class Ledger:
 
     def record(self, event: events.Event) -> None:
         """A listener for the bus."""
+        if event.worker and isinstance(event, (*SIGNS_OF_LIFE, events.SessionEnded)):
+            # It was opened when it was queued, and its start may have come while no supervisor listened.
+            started = time.time() if isinstance(event, events.SessionStarted) else None
+            self.db.run(
+                "UPDATE sessions SET worker = ?, started = coalesce(?, started)"
+                " WHERE id = ? AND worker IS NULL AND ended IS NULL",
+                *(event.worker, started, event.session),
+            )
         match event:
             case events.Usage():
                 with self.db.transaction():

@@ -3,11 +3,19 @@
 from collections.abc import Iterator
 from typing import Any
 
+from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
 
 from forge_supervisor.text import one_line
-from forge_supervisor.views.status import against_caps, check_text, needs_a_person, wait_text
+from forge_supervisor.views.status import (
+    QUEUED,
+    against_caps,
+    check_text,
+    needs_a_person,
+    on_worker,
+    wait_text,
+)
 
 WIDEST = 80
 ROOMY = 4
@@ -19,8 +27,8 @@ def short(tokens: int) -> str:
 
 
 def _line(left: Text, right: str, width: int) -> Text:
-    left.truncate(max(1, width - len(right) - 2), overflow="ellipsis", pad=True)
-    return left.append(f"  {right}")
+    left.truncate(max(1, width - cell_len(right) - 2), overflow="ellipsis", pad=True)
+    return _cut(left.append(f"  {right}"), width)
 
 
 def _cut(line: Text, width: int) -> Text:
@@ -38,6 +46,15 @@ def _name(each: dict[str, Any], width: int) -> Text:
     name = Text(one_line(each["task"] or ""), "bold cyan")
     name.truncate(max(5, width // 8), overflow="ellipsis", pad=True)
     return name
+
+
+def _worker(each: dict[str, Any], width: int) -> list[Text]:
+    """A column of a compact line, which local work does without."""
+    if not each.get("worker"):
+        return []
+    name = Text(one_line(each["worker"]), "magenta")
+    name.truncate(width // 5, overflow="ellipsis", pad=True)
+    return [name]
 
 
 def _marks(session: dict[str, Any], cells: int) -> dict[int, int]:
@@ -81,7 +98,8 @@ class Picture:
 
     def __init__(self, now: dict[str, Any], *, compact: bool = False) -> None:
         self.now = now
-        self._is_compact = compact or len(now["sessions"]) + len(now["checks"]) > ROOMY
+        self._running = [session for session in now["sessions"] if not session["queued"]]
+        self._is_compact = compact or len(self._running) + len(now["checks"]) > ROOMY
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         now, width = self.now, min(WIDEST, options.max_width)
@@ -102,10 +120,13 @@ class Picture:
 
     def _work(self, width: int) -> Iterator[Text]:
         now = self.now
-        for session in now["sessions"]:
+        for session in self._running:
             yield from [self._compact(session, width)] if self._is_compact else self._roomy(session, width)
         for check in now["checks"]:
             yield from self._check(check, width)
+        for session in now["sessions"]:
+            if session["queued"]:
+                yield _line(_title(session), QUEUED, width)
         drawn = {each["task"] for each in (*now["sessions"], *now["checks"])}
         for task in now["in_hand"]:
             if task["task"] not in drawn:
@@ -116,10 +137,10 @@ class Picture:
         if self._is_compact:
             last = Text("".join(lines[-1:]), "dim")
             head = _cut(Text(command), max(8, width * 3 // 8))
-            return [_cut(Text(" ").join([_name(check, width), head, last]), width)]
+            return [_cut(Text(" ").join([_name(check, width), *_worker(check, width), head, last]), width)]
         return [
             Text(),
-            _line(_title(check), check_text(check), width),
+            _line(_title(check), check_text(check, width // 4), width),
             _cut(Text(f"  {command}"), width),
             *(_cut(Text(f"  │ {line}", "dim"), width) for line in lines),
         ]
@@ -150,9 +171,10 @@ class Picture:
         doing = Text(f"  {one_line(session['doing']) or 'Thinking'}", "italic")
         doing.truncate(max(1, min(_marks(session, cells))), overflow="ellipsis", pad=True)
         doing.append(f"  {scale(session, cells)}"[doing.cell_len :], "dim not italic")
+        who = f"{kind}{one_line(session['agent'], 16)} #{session['session']}{on_worker(session, width // 4)}"
         lines = [
             Text(),
-            _line(_title(session), f"{kind}{one_line(session['agent'], 16)} #{session['session']}", width),
+            _line(_title(session), who, width),
             _line(Text("  ") + gauge(session, cells), f"{session['tokens']:,} tokens", width),
             doing,
         ]
@@ -165,8 +187,9 @@ class Picture:
 
     def _compact(self, session: dict[str, Any], width: int) -> Text:
         latest = Text(one_line(session["doing"] or session["words"]))
+        bar = gauge(session, max(8, width * 3 // 8))
         return _line(
-            Text(" ").join([_name(session, width), gauge(session, max(8, width * 3 // 8)), latest]),
+            Text(" ").join([_name(session, width), *_worker(session, width), bar, latest]),
             short(session["tokens"]),
             width,
         )

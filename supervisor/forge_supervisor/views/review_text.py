@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from forge_supervisor.text import one_line, plural
 from forge_supervisor.views.needs import flag_text
 from forge_supervisor.views.shapes import CheckRun, Conversation, File, FileDiff, Session, Shown, Turn
-from forge_supervisor.views.status import span
+from forge_supervisor.views.status import on_worker, span
 from forge_supervisor.views.table import table
 
 WIDEST = 100
@@ -107,18 +107,26 @@ def _check(check: CheckRun) -> str:
     return "\n".join([f"  failed  {check['command']} ({check['status']})", *output])
 
 
+def _outcome(session: Session) -> str:
+    return session["outcome"] or ("queued" if session["queued"] else "running")
+
+
 def _sessions(task: Shown) -> list[str]:
     if not task["sessions"]:
         return []
-    headings = ("session", "kind", "agent", "outcome", "time", "peak tokens", "ceiling", "trims", "cost")
+    headings = ["session", "kind", "agent", "outcome", "time", "peak tokens", "ceiling", "trims", "cost"]
     rows = [
         [
-            *(str(each["id"]), each["kind"], each["agent"], each["outcome"] or "running"),
+            *(str(each["id"]), each["kind"], each["agent"], _outcome(each)),
             None if each["seconds"] is None else span(each["seconds"]),
             *(each["tokens"], each["ceiling"], len(each["trims"]), each["cost"]),
         ]
         for each in task["sessions"]
     ]
+    if any(each["worker"] for each in task["sessions"]):
+        headings.append("worker")
+        for row, each in zip(rows, task["sessions"], strict=True):
+            row.append(each["worker"])
     total = f"  Billed for {task['spend']:,} tokens: {'about ' * task['cost_estimated']}${task['cost']:,.2f}."
     return [textwrap.indent(table(headings, rows), "  "), total]
 
@@ -129,8 +137,8 @@ def _patch(file: FileDiff) -> str:
 
 
 def _conversation(session: Session, talk: Conversation) -> str:
-    title = f"=== Session {session['id']} ({session['agent']}, {session['kind']})"
-    end = f"{session['outcome'] or 'running'}, at a peak of {session['tokens']:,} of {session['ceiling']:,} tokens"
+    title = f"=== Session {session['id']} ({session['agent']}{on_worker(session)}, {session['kind']})"
+    end = f"{_outcome(session)}, at a peak of {session['tokens']:,} of {session['ceiling']:,} tokens"
     if trims := session["trims"]:
         end += f"; {plural(len(trims), 'trim')} kept out {sum(trim['tokens'] for trim in trims):,}"
     parts = [

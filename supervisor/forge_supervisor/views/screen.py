@@ -12,6 +12,7 @@ from rich.console import Console, ConsoleOptions, Group, RenderResult
 from rich.live import Live
 from rich.segment import SegmentLines
 
+from forge_supervisor.store import StateFolder
 from forge_supervisor.terminal import in_background, keyboard
 from forge_supervisor.text import Redactor
 from forge_supervisor.views.dialogue import Dialogue, Steered
@@ -137,9 +138,11 @@ class Screen:
 
 
 @contextlib.contextmanager
-def following(supervisor: Steered | None, redact: Redactor) -> Iterator[Tracker]:
+def following(
+    supervisor: Steered | None, redact: Redactor, state: StateFolder | None = None
+) -> Iterator[Tracker]:
     """Draws a run of this process on standard error. Whatever else is printed goes above the picture."""
-    tracker = Tracker(redact)
+    tracker = Tracker(redact, state)
     console = Console(stderr=True, highlight=False, markup=False)
     with ThreadPoolExecutor(1) as commands:
         dialogue = Dialogue(supervisor, commands.submit) if supervisor else None

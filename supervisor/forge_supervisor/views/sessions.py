@@ -22,6 +22,8 @@ def _session(ledger: Ledger, row: sqlite3.Row) -> Session:
         "id": row["id"],
         "kind": row["kind"],
         "agent": row["agent"],
+        "worker": row["worker"],
+        "queued": False,
         "started": iso(row["started"]),
         "seconds": row["ended"] and round(row["ended"] - row["started"]),
         "outcome": row["outcome"],

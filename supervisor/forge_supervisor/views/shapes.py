@@ -49,6 +49,9 @@ class Session(TypedDict):
     id: int
     kind: str
     agent: str
+    worker: str | None
+    """None on the supervisor's own machine, and until a worker takes it."""
+    queued: bool
     started: str
     seconds: int | None
     outcome: str | None

@@ -19,6 +19,7 @@ from forge_supervisor.views.tasks import TaskEntry, task_list
 
 STATES = ("done", "open", "blocked", "skipped")
 DOING = {"check": "checking", "setup": "setting up", "commit": "committing", "handoff": "handing off"}
+QUEUED = "waiting for a worker"
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,9 @@ class RunningSession(Talk):
     critical: int
     ceiling: int
     calls: int
+    worker: str | None
+    queued: bool
+    """No worker has taken it yet."""
 
 
 class TitledCheck(RunningCheck):
@@ -92,7 +96,7 @@ def status(
     places = {name: place for place, name in enumerate(titles)}
     sessions = []
     if pid is not None:
-        sessions = _sessions(ledger, found, titles, told.get("talk", {}))
+        sessions = _sessions(ledger, found, titles, told)
     return {
         "paused": bool(ledger.fact("paused")),
         "running": pid is not None,
@@ -119,17 +123,23 @@ def status(
     }
 
 
+def is_queued(session: int, worker: str | None, told: Mapping[str, Any]) -> bool:
+    """Of a session that has not ended. Only the running supervisor knows that it hands work to workers."""
+    return bool(told.get("has_workers")) and not worker and str(session) not in told["talk"]
+
+
 def _sessions(
-    ledger: Ledger, found: Plans, titles: Mapping[str, str], talk: Mapping[str, Talk]
+    ledger: Ledger, found: Plans, titles: Mapping[str, str], told: Mapping[str, Any]
 ) -> list[RunningSession]:
     rows = ledger.db.run(
-        "SELECT id AS session, plan, task, kind, agent, tokens, warning, critical, ceiling, calls"
+        "SELECT id AS session, plan, task, kind, agent, tokens, warning, critical, ceiling, calls, worker"
         " FROM sessions WHERE ended IS NULL"
     )
     sessions = []
     for row in map(dict, rows):
         name = found.name(row.pop("plan"), row["task"])
-        said = talk.get(str(row["session"]), silence())
+        said = told.get("talk", {}).get(str(row["session"]), silence())
+        row["queued"] = is_queued(row["session"], row["worker"], told)
         sessions.append(cast(RunningSession, {**row, "task": name, "title": titles.get(name, ""), **said}))
     return sessions
 
@@ -169,9 +179,14 @@ def wait_text(wait: dict[str, Any]) -> str:
     return f"{text}. {wait['detail']}"
 
 
-def check_text(check: Mapping[str, Any]) -> str:
+def on_worker(work: Mapping[str, Any], limit: int = 80) -> str:
+    """Words to follow those for a session or a check. Empty if it is on this machine."""
+    return f" on {one_line(work['worker'], limit)}" if work.get("worker") else ""
+
+
+def check_text(check: Mapping[str, Any], name_limit: int) -> str:
     seconds = time.time() - datetime.fromisoformat(check["started"]).timestamp()
-    return f"{DOING[check['kind']]}, {span(seconds)}"
+    return f"{DOING[check['kind']]}{on_worker(check, name_limit)}, {span(seconds)}"
 
 
 def against_caps(now: Mapping[str, Any]) -> str:
@@ -202,14 +217,18 @@ def needs_a_person(now: Mapping[str, Any]) -> list[str]:
 def _work_lines(now: Status) -> list[str]:
     lines = []
     for session in now["sessions"]:
-        who = f"Session {session['session']} ({session['agent']}) is on task {session['task']}"
-        lines.append(f"{who}: {session['tokens']:,} of {session['ceiling']:,} tokens.")
+        who = f"Session {session['session']} ({session['agent']}{on_worker(session)})"
+        if session["queued"]:
+            lines.append(f"{who} of task {session['task']} is {QUEUED}.")
+            continue
+        tokens = f"{session['tokens']:,} of {session['ceiling']:,} tokens"
+        lines.append(f"{who} is on task {session['task']}: {tokens}.")
         lines += [f"  {one_line(step)}" for step in session["steps"]]
         if session["words"]:
             lines.append(f"  “{session['words']}”")
     for check in now["checks"]:
         who = f"Task {check['task']}" if check["task"] else "The run"
-        lines.append(f"{who} is {DOING[check['kind']]}: {check['command']}")
+        lines.append(f"{who} is {DOING[check['kind']]}{on_worker(check)}: {check['command']}")
         lines += [f"  | {line}" for line in check["lines"]]
     told = {each["task"] for each in (*now["sessions"], *now["checks"])}
     lines += [

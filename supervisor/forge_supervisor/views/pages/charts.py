@@ -14,6 +14,7 @@ _OUTCOMES = {
     "failed": ("bad", "failed"),
     "timed_out": ("bad", "timed out"),
     "blocked": ("bad", "blocked"),
+    "worker_lost": ("warn", "its worker was lost"),
     None: ("wait", "running"),
 }
 
@@ -75,7 +76,8 @@ def timeline(sessions: Sequence[Row], waits: Sequence[Row]) -> dict[str, Any]:
         )
         for row in sessions
     ]
-    first, last = spans[0][0], max(end for _, end, _, _ in spans)
+    first = min(start for start, _, _, _ in spans)
+    last = max(end for _, end, _, _ in spans)
     spans += [
         (w["started"], min(w["until"], last), "wait", w["detail"])
         for w in waits

@@ -12,7 +12,7 @@ from markupsafe import Markup
 from forge_supervisor.store.standing import FOR_A_PERSON
 from forge_supervisor.text import one_line, plural, printable
 from forge_supervisor.views.pages import charts
-from forge_supervisor.views.status import span, wait_text
+from forge_supervisor.views.status import QUEUED, on_worker, span, wait_text
 
 STATIC = Path(__file__).with_name("static")
 
@@ -49,8 +49,9 @@ def _environment() -> jinja2.Environment:
         "span": span,
         "plural": plural,
         "one_line": one_line,
+        "on_worker": on_worker,
         "task_url": task_url,
         "wait_text": wait_text,
     }
-    environment.globals |= {"charts": charts, "FOR_A_PERSON": FOR_A_PERSON}
+    environment.globals |= {"charts": charts, "FOR_A_PERSON": FOR_A_PERSON, "QUEUED": QUEUED}
     return environment
