@@ -62,6 +62,8 @@ class Ending(StrEnum):
     FAILED = "failed"
     TIMED_OUT = "timed_out"
     PROVIDER = "provider_fault"
+    WORKER = "worker_fault"
+    """The machine that had it is lost or out, or never began it. Another may do better."""
     INTERRUPTED = "interrupted"
     NO_ROOM = "no_room"
 

@@ -32,13 +32,17 @@ async def recent_subjects(repo: Repo) -> list[str]:
     return done.stdout.decode(errors="replace").splitlines()
 
 
+def label_of(task: Task) -> str:
+    """With its id, if the plan spells that out."""
+    title = one_line(task.title)
+    return f"{task.id}: {title}" if task.id in task.block else title
+
+
 def commit_message(
     prompts: Prompts, task: Task, record: Record, recent: Sequence[str] = (), story: Story | None = None
 ) -> str:
     """`recent` is the subjects of the latest commits, whose style the variable `subject` follows."""
-    label = one_line(task.title)
-    if task.id in task.block:
-        label = f"{task.id}: {label}"
+    label = label_of(task)
     subject = conventional(task.title, recent) or label
     values = {"files": list(record.files), "sessions": list(record.sessions), "tokens": record.tokens}
     head = prompts.render(COMMIT_TEMPLATE, task=task, label=label, subject=subject, **values) or subject

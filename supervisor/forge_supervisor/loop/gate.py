@@ -12,6 +12,7 @@ from forge_supervisor import events
 from forge_supervisor.agents.faults import Fault
 from forge_supervisor.config.model import Backoff
 from forge_supervisor.loop.interruptions import Stopped
+from forge_supervisor.racing import race
 from forge_supervisor.store import Ledger
 from forge_supervisor.text import iso
 
@@ -163,13 +164,7 @@ class Gate:
 
     async def unless_stopped(self, work: Coroutine[Any, Any, T]) -> T:
         """Run `work`, but on a stop cancel it, let it end its processes, and raise Stopped."""
-        job, stop = asyncio.create_task(work), asyncio.create_task(self.stopping.wait())
-        try:
-            await asyncio.wait({job, stop}, return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            stop.cancel()
-            job.cancel()
-            await asyncio.wait({job})
+        job = await race(work, self.stopping.wait())
         if job.cancelled():
             raise Stopped
         return job.result()

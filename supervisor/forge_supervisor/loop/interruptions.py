@@ -23,5 +23,9 @@ class OverBudget(Interruption, UnfinishedError):
     """A cap is spent. The argument says which."""
 
 
+class Outdated(Exception):
+    """A check in the merge queue is of no account, since a task ahead will not land as was expected."""
+
+
 class StageChanged(Exception):
     """While a step waited, its task went to another stage."""

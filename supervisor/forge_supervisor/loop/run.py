@@ -15,6 +15,7 @@ from forge_supervisor.loop.budgets import Budgets
 from forge_supervisor.loop.gate import Gate
 from forge_supervisor.loop.job import Job
 from forge_supervisor.loop.live import LiveSessions
+from forge_supervisor.loop.merge_queue import MergeQueue
 from forge_supervisor.loop.plan_list import PlanList
 from forge_supervisor.loop.undos import Undos
 from forge_supervisor.plan import Plan
@@ -22,7 +23,7 @@ from forge_supervisor.process.host_tokens import without_tokens
 from forge_supervisor.project import Project
 from forge_supervisor.store import Ledger, StateFolder
 from forge_supervisor.task import Place, Rules
-from forge_supervisor.work import LocalWorker, Worker
+from forge_supervisor.work import Cluster, LocalWorker, Worker
 from forge_supervisor.workspace import Checkout, PlanFile, Pool, Workspace
 from forge_supervisor.workspace.safety import Safeguard
 
@@ -47,12 +48,15 @@ class Run:
     pushing: Pushing
     branch: Branch | None = None
     """Set if tasks land on a branch that is not checked out. `project` and `repo` are then its stand-in's."""
+    cluster: Cluster | None = None
+    """Set if sessions and checks run on other machines."""
     only_epicless: bool = False
     """Whether the work at hand is only the tasks that are in no epic."""
     live: LiveSessions = field(default_factory=LiveSessions)
     happening: Happening = field(default_factory=Happening)
     jobs: list[Job] = field(default_factory=list)
     landing: Lock = field(default_factory=Lock)
+    merge_queue: MergeQueue = field(default_factory=MergeQueue)
     undos: Undos = field(default_factory=Undos)
 
     @property
@@ -103,6 +107,8 @@ class Run:
             self.live.order(Order.STOP, reason, task=task)
 
     def worker(self, workspace: Workspace) -> Worker:
+        if self.cluster:
+            return self.cluster.worker(workspace)
         return LocalWorker(workspace, self.host, self.state, self.settings, self.safeguard)
 
     def stop(self) -> None:

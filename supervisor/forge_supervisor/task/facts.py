@@ -167,6 +167,8 @@ class FilesMoved(Fact):
     """The subjects of the commits that are new beneath it."""
     by_hook: bool = False
     hooked_commit: str | None = None
+    speculative: bool = False
+    """Onto what the merge queue expects to land before it."""
 
 
 class FilesWritten(Fact):

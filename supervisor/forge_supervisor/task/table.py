@@ -196,6 +196,9 @@ def _move_promised_work(chain: Chain, fact: facts.FilesMoved) -> Chain:
         return _hand_off(moved, fact.conflict)
     if fact.work.tree == chain.work.tree and not fact.by_hook:
         return moved
+    if fact.speculative:
+        # However often the guess changes, that is no sign that the task's own files keep changing.
+        return _check_again(replace(moved, vetting=replace(chain.vetting, rechecks=0)), fact.onto)
     # Only work that had passed can be failed by what it is moved onto.
     overtaken_by = fact.onto if chain.vetting.passed else chain.vetting.overtaken_by
     return _check_again(moved, overtaken_by, fact.hooked_commit)

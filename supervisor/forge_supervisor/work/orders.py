@@ -15,6 +15,7 @@ from forge_supervisor.checks import CheckResult
 from forge_supervisor.context.coverage import Shown
 from forge_supervisor.plan import Check
 from forge_supervisor.snapshots import Work
+from forge_supervisor.workspace import Workspace
 
 SESSIONS = "\0"
 """Stands in a prompt for the folder of the worker's sessions. No prompt can hold it otherwise."""
@@ -74,3 +75,12 @@ class WorkReport:
 
 class Worker(Protocol):
     async def do(self, order: WorkOrder, emit: events.Emit, control: Control) -> WorkReport: ...
+
+
+class Cluster(Protocol):
+    """Workers on other machines. A task's workspace here then only mirrors its files."""
+
+    def worker(self, workspace: Workspace) -> Worker: ...
+
+    async def verify(self) -> None:
+        """Raises if orders cannot be sent."""

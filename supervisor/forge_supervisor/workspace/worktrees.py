@@ -17,7 +17,7 @@ from forge_supervisor.git import Head, Repo, worktrees
 from forge_supervisor.git.survey import ignored_files, survey
 from forge_supervisor.git.trees import REF_ROOT
 from forge_supervisor.project import Project
-from forge_supervisor.snapshots import Baseline, Entry, Work
+from forge_supervisor.snapshots import Baseline, Change, Entry, Work
 from forge_supervisor.task import Chain, Place
 from forge_supervisor.task.facts import FilesMoved
 from forge_supervisor.workspace import ownership
@@ -37,8 +37,11 @@ class Worktree(Workspace):
     """What the setup command left that git does not ignore. It is put back after each reset."""
 
     async def baseline(self) -> Baseline:
-        """The user's HEAD as it is now. Whatever the worktree held is gone afterwards."""
-        head = await _committed_head(self.users_repo)
+        """The user's HEAD as it is now."""
+        return await self.start_from(await _committed_head(self.users_repo))
+
+    async def start_from(self, head: Head) -> Baseline:
+        """Whatever the worktree held is gone afterwards."""
         await worktrees.reset_worktree(self.repo, head.commit or "")
         await git.write_out(self.repo, self.prepared)
         await asyncio.to_thread(copy_in, self.project.users.root, self.cwd, self.copy_files)
@@ -49,11 +52,18 @@ class Worktree(Workspace):
 
     async def resume(self, chain: Chain) -> FilesMoved:
         work = await on_own_branch(self.users_repo, chain.work, chain.task.id)
-        then = work.baseline.commit
-        await git.keep(self.repo, f"worktrees/{self.repo.top.name}", work.tree, None, then)
-        onto = await self.baseline()
-        newer = await self.repo.git("log", "--format=%s", "-99", f"{then or 'HEAD'}..HEAD", "--")
-        return replace(await self._transplant(work, onto), onto=tuple(newer.splitlines()))
+        moved = await self.move_onto(work, await _committed_head(self.users_repo))
+        return replace(moved, onto=await subjects_since(self.repo, work.baseline.commit))
+
+    async def move_onto(self, work: Work, head: Head) -> FilesMoved:
+        await git.keep(self.repo, f"worktrees/{self.repo.top.name}", work.tree, None, work.baseline.commit)
+        return await self._transplant(work, await self.start_from(head))
+
+    async def lay_out(self, head: Head, changes: Sequence[Change]) -> Work:
+        """Work that was made on this very head, in some other folder."""
+        baseline = await self.start_from(head)
+        tree = await git.overlay(self.repo, baseline.tree, {change.path: change.new for change in changes})
+        return (await self._move(baseline.tree, Work(baseline, tree))).work
 
     async def _move(self, now: str, work: Work) -> FilesMoved:
         """A worktree is rebuilt after a crash, so its writes need no record."""
@@ -80,6 +90,13 @@ def copy_in(root: Path, cwd: Path, patterns: Sequence[str], *, replacing: bool =
                 shutil.copytree(source, target, symlinks=True)
         elif replacing or not target.exists():
             shutil.copy2(source, target)
+
+
+async def subjects_since(repo: Repo, commit: str | None) -> tuple[str, ...]:
+    """Up to HEAD, the newest first."""
+    return tuple(
+        (await repo.git("log", "--format=%s", "-99", f"{commit or 'HEAD'}..HEAD", "--")).splitlines()
+    )
 
 
 async def _committed_head(repo: Repo) -> Head:

@@ -73,10 +73,9 @@ async def open_session(run: Run, task: Task, order: SessionOrder) -> WorkOrder:
     """Give it its number, and note the plan as it is."""
     plan = await run.plan.read()
     opened = numbered(run, task.id, task.epic, order)
-    watch = PlanWatch(run.plan, run.state.session(opened.session))
-    watch.begin_session(plan)
+    PlanWatch(run.plan, run.state.session(opened.session)).begin_session(plan)
     if not sees_tools(run.settings, order):
-        watch.begin_turn()
+        ticks.begin_turn(run, opened.session)
     return replace(opened, asked=f"{task.block}\n{task.section}")
 
 
@@ -104,7 +103,7 @@ async def hold(
     def emit(event: events.Event) -> None:
         run.bus.emit(event)
         if isinstance(event, events.Activity):
-            watch.begin_turn()
+            ticks.begin_turn(run, order.session)
         elif isinstance(event, events.ToolsEnded) and watches_tools:
             watch.end_turn()
         elif isinstance(event, events.Usage) and (spent := run.budgets.spent_cap()):
@@ -127,7 +126,7 @@ async def hold(
     assert outcome is not None
     if outcome.window and outcome.window != agent.window:
         run.ledger.set_fact(registry.window_key(agent), outcome.window)
-    if outcome.fault is None and outcome.ending is not Ending.INTERRUPTED:
+    if outcome.fault is None and outcome.ending not in (Ending.INTERRUPTED, Ending.WORKER):
         run.gate.provider_answered(agent.name)
     elif outcome.fault is not None and not outcome.fault.needs_person:
         run.gate.back_off(agent.name, outcome.fault, run.settings.backoff)
@@ -169,6 +168,8 @@ async def ask(run: Run, task: Task, question: SessionOrder, job: Job | None = No
         if fault := fatal_fault(agent, outcome):
             raise fault
         run.gate.check()
+        if outcome.ending is Ending.WORKER:
+            continue
         if job is None or outcome.ending is not Ending.PROVIDER:
             return outcome
         if outcome.fault and outcome.fault.kind is Kind.UNKNOWN:

@@ -16,6 +16,12 @@ from forge_supervisor.workspace.plan_watch import PlanWatch, Turn
 from forge_supervisor.workspace.safety import Finding
 
 
+def begin_turn(run: Run, session: int) -> None:
+    """An agent's code is about to run. From another machine it cannot reach the plan."""
+    if run.cluster is None:
+        PlanWatch(run.plan, run.state.session(session)).begin_turn()
+
+
 async def take_back(
     run: Run, task: Task, session: int, since: float, *, surely_agent: bool = False
 ) -> list[Turn]:

@@ -6,7 +6,9 @@ from forge_supervisor import events
 from forge_supervisor.agents.runner import Control
 from forge_supervisor.checks import CheckResult, all_checks, worktree_advice
 from forge_supervisor.context.trim import fit
+from forge_supervisor.loop.interruptions import Outdated
 from forge_supervisor.loop.job import Job
+from forge_supervisor.loop.merge_queue import Spot
 from forge_supervisor.loop.run import Run
 from forge_supervisor.loop.sessions import other_plans, ticks
 from forge_supervisor.loop.steps import drift_gate
@@ -14,16 +16,16 @@ from forge_supervisor.snapshots import Work
 from forge_supervisor.task import facts
 from forge_supervisor.text import clip, one_line
 from forge_supervisor.work import WorkOrder, old_failures
-from forge_supervisor.workspace.plan_watch import PlanWatch
 
 LOGGED_TOKENS = 300
 FAILURE_CHARACTERS = 200_000
 
 
-async def check(run: Run, job: Job) -> None:
+async def check(run: Run, job: Job, spot: Spot | None = None) -> None:
+    """With a `spot`, the work lies on a guess of the merge queue's, and it may raise Outdated."""
     workspace, before = job.workspace, job.chain
     head = await workspace.repo.head()
-    failure = await run_checks(run, job)
+    failure = await run_checks(run, job, spot)
     if failure:
         job.record(await _verdict_on(run, job, failure))
         return
@@ -40,7 +42,7 @@ async def check(run: Run, job: Job) -> None:
         job.record(facts.Cleared(needs_review=run.settings.review.enabled))
 
 
-async def run_checks(run: Run, job: Job) -> CheckResult | None:
+async def run_checks(run: Run, job: Job, spot: Spot | None = None) -> CheckResult | None:
     """Stops at the first check that fails, and returns it."""
     chain, began = job.chain, time.time()
     task, session = chain.task, chain.session or 0
@@ -50,15 +52,18 @@ async def run_checks(run: Run, job: Job) -> CheckResult | None:
         return None
     job.record(facts.ChecksBegun(began))
     # The checks run the agent's code.
-    PlanWatch(run.plan, run.state.session(session)).begin_turn()
+    ticks.begin_turn(run, session)
     other_plans.remember(run, job)
     may_fail = old_failures.allowed(run.settings, run.ledger, task)
     order = WorkOrder(task.id, session, chain.work, checks=checks, may_fail=may_fail)
-    report = await run.gate.unless_stopped(run.worker(job.workspace).do(order, run.bus.emit, Control()))
+    checking = run.worker(job.workspace).do(order, run.bus.emit, Control())
+    report = await run.gate.unless_stopped(spot.unless_outdated(checking) if spot else checking)
     drift_gate.note_edited_checks(
         run, job, await ticks.take_back(run, task, session, began), surely_agent=False
     )
-    work = await other_plans.take_back(run, job, report.work or chain.work)
+    work = await other_plans.take_back(run, job, (report and report.work) or chain.work)
+    if report is None or (report.failure and spot and not await spot.is_to_blame()):
+        raise Outdated
     if failure := report.failure:
         job.record(report_failure(run, job, work, failure)[0])
         return failure

@@ -7,6 +7,7 @@ from forge_supervisor import events
 from forge_supervisor.checks import CheckResult, all_checks, shown
 from forge_supervisor.context.story import Story
 from forge_supervisor.errors import ConfigError, ForgeError
+from forge_supervisor.git import Head
 from forge_supervisor.landing import (
     UNCHANGED_NOTE,
     CheckoutTarget,
@@ -16,6 +17,7 @@ from forge_supervisor.landing import (
     commit_message,
     recent_subjects,
 )
+from forge_supervisor.landing.message import label_of
 from forge_supervisor.loop import branch_upkeep
 from forge_supervisor.loop.interruptions import Stopped
 from forge_supervisor.loop.job import Job
@@ -23,6 +25,7 @@ from forge_supervisor.loop.run import Run
 from forge_supervisor.loop.saving import checkpoints, resuming
 from forge_supervisor.loop.sessions import ticks
 from forge_supervisor.loop.steps import checking
+from forge_supervisor.loop.steps.speculating import WAITING, Speculation, same_code
 from forge_supervisor.plan import Record, kind_of
 from forge_supervisor.snapshots import Work
 from forge_supervisor.task import Chain, CommitIntent, Stage, facts
@@ -36,13 +39,35 @@ MOST_FIXES = 3
 
 
 async def land(run: Run, job: Job) -> None:
+    if not job.workspace.isolated:
+        await _take_turn(run, job, None)
+        return
+    with run.merge_queue.joined(label_of(job.chain.task), (await run.repo.head()).commit or "") as spot:
+        speculation = Speculation(run, job, spot)
+        await speculation.until_first()
+        await _take_turn(run, job, speculation)
+        spot.landed = job.chain.commit
+    if job.chain.stage is Stage.HANDING_OFF and _is_behind(job.chain, await run.repo.head()):
+        # Its next session starts from real commits, and not from the queue's guess of them.
+        await resuming.resume(run, job)
+
+
+async def _take_turn(run: Run, job: Job, speculation: Speculation | None) -> None:
+    if job.chain.stage not in WAITING:
+        return
     # Work that must be checked again keeps its turn, or other jobs could overtake it for ever.
     async with run.landing:
-        while job.chain.stage in (Stage.LANDING, Stage.CHECKING):
+        while job.chain.stage in WAITING:
             if job.chain.stage is Stage.CHECKING:
                 await checking.check(run, job)
             elif await _is_ready(run, job):
                 await _commit(run, job)
+            if speculation:
+                await speculation.tell_those_behind()
+
+
+def _is_behind(chain: Chain, head: Head) -> bool:
+    return head.commit != chain.work.baseline.commit and head.branch == chain.work.baseline.branch
 
 
 def _target(run: Run, chain: Chain) -> Target:
@@ -57,10 +82,13 @@ async def _is_ready(run: Run, job: Job) -> bool:
     chain, head = job.chain, await _target(run, job.chain).head()
     if chain.stage is not Stage.LANDING:
         return False
-    baseline = chain.work.baseline
-    if job.workspace.isolated and head.commit != baseline.commit and head.branch == baseline.branch:
-        await resuming.resume(run, job)
-        return False
+    if job.workspace.isolated and _is_behind(chain, head):
+        baseline = chain.work.baseline
+        if not await same_code(run, baseline.commit, head.commit):
+            await resuming.resume(run, job)
+            return False
+        on_the_head = replace(chain.work, baseline=replace(baseline, commit=head.commit))
+        job.record(facts.FilesMoved(on_the_head, chain.place))
     if chain.made_changes and not await job.workspace.own_changes(chain.work):
         job.record(facts.Failed("The changes that the agent made were gone before they could be committed."))
         return False

@@ -13,7 +13,7 @@ from forge_supervisor.errors import AgentUnusableError
 from forge_supervisor.task import facts
 from forge_supervisor.text import one_line, some
 
-BLAMELESS = (Ending.PROVIDER, Ending.INTERRUPTED, Ending.NO_ROOM)
+BLAMELESS = (Ending.PROVIDER, Ending.WORKER, Ending.INTERRUPTED, Ending.NO_ROOM)
 """Endings that count against neither `attempts` nor `max_sessions`."""
 _PROTECTED = re.compile(
     r"(^|[\s/'\"=>])\.[A-Za-z]|lefthook\.|bunfig\.toml|pyrightconfig\.json|(gradle|maven)-wrapper\.properties"
