@@ -2,11 +2,12 @@
 
 from typing import TYPE_CHECKING
 
+from forge_supervisor.version import __version__
+
 if TYPE_CHECKING:
     from forge_supervisor.api import Supervisor
 
 __all__ = ["Supervisor", "__version__"]
-__version__ = "0.1.0"
 
 
 def __getattr__(name: str) -> "type[Supervisor]":

@@ -11,6 +11,7 @@ from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import cast
 
+from forge_supervisor import events
 from forge_supervisor.agents.adapter import Account, Adapter
 from forge_supervisor.agents.spec import Profile
 from forge_supervisor.config import AgentSettings, Settings
@@ -182,3 +183,9 @@ def account_for(
     if root is None:
         return adapter.account(environment)
     return adapter.account_in(environment, root)
+
+
+def billing(agent: Profile, settings: Settings, ours: Mapping[str, str], root: Path) -> events.Billing:
+    account = account_for(agent, settings, ours, root)
+    note = " (on a subscription, costs are notional)" if account.notional else ""
+    return events.Billing(agent=agent.name, account=account.description + note, notional=account.notional)

@@ -21,6 +21,7 @@ from forge_supervisor.cli import (
     undo,
     web,
     work,
+    worker,
 )
 from forge_supervisor.cli.app import app, fail
 from forge_supervisor.errors import Exit, ForgeError
@@ -43,6 +44,7 @@ __all__ = [
     "undo",
     "web",
     "work",
+    "worker",
 ]
 
 _FIRST = (
@@ -54,6 +56,7 @@ _FIRST = (
     "preflight",
     "run",
     "serve",
+    "worker",
     "status",
     "logs",
     "report",

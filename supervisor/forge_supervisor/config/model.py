@@ -72,6 +72,11 @@ class Timeouts(Section):
     check: Timeout = 900
     stop: Timeout = 5
 
+    @property
+    def kill_after(self) -> float:
+        """The rest of `stop` is for saving the checkpoint."""
+        return self.stop * 0.7
+
 
 class Backoff(Section):
     first: Timeout = 30

@@ -11,6 +11,7 @@ from typing import Any
 
 from forge_supervisor import events
 from forge_supervisor.agents import registry
+from forge_supervisor.cluster import require_extra
 from forge_supervisor.commands import handlers, requests, steering
 from forge_supervisor.commands.issues.starting import plan_to_start
 from forge_supervisor.context.shaping.processors import processors
@@ -24,7 +25,6 @@ from forge_supervisor.ipc import CONTROL_SOCKET
 from forge_supervisor.ipc.server import serving
 from forge_supervisor.loop import recovery
 from forge_supervisor.loop.opening import (
-    KILL_AFTER,
     open_run,
     prompts_for,
     refuse_bad_input,
@@ -34,12 +34,13 @@ from forge_supervisor.loop.request import Request, note_plans
 from forge_supervisor.loop.run import Run
 from forge_supervisor.store import Ledger
 from forge_supervisor.terminal import keyboard
+from forge_supervisor.work.sent import SentOrders
 
 SHOW_CURSOR = b"\x1b[?2004l\x1b[?25h\n"
 """It ends bracketed paste too."""
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 FIXED = (
-    *("plan", "optional", "unit", "read_as", "max_time", "until", "contain"),
+    *("plan", "optional", "unit", "read_as", "max_time", "until", "contain", "cluster"),
     *("commit.branch", "commit.push", "commit.remote"),
     *("host.kind", "host.url", "host.repo", "host.pr", "host.follow", "host.label"),
 )
@@ -112,7 +113,7 @@ class Lifetime:
         run.settings, run.prompts = settings, prompts
         run.repo.allowed = settings.commit.allow
         run.host.redact.learn(*secrets_of(settings))
-        run.host.reaper.grace = settings.timeouts.stop * KILL_AFTER
+        run.host.reaper.grace = settings.timeouts.kill_after
         for callback in self.on_reload:
             callback()
         run.bus.emit(events.ConfigReloaded())
@@ -132,12 +133,27 @@ def restoring_signals() -> Iterator[None]:
                 signal.signal(number, handler)
 
 
+def _join_cluster(run: Run) -> contextlib.AbstractAsyncContextManager[None]:
+    if run.settings.cluster.temporal is None:
+        # A session that an earlier run left on a worker is done again here.
+        record = SentOrders(run.ledger)
+        for sent in record.awaited().values():
+            record.give_up(sent)
+        return contextlib.nullcontext()
+    from forge_supervisor.cluster.sending.cluster import TemporalCluster
+
+    run.cluster = cluster = TemporalCluster(run)
+    return cluster.running()
+
+
 @contextlib.asynccontextmanager
 async def supervising(
     request: Request, log: Logging = "full", *, waits: bool = False
 ) -> AsyncIterator[Lifetime]:
     """One that `waits` may start with no plan yet, if a folder, a glob or `host.label` may bring one."""
     loaded, new_plan = request.load(), None
+    if loaded.settings.cluster.temporal:
+        require_extra()
     awaits_issues = waits and bool(loaded.settings.host.label)
     if awaits_issues:
         with Ledger(request.state) as ledger:
@@ -163,7 +179,9 @@ async def supervising(
         if gets_signals:
             lifetime.listen_for_signals()
         run.ledger.db.verify()
+        cluster = _join_cluster(run)
         await recovery.after_crash(run)
+        await stack.enter_async_context(cluster)
         notifier = Notifier(run)
         stack.push_async_callback(notifier.close)
         run.bus.listen(notifier)

@@ -28,6 +28,9 @@ class Pinning:
         ).description
 
     def _strange(self) -> str | None:
+        """A worker bills its own account, which is not ours to pin."""
+        if self._run.cluster:
+            return None
         for source in (self._expected(), self._reported):
             if source and source not in self._accepted:
                 return source
@@ -36,7 +39,7 @@ class Pinning:
     def __call__(self, event: events.Event) -> None:
         if isinstance(event, events.SessionEnded):
             self._learning = False
-        elif isinstance(event, events.Billing) and event.session is not None:
+        elif isinstance(event, events.Billing) and event.session is not None and event.worker is None:
             if self._learning:
                 self._accepted.add(event.account)
             elif event.account not in self._accepted:

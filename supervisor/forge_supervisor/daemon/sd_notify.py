@@ -27,6 +27,8 @@ def status_listener(redact: Redactor) -> events.Emit:
                 text = f"Working on task {event.task}, session {event.session}"
             case events.Waiting():
                 text = f"Waiting ({event.reason}): {event.detail}"
+            case events.WorkerReady() | events.WorkerOut():
+                text = event.message
             case events.Idle():
                 text = f"Idle. {event.message}"
             case _:

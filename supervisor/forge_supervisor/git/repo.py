@@ -30,6 +30,15 @@ _LOCK_RETRIES = (0.05, 0.2, 0.5, 1.0, 2.0)
 _LOCKED = (b".lock': File exists", b"cannot lock references")
 _REFTABLE_LOCK = "reftable/tables.list.lock"
 PLUMBING_TIMEOUT = 900.0
+NO_PROMPT = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "",
+    "SSH_ASKPASS": "",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "GCM_INTERACTIVE": "never",
+    "LC_ALL": "C",
+}
+"""For a command that reaches a remote while nobody watches."""
 
 
 @dataclass(frozen=True)

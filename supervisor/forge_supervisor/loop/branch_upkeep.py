@@ -3,12 +3,10 @@
 import asyncio
 import contextlib
 
-from forge_supervisor.checks import run_check, shown
-from forge_supervisor.errors import ConfigError, ForgeError
+from forge_supervisor.errors import ForgeError
 from forge_supervisor.loop.run import Run
-from forge_supervisor.plan import Check
 from forge_supervisor.task import Stage
-from forge_supervisor.text import one_line
+from forge_supervisor.work.setting_up import set_up
 from forge_supervisor.workspace.safety.git_setup import has_hooks
 from forge_supervisor.workspace.worktrees import copy_in
 
@@ -62,15 +60,9 @@ async def _prepare_for_hooks(run: Run) -> None:
     project, settings = run.project, run.settings.worktree
     await asyncio.to_thread(copy_in, project.users.root, project.root, settings.copy_files, replacing=False)
     if settings.setup and not run.branch.prepared:
-        env = {**run.host.environment, "FORGE_PROJECT": str(project.users.root)}
-        timeout, redact = run.settings.timeouts.check, run.host.redact
-        with shown("setup", settings.setup, run.bus.emit, redact):
-            result = await run.gate.unless_stopped(
-                run_check(Check(settings.setup), run.repo, project.root, env, timeout, redact)
-            )
-        if not result.passed:
-            cause = f"worktree.setup failed ({result.verdict}): {one_line(result.output[-400:], 400)}"
-            raise ConfigError(cause, f"Mend that command.{result.advice}")
+        await run.gate.unless_stopped(
+            set_up(run.repo, project.root, project.users.root, run.settings, run.host, run.bus.emit)
+        )
     run.branch.prepared = True
     # A tool such as husky keeps its hooks in a folder of the checkout that git ignores.
     folder = (await run.repo.attempt("config", "core.hooksPath")).stdout.decode(errors="replace").strip()

@@ -16,6 +16,24 @@ LOW_BUDGET = 1000
 
 
 @dataclass(frozen=True)
+class Allowance:
+    """What the caps leave. None where there is no cap."""
+
+    cost: float | None = None
+    tokens: int | None = None
+
+    def less(self, call: events.Usage) -> "Allowance":
+        return Allowance(
+            None if self.cost is None else self.cost - call.cost,
+            None if self.tokens is None else self.tokens - call.input_tokens - call.output_tokens,
+        )
+
+    @property
+    def is_spent(self) -> bool:
+        return any(left is not None and left <= 0 for left in (self.cost, self.tokens))
+
+
+@dataclass(frozen=True)
 class Budgets:
     settings: Settings
     ledger: Ledger
@@ -35,6 +53,14 @@ class Budgets:
         if caps.total_tokens is not None and spend.tokens >= caps.total_tokens:
             return f"{whose} {spend.tokens:,} tokens have reached the cap. Raise budgets.total_tokens."
         return None
+
+    def allowance(self) -> Allowance:
+        caps, spend = self.settings.budgets, total_spend(self.ledger, self.run_keys)
+        costs = ((caps.daily_cost, self.ledger.cost_today()), (caps.max_cost, spend.cost))
+        return Allowance(
+            min((cap - spent for cap, spent in costs if cap is not None), default=None),
+            None if caps.total_tokens is None else caps.total_tokens - spend.tokens,
+        )
 
     def of_epic(self, plan: Plan, epic: str) -> int | None:
         configured = {normalise_epic(name): tokens for name, tokens in self.settings.budgets.epics.items()}

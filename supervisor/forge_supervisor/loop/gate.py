@@ -39,6 +39,14 @@ def delay(streak: int, backoff: Backoff) -> float:
     return float(min(backoff.max, backoff.first * 2 ** min(streak, 30) * random.uniform(1, 1.25)))
 
 
+def end_of_wait(reset: float | None, streak: int, backoff: Backoff) -> float:
+    """When a limit is said to `reset`, if that can be believed."""
+    now = time.time()
+    if reset is not None and now < reset < now + LONGEST_WAIT:
+        return reset + RESET_MARGIN
+    return now + delay(streak, backoff)
+
+
 class Gate:
     def __init__(self, ledger: Ledger, emit: events.Emit) -> None:
         self.stopping = asyncio.Event()
@@ -118,14 +126,9 @@ class Gate:
 
     def back_off(self, agent: str, fault: Fault, backoff: Backoff) -> None:
         """Hold an agent until its limit ends, or else for longer with each fault in a row."""
-        now = time.time()
         streak = self._ledger.fact(f"faults:{agent}", 0)
         self._ledger.set_fact(f"faults:{agent}", streak + 1)
-        if fault.until is not None and now < fault.until < now + LONGEST_WAIT:
-            until = fault.until + RESET_MARGIN
-        else:
-            until = now + delay(streak, backoff)
-        self._ledger.add_wait(agent, fault.kind, fault.message, until)
+        self._ledger.add_wait(agent, fault.kind, fault.message, end_of_wait(fault.until, streak, backoff))
 
     def provider_answered(self, agent: str) -> None:
         if self._ledger.fact(f"faults:{agent}"):

@@ -17,7 +17,7 @@ from forge_supervisor.context.prompts import Prompts
 from forge_supervisor.context.tokens import Counter
 from forge_supervisor.errors import ConfigError
 from forge_supervisor.git import Repo
-from forge_supervisor.hosts.tokens import without_tokens, work_environment
+from forge_supervisor.hosts.tokens import in_use, without_tokens, work_environment
 from forge_supervisor.landing import COMMIT_TEMPLATE
 from forge_supervisor.logs import Log
 from forge_supervisor.loop import branch_upkeep
@@ -37,9 +37,6 @@ from forge_supervisor.text import Redactor
 from forge_supervisor.workspace import Pool
 from forge_supervisor.workspace.safety import Safeguard
 
-KILL_AFTER = 0.7
-"""Of `timeouts.stop`. The rest is for saving the checkpoint."""
-
 
 def prompts_for(project: Project, settings: Settings) -> Prompts:
     return Prompts(project.users.root, {COMMIT_TEMPLATE: settings.commit.message})
@@ -47,7 +44,8 @@ def prompts_for(project: Project, settings: Settings) -> Prompts:
 
 def secrets_of(settings: Settings) -> list[Mapping[str, str]]:
     urls = [{"NOTIFY_URL_SECRET": url} for url in settings.notify.urls]
-    return [os.environ, *(agent.env for agent in settings.agents.values()), *urls]
+    key = {"CLUSTER_API_KEY": settings.cluster.api_key or ""}
+    return [os.environ, *(agent.env for agent in settings.agents.values()), *urls, key]
 
 
 def refuse_bad_input(request: Request, settings: Settings, *, need_agent: bool = True) -> None:
@@ -62,7 +60,8 @@ def refuse_bad_input(request: Request, settings: Settings, *, need_agent: bool =
         found = read_plans(there, settings, ledger).with_epic(request.epic)
     agent = registry.profile(settings)
     tasks = [task for plan in found.values() for task in plan.select(request.epic)]
-    if any(task.state == "open" and not task.for_person for task in tasks) and need_agent:
+    runs_here = need_agent and settings.cluster.temporal is None
+    if any(task.state == "open" and not task.for_person for task in tasks) and runs_here:
         registry.find_program(agent, registry.environment_for(agent, settings, os.environ), project.root)
 
 
@@ -104,13 +103,14 @@ async def open_run(
     project, state, environment = request.project, request.state, work_environment(settings.host)
     async with contextlib.AsyncExitStack() as stack:
         ledger = stack.enter_context(Ledger(state, create=True))
-        if Issues(ledger).any():
-            # After `sync --label`, outside text reaches the agent though no setting names a host.
+        # After `sync --label`, outside text reaches the agent though no setting names a host.
+        withholds_tokens = in_use(settings.host) or Issues(ledger).any()
+        if withholds_tokens:
             environment = without_tokens(environment)
         containment = containment_for(settings, project, environment, prove=False)
         if containment:
             stack.enter_context(wary_of(containment))
-        reaper = Reaper(str(state.path), settings.timeouts.stop * KILL_AFTER)
+        reaper = Reaper(str(state.path), settings.timeouts.kill_after)
         stack.push_async_callback(reaper.close)
         reaper.warm()
         redact, bus = Redactor(*secrets_of(settings)), events.Bus()
@@ -144,6 +144,7 @@ async def open_run(
             gate=gate,
             pushing=pushing,
             branch=branch,
+            withholds_tokens=withholds_tokens,
             safeguard=Safeguard(state, bus.emit),
         )
         bus.listen(run.live.hear)

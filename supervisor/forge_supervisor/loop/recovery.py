@@ -10,7 +10,7 @@ from forge_supervisor import events
 from forge_supervisor.context.transcript import read_transcript
 from forge_supervisor.errors import GitError, PlanError
 from forge_supervisor.files import scratch_name
-from forge_supervisor.loop import undoing
+from forge_supervisor.loop import collecting, undoing
 from forge_supervisor.loop.branches import stand_in
 from forge_supervisor.loop.job import Job
 from forge_supervisor.loop.run import Run
@@ -20,6 +20,7 @@ from forge_supervisor.loop.steps import landing, working
 from forge_supervisor.process import PULSE
 from forge_supervisor.task import Chain, Stage, advance, facts
 from forge_supervisor.text import plural
+from forge_supervisor.work.sent import SentOrders
 from forge_supervisor.workspace.branches import on_own_branch, require_calm
 from forge_supervisor.workspace.plan_rescue import keep_plan
 from forge_supervisor.workspace.plan_watch import PlanWatch
@@ -31,6 +32,8 @@ SCRATCH_SECONDS = 600
 async def settle(run: Run, job: Job, reason: str) -> None:
     """Turn what is found on disk into facts, and checkpoint. It serves after a stop and a crash alike."""
     task, since = job.chain.task, job.chain.busy_since
+    if _is_with_a_worker(run, job.chain):
+        return
     if since is not None:
         for lock in await job.workspace.clear_stale_locks(job.chain.work, since):
             run.bus.emit(events.Recovered(task=task.id, action=f"Removed {lock}, left by a process of ours."))
@@ -51,6 +54,11 @@ async def settle(run: Run, job: Job, reason: str) -> None:
     for session in job.chain.history.sessions[-1:] + job.chain.history.asides[-1:]:
         await ticks.take_back(run, task, session, since or time.time())
     job.record(facts.CutOff(), facts.Settled(number))
+
+
+def _is_with_a_worker(run: Run, chain: Chain) -> bool:
+    """Its session was not cut off with us. Only a supervisor that has a cluster can take it in."""
+    return chain.session in SentOrders(run.ledger).awaited()
 
 
 async def _take_in_cut_session(run: Run, job: Job, since: float) -> None:
@@ -78,7 +86,7 @@ async def after_crash(run: Run) -> None:
         run.bus.emit(
             events.Recovered(action=f"Ended {plural(strays, 'stray')} that an earlier supervisor left.")
         )
-    for number in run.ledger.close_dead_sessions():
+    for number in run.ledger.close_dead_sessions(but=SentOrders(run.ledger).awaited()):
         # An adapter's scratch folder can hold the agent's own, unredacted record.
         await asyncio.to_thread(shutil.rmtree, run.state.session(number) / "scratch", ignore_errors=True)
         if strays:
@@ -98,19 +106,31 @@ async def recover(run: Run) -> None:
 
 async def _recover_tasks(run: Run) -> None:
     cut_off = [(row, row.chain) for row in run.ledger.unfinished() if row.chain and row.chain.unsettled]
+    on_workers: list[tuple[Run, Chain]] = []
     # A commit goes first, since until it is settled the plan may hold a tick that is not earned.
     for row, chain in sorted(cut_off, key=lambda pair: pair[1].stage is not Stage.COMMITTING):
         if chain.place.checkout != run.project.git_dir.name and not await _takes_over(run, chain):
             continue
         if row.state == "skipped" and chain.work.baseline.branch != (await run.repo.head()).branch:
             continue
-        if row.plan == run.plan.key:
-            await _recover_task(run, chain)
+        # If it is another plan's task, its files and locks are in this work tree all the same.
+        own = row.plan == run.plan.key
+        its_run = run if own else replace(run, plan=run.plans.file(run.project.plan_path(row.plan)))
+        if _is_with_a_worker(run, chain):
+            on_workers.append((its_run, chain))
             continue
-        # Another plan's task was cut off. Its files and locks are in this work tree all the same.
-        other = run.plans.file(run.project.plan_path(row.plan))
-        with contextlib.suppress(PlanError):
-            await _recover_task(replace(run, plan=other), chain)
+        with contextlib.nullcontext() if own else contextlib.suppress(PlanError):
+            await _recover_task(its_run, chain)
+    if run.cluster:
+        endings = await asyncio.gather(*(_collect(*each) for each in on_workers), return_exceptions=True)
+        for error in filter(None, endings):
+            raise error
+
+
+async def _collect(run: Run, chain: Chain) -> None:
+    async with run.pool.lease((), None) as worktree:
+        job = await collecting.collect(run, replace(worktree, plan=run.plan), chain)
+        await settle(run, job, "Its session ended on a worker after the supervisor had restarted.")
 
 
 async def _takes_over(run: Run, chain: Chain) -> bool:

@@ -6,15 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from forge_supervisor import events, git
-from forge_supervisor.checks import all_checks, run_check, shown
+from forge_supervisor.checks import all_checks
 from forge_supervisor.errors import GitError
-from forge_supervisor.git import Repo
 from forge_supervisor.loop import branch_upkeep, startup
 from forge_supervisor.loop.branches import line_merge, users_plan
+from forge_supervisor.loop.project_checks import run_project_check
 from forge_supervisor.loop.run import Run
 from forge_supervisor.plan import Check
 from forge_supervisor.text import one_line, some
-from forge_supervisor.work import baseline_copy, task_environment
+from forge_supervisor.work import baseline_copy
+from forge_supervisor.workspace import Workspace
 from forge_supervisor.workspace.committed_plan import PLAIN_FILE, CommittedPlan
 
 
@@ -106,11 +107,9 @@ async def _check(run: Run, merged: str, theirs: str) -> None:
     checks = await _checks(run, merged, theirs)
     if not checks:
         return
-    env, timeout, redact = task_environment(run.host, "", None), run.settings.timeouts.check, run.host.redact
-    async with _files_of(run, merged) as (repo, cwd):
+    async with _files_of(run, merged) as (workspace, cwd):
         for check in checks:
-            with shown("check", check.command, run.bus.emit, redact):
-                result = await run.gate.unless_stopped(run_check(check, repo, cwd, env, timeout, redact))
+            result = await run_project_check(run, check, workspace, cwd)
             if not result.passed:
                 last = one_line(result.output[-300:], 300)
                 raise GitError(
@@ -119,14 +118,14 @@ async def _check(run: Run, merged: str, theirs: str) -> None:
 
 
 @contextlib.asynccontextmanager
-async def _files_of(run: Run, commit: str) -> AsyncIterator[tuple[Repo, Path]]:
+async def _files_of(run: Run, commit: str) -> AsyncIterator[tuple[Workspace, Path]]:
     async with startup.workspace_for_a_task(run) as workspace:
         baseline = await workspace.baseline()
         if workspace.isolated:
             changes = await git.diff(run.repo, baseline.commit or "", commit)
             await git.write_out(workspace.repo, {change.path: change.new for change in changes})
             await workspace.repo.git("reset", "--quiet", commit)
-            yield workspace.repo, workspace.cwd
+            yield workspace, workspace.cwd
         else:
             async with baseline_copy(workspace, replace(baseline, tree=commit)) as cwd:
-                yield workspace.repo, cwd
+                yield workspace, cwd

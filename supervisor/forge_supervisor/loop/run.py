@@ -50,6 +50,8 @@ class Run:
     """Set if tasks land on a branch that is not checked out. `project` and `repo` are then its stand-in's."""
     cluster: Cluster | None = None
     """Set if sessions and checks run on other machines."""
+    withholds_tokens: bool = False
+    """Whether a code host's tokens are kept from agents and checks."""
     only_epicless: bool = False
     """Whether the work at hand is only the tasks that are in no epic."""
     live: LiveSessions = field(default_factory=LiveSessions)
@@ -98,6 +100,7 @@ class Run:
     def withhold_tokens_for(self, plan: Plan) -> None:
         """A plan that names issues may hold outside text, though no setting names a host."""
         if any(task.issues for task in plan.tasks):
+            self.withholds_tokens = True
             self.host = replace(self.host, environment=without_tokens(self.host.environment))
             self.repo.env = without_tokens(self.repo.env)
 

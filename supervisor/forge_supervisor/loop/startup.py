@@ -2,25 +2,27 @@
 
 import contextlib
 from collections.abc import AsyncIterator, Sequence
-from pathlib import Path
 
 from forge_supervisor import events
 from forge_supervisor import plan as plans
 from forge_supervisor.agents import ladder, probes, registry
 from forge_supervisor.agents.spec import Profile
-from forge_supervisor.checks import CheckResult, all_checks, run_check, shown, worktree_advice
+from forge_supervisor.checks import CheckResult, all_checks, worktree_advice
 from forge_supervisor.config import Settings
+from forge_supervisor.config.model import WorktreeSettings
 from forge_supervisor.context.shaping.processors import processors
 from forge_supervisor.errors import ConfigError
 from forge_supervisor.landing import commit_message
 from forge_supervisor.loop.branches import names
+from forge_supervisor.loop.project_checks import run_project_check
 from forge_supervisor.loop.run import Run
 from forge_supervisor.loop.saving import checkpoints
 from forge_supervisor.loop.sessions import briefing
 from forge_supervisor.plan import Check, Plan, Record, Task
 from forge_supervisor.snapshots import Baseline, Work
 from forge_supervisor.text import one_line
-from forge_supervisor.work import baseline_copy, failing_tests, old_failures, task_environment
+from forge_supervisor.work import baseline_copy, failing_tests, old_failures
+from forge_supervisor.work.setting_up import set_up
 from forge_supervisor.workspace import Workspace
 from forge_supervisor.workspace.safety import Foreign
 
@@ -37,7 +39,9 @@ async def before_first_task(run: Run, plan: Plan, tasks: Sequence[Task]) -> None
         run.bus.emit(events.Notice(message=f"Tasks land on the branch {run.branch.setting}."))
     processors(settings.pruning.disable)
     plans.check_writable(plan.path)
-    agents = await _find_agents(run, tasks)
+    agents = _agents_for(run, tasks)
+    if run.cluster is None:
+        await _vet(run, agents)
     if settings.isolated and not settings.commit.enabled:
         raise ConfigError(
             "Worktrees see only what is committed.", "Turn commit.enabled on, or run one job in place."
@@ -46,6 +50,8 @@ async def before_first_task(run: Run, plan: Plan, tasks: Sequence[Task]) -> None
         commit_message(run.prompts, tasks[0], Record())
         await run.repo.require_identity()
     _announce(run, plan, agents)
+    if run.cluster:
+        await run.gate.unless_stopped(run.cluster.verify())
     if advice := names.suggestion(plan, settings, (await run.repo.head()).branch):
         run.bus.emit_once(advice, events.Notice(message=advice))
     if checks := all_checks(settings, plan.checks):
@@ -63,35 +69,18 @@ async def before_first_task(run: Run, plan: Plan, tasks: Sequence[Task]) -> None
 
 @contextlib.asynccontextmanager
 async def workspace_for_a_task(run: Run) -> AsyncIterator[Workspace]:
-    settings = run.settings.worktree
-
-    async def set_up(worktree: Workspace) -> None:
-        env = {**run.host.environment, "FORGE_PROJECT": str(run.project.users.root)}
-        result = await _run(run, worktree, Check(settings.setup or ""), env, kind="setup")
-        if not result.passed:
-            cause = f"worktree.setup failed ({result.verdict}): {one_line(result.output[-400:], 400)}"
-            raise ConfigError(cause, f"Mend that command.{result.advice}")
+    async def prepare(worktree: Workspace) -> None:
+        await run.gate.unless_stopped(
+            set_up(worktree.repo, worktree.cwd, run.project.users.root, run.settings, run.host, run.bus.emit)
+        )
 
     if not run.isolated:
         yield run.checkout
         return
-    async with run.pool.lease(settings.copy_files, set_up if settings.setup else None) as worktree:
+    # With workers, nothing runs in a worktree here, and what it holds travels.
+    settings = WorktreeSettings() if run.cluster else run.settings.worktree
+    async with run.pool.lease(settings.copy_files, prepare if settings.setup else None) as worktree:
         yield worktree
-
-
-async def _run(
-    run: Run,
-    workspace: Workspace,
-    check: Check,
-    env: dict[str, str],
-    cwd: Path | None = None,
-    kind: events.CheckKind = "check",
-) -> CheckResult:
-    timeout = run.settings.timeouts.check
-    with shown(kind, check.command, run.bus.emit, run.host.redact):
-        return await run.gate.unless_stopped(
-            run_check(check, workspace.repo, cwd or workspace.cwd, env, timeout, run.host.redact)
-        )
 
 
 def agent_names(settings: Settings, tasks: Sequence[Task]) -> list[str | None]:
@@ -107,38 +96,41 @@ def agent_names(settings: Settings, tasks: Sequence[Task]) -> list[str | None]:
     return list(dict.fromkeys(names))
 
 
-async def _find_agents(run: Run, tasks: Sequence[Task]) -> list[Profile]:
+def _agents_for(run: Run, tasks: Sequence[Task]) -> list[Profile]:
     settings = run.settings
     choices = [
         briefing.with_window(settings, run.ledger, ladder.Choice(name))
         for name in agent_names(settings, tasks)
     ]
     agents = {agent.name: agent for agent in (ladder.profile_of(settings, choice) for choice in choices)}
-    for agent in agents.values():
-        environment = registry.environment_for(agent, settings, run.host.environment)
+    return list(agents.values())
+
+
+async def _vet(run: Run, agents: Sequence[Profile]) -> None:
+    for agent in agents:
+        environment = registry.environment_for(agent, run.settings, run.host.environment)
         version = await probes.vetted(agent, run.host.reaper, environment, run.project.root, run.host.cage)
         if complaint := probes.untested(agent, version):
             run.bus.caution(complaint)
-    return list(agents.values())
 
 
 async def _try_checks(run: Run, workspace: Workspace, checks: Sequence[Check]) -> None:
     """A check that cannot run would fail every task all night, so it stops the run now."""
     before = await workspace.baseline()
-    work, env = Work(before, before.tree), task_environment(run.host, "", None)
+    work = Work(before, before.tree)
     untouched = _before_half_done_work(run, workspace)
     results, kept = [], []
     try:
         async with run.safeguard.around(workspace, work, Foreign("check", BEFORE_ANY_TASK, 0)):
             for check in checks:
-                result = await _run(run, workspace, check, env)
+                result = await run_project_check(run, check, workspace, workspace.cwd)
                 _judge_first_run(run, result)
                 # What a half-done task has broken did not fail before the run.
                 if untouched and old_failures.was_tried(run.ledger, result.command):
                     kept.append(result.command)
                 elif untouched and not result.passed:
                     async with baseline_copy(workspace, untouched) as cwd:
-                        results.append(await _run(run, workspace, check, env, cwd))
+                        results.append(await run_project_check(run, check, workspace, cwd))
                 else:
                     results.append(result)
         old_failures.note(run.ledger, results, kept)
@@ -187,11 +179,8 @@ def _announce(run: Run, plan: Plan, agents: list[Profile]) -> None:
         )
     )
     run.budgets.report_spend()
-    for each in agents:
-        account = registry.account_for(each, run.settings, run.host.environment, run.project.root)
-        note = " (on a subscription, costs are notional)" if account.notional else ""
-        run.bus.emit(
-            events.Billing(agent=each.name, account=account.description + note, notional=account.notional)
-        )
+    # Each worker says whom it bills.
+    for each in () if run.cluster else agents:
+        run.bus.emit(registry.billing(each, run.settings, run.host.environment, run.project.root))
     if not limits.enforce:
         run.bus.caution("The guard is off (session.guard), so nothing holds the ceiling.")

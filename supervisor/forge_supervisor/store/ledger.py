@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -303,9 +303,12 @@ class Ledger:
     def note_handoff(self, session: int | None, why: str) -> None:
         self.db.run("UPDATE sessions SET handoff = ? WHERE id = ?", why, session)
 
-    def close_dead_sessions(self) -> list[int]:
-        dead = [row[0] for row in self.db.run("SELECT id FROM sessions WHERE ended IS NULL")]
-        self.db.run("UPDATE sessions SET ended = started, outcome = 'crashed' WHERE ended IS NULL")
+    def close_dead_sessions(self, but: Collection[int] = ()) -> list[int]:
+        dead = [
+            row[0] for row in self.db.run("SELECT id FROM sessions WHERE ended IS NULL") if row[0] not in but
+        ]
+        for number in dead:
+            self.db.run("UPDATE sessions SET ended = started, outcome = 'crashed' WHERE id = ?", number)
         return dead
 
     def plan_spend(self, plan: str) -> Spend:

@@ -30,6 +30,11 @@ def _is_plain_file(path: Path) -> bool:
     return path.is_file() and path.resolve() == path
 
 
+def saved_files(sessions: Path, prompt: str) -> list[Path]:
+    """Those of earlier sessions that an order's prompt points to."""
+    return list(filter(_is_plain_file, (sessions / name for name in _SAVED_FILE.findall(prompt))))
+
+
 def task_environment(host: Host, task: str, session: int | None) -> dict[str, str]:
     return {**host.environment, "FORGE_TASK_ID": task, "FORGE_SESSION_ID": str(session or "")}
 
@@ -78,18 +83,17 @@ class LocalWorker:
             order.task, order.session, order.for_agent, self.settings, self.state, self.workspace.cwd
         )
         environment = {**self.host.environment, "GIT_REFLOG_ACTION": git.AGENT_ACTION}
-        host = replace(self.host, environment=environment, cage=self._cage_for(order.for_agent))
+        host = replace(self.host, environment=environment, cage=self.cage_for(order.for_agent))
         with storing("a transcript", spec.folder):
             spec.folder.mkdir(mode=0o700, exist_ok=True)
             return replace(await run_session(spec, host, emit, control), messages=[])
 
-    def _cage_for(self, order: SessionOrder) -> Cage | None:
+    def cage_for(self, order: SessionOrder) -> Cage | None:
         """Of earlier sessions, it shows only the saved files that the prompt points to."""
         repo, sessions = self.workspace.repo, self.state.sessions
         if repo.containment is None:
             return None
-        saved = [sessions / name for name in _SAVED_FILE.findall(order.prompt)]
-        cage = repo.containment.cage(repo.top, repo.git_dir).reading(*filter(_is_plain_file, saved))
+        cage = repo.containment.cage(repo.top, repo.git_dir).reading(*saved_files(sessions, order.prompt))
         return repo.containment.with_copy(cage, repo.top, self.workspace.cwd)
 
     async def _run_checks(self, order: WorkOrder, work: Work, emit: events.Emit) -> WorkReport:

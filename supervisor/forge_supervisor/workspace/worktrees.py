@@ -38,7 +38,7 @@ class Worktree(Workspace):
 
     async def baseline(self) -> Baseline:
         """The user's HEAD as it is now."""
-        return await self.start_from(await _committed_head(self.users_repo))
+        return await self.start_from(await committed_head(self.users_repo))
 
     async def start_from(self, head: Head) -> Baseline:
         """Whatever the worktree held is gone afterwards."""
@@ -52,7 +52,7 @@ class Worktree(Workspace):
 
     async def resume(self, chain: Chain) -> FilesMoved:
         work = await on_own_branch(self.users_repo, chain.work, chain.task.id)
-        moved = await self.move_onto(work, await _committed_head(self.users_repo))
+        moved = await self.move_onto(work, await committed_head(self.users_repo))
         return replace(moved, onto=await subjects_since(self.repo, work.baseline.commit))
 
     async def move_onto(self, work: Work, head: Head) -> FilesMoved:
@@ -99,7 +99,7 @@ async def subjects_since(repo: Repo, commit: str | None) -> tuple[str, ...]:
     )
 
 
-async def _committed_head(repo: Repo) -> Head:
+async def committed_head(repo: Repo) -> Head:
     head = await repo.head()
     if head.commit is None:
         raise GitError("Worktrees need a commit to start from.", "Make one, or run with one job in place.")
@@ -150,7 +150,7 @@ class Pool:
         path = self._folder / f"{worktrees.PREFIX}{secrets.token_hex(3)}"
         # Git reads every worktree's record while it adds one, and trips over one that is half written.
         async with self._adding:
-            head = await _committed_head(self._repo)
+            head = await committed_head(self._repo)
             return self._around(await worktrees.add_worktree(self._repo, path, head.commit or ""))
 
     async def clear(self, spare: Collection[str]) -> None:

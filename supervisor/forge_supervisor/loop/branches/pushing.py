@@ -9,6 +9,7 @@ from forge_supervisor import events
 from forge_supervisor.config import Settings
 from forge_supervisor.errors import ForgeError
 from forge_supervisor.git import Repo
+from forge_supervisor.git.repo import NO_PROMPT
 from forge_supervisor.loop.branches import record
 from forge_supervisor.loop.gate import Gate, delay
 from forge_supervisor.process import Finished
@@ -24,14 +25,6 @@ _LOCKED_OUT = re.compile(
     rb"^fatal: (could not read (Username|Password)|Authentication failed|repository .* not found|.*error: 40[13])",
     re.MULTILINE,
 )
-_NO_PROMPT = {
-    "GIT_TERMINAL_PROMPT": "0",
-    "GIT_ASKPASS": "",
-    "SSH_ASKPASS": "",
-    "SSH_ASKPASS_REQUIRE": "never",
-    "GCM_INTERACTIVE": "never",
-    "LC_ALL": "C",
-}
 
 
 class Pushing:
@@ -135,9 +128,9 @@ class Pushing:
 
     async def _ask(self, *args: str, seconds: float = REMOTE_SECONDS) -> Finished:
         """The user's own credentials come first, since with the host's token no hook may run."""
-        done = await self._repo.attempt(*args, env=_NO_PROMPT, timeout=seconds, keep=4000)
+        done = await self._repo.attempt(*args, env=NO_PROMPT, timeout=seconds, keep=4000)
         if done.status and _LOCKED_OUT.search(done.stderr) and self.credentials:
-            env = {**_NO_PROMPT, **await self.credentials()}
+            env = {**NO_PROMPT, **await self.credentials()}
             done = await self._repo.attempt(*args, env=env, timeout=seconds, keep=4000)
         return done
 

@@ -22,7 +22,7 @@ from forge_supervisor.loop.steps import checking, drift_gate, handing_off, pivot
 from forge_supervisor.plan import Plan, only_asks_for_a_check
 from forge_supervisor.snapshots import Work
 from forge_supervisor.task import Stage, digest, facts
-from forge_supervisor.work import SessionOrder, WorkReport
+from forge_supervisor.work import SessionOrder, WorkOrder, WorkReport
 
 
 async def work(run: Run, job: Job) -> None:
@@ -46,14 +46,19 @@ async def work(run: Run, job: Job) -> None:
         handing_off.decide(run, job, facts.NoRoom(error.cause, run.rules), error.cause)
         return
     outcome, report = await _hold(run, job, order)
-    if outcome.heard:
-        job.record(facts.Heard(outcome.heard))
     job.last_session = agent, outcome
     await _judge(run, job, plan, agent, outcome, report)
     await job.reread()
     if outcome.ending is Ending.HALTED and job.chain.stage is Stage.HANDING_OFF and job.chain.made_changes:
         # The next session should know where the tests stand.
         await checking.run_checks(run, job)
+
+
+async def rejoin(run: Run, job: Job, order: WorkOrder) -> None:
+    """A session that an earlier supervisor sent to a worker."""
+    assert order.for_agent is not None
+    outcome, report = await holding.hold(run, job.workspace, order)
+    await _judge(run, job, await run.plan.read(), order.for_agent.agent, outcome, report)
 
 
 async def _brief(run: Run, job: Job, plan: Plan, agent: ladder.Choice) -> SessionOrder:
@@ -85,6 +90,8 @@ async def _hold(run: Run, job: Job, for_agent: SessionOrder) -> tuple[Outcome, W
 async def _judge(
     run: Run, job: Job, plan: Plan, agent: ladder.Choice, outcome: Outcome, report: WorkReport
 ) -> None:
+    if outcome.heard:
+        job.record(facts.Heard(outcome.heard))
     chain, workspace = job.chain, job.workspace
     work = await other_plans.take_back(run, job, report.work or chain.work)
     surely = chain.history.sees_tools and not workspace.isolated

@@ -1,0 +1,1 @@
+"""The supervisor's side: sending orders, following them and cleaning up."""

@@ -1,0 +1,146 @@
+"""The `Worker` that is any machine of the cluster."""
+
+import asyncio
+import itertools
+import secrets
+from dataclasses import replace
+
+from forge_supervisor import events
+from forge_supervisor.agents.runner import Control, Order
+from forge_supervisor.agents.spec import Ending, Outcome
+from forge_supervisor.cluster import parcels
+from forge_supervisor.cluster.messages import Closing, Command, News
+from forge_supervisor.cluster.parcels import ReportParcel
+from forge_supervisor.cluster.sending import mirror
+from forge_supervisor.cluster.sending.post import Post
+from forge_supervisor.cluster.sending.trip import Trip
+from forge_supervisor.loop.interruptions import Stopped
+from forge_supervisor.loop.run import Run
+from forge_supervisor.racing import race
+from forge_supervisor.text import iso
+from forge_supervisor.work import WorkOrder, WorkReport
+from forge_supervisor.work.sent import Sent, keep_order
+from forge_supervisor.workspace import Workspace
+
+GLANCE = 0.1
+TIME_TO_REPORT = 3
+"""What a stopping supervisor gives a worker, beyond `timeouts.stop`."""
+_ENDS_A_SESSION = (Order.STOP, Order.SUSPEND, Order.WRAP_UP)
+
+
+class RemoteWorker:
+    """For one order."""
+
+    def __init__(self, run: Run, post: Post, workspace: Workspace) -> None:
+        self._run = run
+        self._post = post
+        self._workspace = workspace
+        self._commands: list[Command] = []
+
+    async def do(self, order: WorkOrder, emit: events.Emit, control: Control) -> WorkReport:
+        """An order that no worker carried out is sent again, unless an agent has begun on it."""
+        control.attach(lambda what, why: self._commands.append(Command(secrets.token_hex(4), what, why)))
+        record = self._post.record
+        earlier = record.awaited().get(order.session) if order.for_agent else None
+        while True:
+            sent = earlier or self._put_on_record(order)
+            trip = Trip(sent, order, self._workspace.plan.key, emit, rejoined=earlier is not None)
+            with self._post.following(trip):
+                travelling = await race(self._travel(trip), self._until_unwanted(trip))
+            if travelling.cancelled():
+                return self._call_off(trip)
+            if report := await self._conclude(trip, travelling.result()):
+                return report
+            record.give_up(trip.sent)
+            earlier = None
+
+    def _put_on_record(self, order: WorkOrder) -> Sent:
+        is_work = order.for_agent is not None and order.for_agent.kind == "work"
+        if is_work:
+            keep_order(self._run.state, order)
+        sent = Sent(f"forge-{secrets.token_hex(8)}", order.session if is_work else None)
+        self._post.record.put(sent)
+        return sent
+
+    async def _travel(self, trip: Trip) -> ReportParcel | None:
+        """Returns the report, or else the last checkpoint."""
+        if not trip.rejoined:
+            await self._post.send(trip, await mirror.pack_order(self._run, trip.order))
+        (await race(self._listen(trip), self._pass_on_commands(trip))).result()
+        commit = await self._post.fetch(trip)
+        return await parcels.unpack(self._run.repo, commit, ReportParcel) if commit else None
+
+    async def _listen(self, trip: Trip) -> None:
+        closing = Closing()
+        async for message in self._post.server.history(trip.sent.id):
+            if isinstance(message, News):
+                trip.hear(message, self._post.record)
+            elif isinstance(message, Closing):
+                closing = message
+        trip.closing = closing
+
+    async def _pass_on_commands(self, trip: Trip) -> None:
+        for number in itertools.count():
+            while number == len(self._commands):
+                await asyncio.sleep(GLANCE / 5)
+            await self._post.server.send(trip.sent.id, self._commands[number])
+
+    async def _until_unwanted(self, trip: Trip) -> None:
+        """A session that has not begun is taken back as soon as none may start. One that has is asked to stop."""
+        gate = self._run.gate
+        if trip.order.for_agent is None:
+            await asyncio.Event().wait()
+        while not (trip.began or trip.rejoined):
+            if self._told_to_end or (trip.order.work and await gate.hold() and not trip.began):
+                return
+            await asyncio.sleep(GLANCE)
+        await gate.stopping.wait()
+        await asyncio.sleep(self._run.settings.timeouts.stop + TIME_TO_REPORT)
+
+    @property
+    def _told_to_end(self) -> bool:
+        return any(command.order in _ENDS_A_SESSION for command in self._commands)
+
+    def _call_off(self, trip: Trip) -> WorkReport:
+        if trip.began or trip.rejoined:
+            message = "Its worker could not be reached. The next run with --temporal collects its work."
+            trip.emit(events.Caution(task=trip.order.task, worker=trip.worker, message=message))
+            raise Stopped
+        self._post.record.give_up(trip.sent)
+        trip.end_session(Ending.INTERRUPTED)
+        return WorkReport(
+            trip.order.work, Outcome(Ending.INTERRUPTED if self._told_to_end else Ending.WORKER)
+        )
+
+    async def _conclude(self, trip: Trip, parcel: ReportParcel | None) -> WorkReport | None:
+        """None if nothing was done."""
+        report = parcel.report if parcel else None
+        self._tell_of_worker(trip, reported=report is not None)
+        if report is None and not trip.began:
+            return None
+        work = trip.order.work
+        if parcel:
+            work = await mirror.take_in(self._run, self._workspace, trip.order, parcel)
+        if report is None:
+            trip.end_session("worker_lost")
+            return WorkReport(work, Outcome(Ending.WORKER))
+        if report.outcome:
+            trip.end_session(report.outcome.promise or report.outcome.ending)
+        return replace(report, work=work)
+
+    def _tell_of_worker(self, trip: Trip, *, reported: bool) -> None:
+        closing, bus = trip.closing or Closing(), self._run.bus
+        if closing.worker and (out := closing.absence):
+            self._post.absent[closing.worker] = out
+            bus.emit(
+                events.WorkerOut(
+                    worker=closing.worker,
+                    reason=out.reason,
+                    message=out.message,
+                    until=iso(out.until),
+                    needs_person=out.needs_person,
+                )
+            )
+        elif trip.worker and not (closing.worker or reported):
+            message = "The worker fell silent, so its work goes on elsewhere, from its last checkpoint."
+            bus.emit(events.WorkerLost(task=trip.order.task or None, worker=trip.worker, message=message))

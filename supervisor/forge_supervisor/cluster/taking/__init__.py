@@ -1,0 +1,1 @@
+"""A worker's side: taking orders and carrying them out."""
