@@ -270,6 +270,8 @@ def test_a_heading_that_is_filed_under_completed_does_not_run_again(read):
         ("Completed:\n- Task 1", "\n- Task 2"),
         ("**Completed:** Task 1", ", Task 2"),
         ("Done: tasks 1", " and 2."),
+        ("Done: tasks 1", "-2."),
+        ("Completed:\n- Task 1", " to 2"),
     ],
 )
 def test_listing_a_task_as_completed_is_a_tick_that_can_be_taken_back(read, listed, added):
@@ -279,6 +281,77 @@ def test_listing_a_task_as_completed_is_a_tick_that_can_be_taken_back(read, list
     restored = read(restore_marks(claimed, read(text), ["2"]))
     assert states(restored) == [("Sow", "done"), ("Water", "open")]
     assert states(read(tick(restored, restored.get("2")))) == states(claimed)
+
+
+def numbered(read, names, progress):
+    return read("".join(f"## {name}: Sow bed {name}\n" for name in names) + f"## Progress\n{progress}\n")
+
+
+def done(plan):
+    return [task.id for task in plan.tasks if task.state == "done"]
+
+
+FOUR = [f"Task {number}" for number in range(1, 5)]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *(f"Completed: Tasks 1{to}3" for to in ("-", "–", " - ", " to ", " through ", "..")),
+        *("**Done:** Task 1 to Task 3.", "Done: 1-3", "Done: tasks 1, 2-3", "- Completed: Tasks #1-#3"),
+        *("Completed:\n- Tasks 1-3", "Completed:\n- Tasks 1, 2\n- Task 3"),
+    ],
+)  # fmt: skip
+def test_a_range_of_finished_tasks_does_not_run_again(read, line):
+    plan = numbered(read, FOUR, line)
+    assert (done(plan), plan.warnings) == (["1", "2", "3"], ())
+
+
+@pytest.mark.parametrize(
+    ("numbers", "listed", "expected"),
+    [
+        ("1.9 1.10 2.1 2.2", "Tasks 1.9-2.1", "1.9 1.10 2.1"),
+        ("2.1 2.2 2.3 3.1", "Tasks 2.1-2", "2.1 2.2"),
+        ("1 2a 2b 3", "Tasks 1-2", "1 2a 2b"),
+        ("T001 T002 T003", "T001-T002", "T001 T002"),
+        ("1-1 1-2 1-3", "Task 1-2", "1-2"),
+        ("1-1 1-2 1-3", "Tasks 1-1 to 1-2", "1-1 1-2"),
+        ("1 2 3", "2026-01-03", ""),
+        ("1 2 3", "01-30", ""),
+        ("1 2 3", "Phases 1-2", ""),
+    ],
+)
+def test_a_range_goes_by_the_numbers_that_the_headings_have(read, numbers, listed, expected):
+    plan = numbered(read, [f"Task {number}" for number in numbers.split()], f"Completed: {listed}")
+    assert done(plan) == expected.split()
+
+
+@pytest.mark.parametrize("line", ["Completed: Tasks 1-4", "Completed:\n- Tasks 1-4", "Done: 1-3\nDone: 1-4"])
+def test_tasks_of_a_range_are_opened_again_without_the_others(read, line):
+    plan = numbered(read, FOUR, line)
+    opened = read(reopen(plan, plan.tasks[1:3]))
+    assert (done(opened), opened.warnings) == (["1", "4"], ())
+    assert done(read(tick(opened, opened.get("2")))) == ["1", "2", "4"]
+
+
+def test_a_range_that_an_agent_widened_keeps_what_it_held(read):
+    before, claimed = (numbered(read, FOUR, f"Completed: Tasks 1{to}") for to in ("-2", " through 4"))
+    assert done(read(restore_marks(claimed, before, ["1", "2", "3", "4"]))) == ["1", "2"]
+
+
+@pytest.mark.parametrize(
+    "line", ["Tasks 1-2 are done.", "- Tasks 1-2: done", "Completed: Tasks 1-2 (see the log)"]
+)
+def test_a_range_in_other_words_closes_nothing_and_gets_a_warning(read, line):
+    plan = numbered(read, FOUR, line)
+    assert done(plan) == []
+    assert [warning.partition(" lists")[0] for warning in plan.warnings] == [
+        f"line {number}: it will run, though line 6" for number in (1, 2)
+    ]
+
+
+def test_a_range_that_is_yet_to_be_done_gets_no_warning(read):
+    assert numbered(read, FOUR, "Ship once tasks 1-3 are done.").warnings == ()
 
 
 def test_a_task_that_a_list_calls_finished_against_its_own_mark_gets_a_warning(read):

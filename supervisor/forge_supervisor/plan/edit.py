@@ -101,7 +101,9 @@ def _earlier_marks(node: Node, old: Node) -> Iterator[tuple[Mark, str]]:
         yield node.mark, old.mark.text
     for place, mark in node.statuses.items():
         if place in old.statuses:
-            yield mark, old.statuses[place].text
+            # A name in a list of finished tasks may be a range, which others share.
+            if not (mark.done and old.statuses[place].done and not mark.ticked):
+                yield mark, old.statuses[place].text
         elif mark.done or mark.withholds:
             yield mark, mark.unticked
 

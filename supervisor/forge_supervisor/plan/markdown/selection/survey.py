@@ -8,6 +8,7 @@ from forge_supervisor.plan.markdown.marks import (
     finished_lines,
     heading_marks,
     icon_lists,
+    ranges,
     tables,
     trackers,
 )
@@ -39,8 +40,8 @@ class Survey:
         """A tracking line or a row -> the heading or box that it names."""
         self.untracked: list[Node] = []
         """The marked lines of a tracking list with no boxes that name no heading."""
-        self.reported_done: dict[Node, Node] = {}
-        """A line with no mark, in a list such as "Completed:" -> the heading that it names."""
+        self.called_done: dict[Node, int] = {}
+        """A heading -> the row that says it is finished, whether or not that counts as its mark."""
         for series in self.series:
             heading_marks.follow_habit(self.headings.nodes[heading].statuses for heading in series)
         if not self.boxes_only:
@@ -88,32 +89,39 @@ class Survey:
         inside: set[Heading] = set()
         lines: list[Node] = []
         finished: list[Node] = []
+        listed = finished_lines.FinishedLines(self.outline, ranges.Numbers(targets.values()))
         for heading, node in self.headings.nodes.items() if targets else ():
             is_work = node in targets and self.headings.labels[heading].word
             if is_work or heading.parent in inside or heading in self.headings.owners:
                 inside.add(heading)
                 continue
-            items = icon_lists.under(self.outline, heading)
+            listed.read(heading)
+            items = [item for item in icon_lists.under(self.outline, heading) if item.row not in listed.rows]
             if any(item.mark.text for item in items):
                 lines += items
             unmarked = (item for item in items if not item.mark.text)
             finished += [item for item in unmarked if asides.says_finished(heading, item.caption)]
-            finished += finished_lines.under(self.outline, heading)
-        self.reported_done = trackers.pair(finished, targets)
+        reported = trackers.pair([*finished, *listed.nodes()], targets)
+        if mentioned := listed.mentioned():
+            self.called_done = {
+                node: mentioned[named] for node, named in targets.items() if named in mentioned
+            }
+        self.called_done |= {target: line.row for line, target in reported.items()}
         self._pair(trackers.pair(lines, targets), TRACKER)
-        self._close_reported()
+        self._close(reported)
         lists = {line.heading for line in self.joined}
         self.untracked = [
             line for line in lines if line.heading in lists and line.mark.text and line not in self.joined
         ]
 
-    def _close_reported(self) -> None:
+    def _close(self, reported: dict[Node, Node]) -> None:
         """Where nothing else speaks of a task, its line under "Completed:" is its mark."""
         with_boxes = {self.headings.owners.get(box.heading) for box in self.boxes if box.heading}
-        for line, target in self.reported_done.items():
+        for line, target in reported.items():
             if not is_marked(target) and target not in with_boxes:
-                name = line.mark.text or self.outline.source.lines[line.row][line.mark.start :].rstrip()
-                target.statuses[_LISTED] = finished_lines.mark(line.row, line.mark.start, name)
+                rest = self.outline.source.lines[line.row][line.mark.start :].rstrip()
+                whole_item = finished_lines.mark(line.row, line.mark.start, rest)
+                target.statuses[_LISTED] = line.mark if line.mark.text else whole_item
 
     def _of_real_lists(self, lines: list[Node], pairs: dict[Node, Node]) -> dict[Node, Node]:
         """A "Progress checklist" that mostly names headings is a tracking list, and all its lines are work."""

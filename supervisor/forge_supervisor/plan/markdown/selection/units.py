@@ -112,10 +112,10 @@ def _report_plain_lists(units: Units, survey: Survey) -> None:
     for line in survey.untracked:
         units.pass_over(line, "it is in a tracking list with no boxes, and names no heading", odd=True)
     will_run = {leaf for leaf in units.leaves if leaf.state == "open"}
-    for line, target in survey.reported_done.items():
+    for target, row in survey.called_done.items():
         if target in will_run:
             units.warnings.append(
-                f"line {target.row + 1}: it will run, though line {line.row + 1} lists it as finished. "
+                f"line {target.row + 1}: it will run, though line {row + 1} lists it as finished. "
                 "If it is, end its heading with [x]"
             )
 
