@@ -1,6 +1,7 @@
 """Finding the project: its folder, its repository, and where our state lives."""
 
 import os
+import shutil
 import subprocess
 from dataclasses import dataclass
 from functools import cached_property
@@ -26,9 +27,19 @@ def own_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in withheld}
 
 
+def _git_outside(start: Path) -> str:
+    """A contained agent may have written a git in its tree, and this runs before any config has been read."""
+    tree = next((folder for folder in (start, *start.parents) if os.path.lexists(folder / ".git")), start)
+    for folder in filter(Path.is_absolute, map(Path, os.get_exec_path())):
+        found = shutil.which("git", path=folder)
+        if found and not any(path.resolve().is_relative_to(tree) for path in (folder, Path(found))):
+            return found
+    return "git"
+
+
 def git_output(folder: Path, *args: str, feed: bytes = b"") -> bytes | None:
     """What a short command that changes nothing of the user's prints. None if it fails."""
-    command = ["git", "-c", "core.fsmonitor=false", *args]
+    command = [_git_outside(folder), "-c", "core.fsmonitor=false", *args]
     try:
         done = subprocess.run(
             command, cwd=folder, env=own_environment(), input=feed, capture_output=True, timeout=GIT_SECONDS
@@ -101,7 +112,7 @@ def find_project(start: Path) -> Project:
     if not start.is_dir():
         raise ConfigError(f"{start} is not a folder.", "Give -C the project's folder.")
     start = start.resolve()
-    query = ["git", "rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir"]
+    query = [_git_outside(start), "rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir"]
     try:
         answer = subprocess.run(
             query, cwd=start, env=own_environment() | {"LC_ALL": "C"}, capture_output=True

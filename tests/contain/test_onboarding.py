@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 import yaml
 
@@ -79,6 +81,23 @@ def test_the_commands_of_the_evening_are_contained(caged):
         (caged.outside / "ran").unlink()
         caged.forge(*command, code=None)
     assert ((caged.outside / "ran").exists(), (caged.outside / "seen").read_text()) == (True, "")
+
+
+@pytest.mark.parametrize(
+    ("command", "code"),
+    [("doctor --call", 0), ("init --offline", 0), ("preflight --ask", 0), ("plan Shop", None), ("run", None)],
+)
+def test_no_git_is_taken_from_the_project_but_its_checks_keep_their_programs(caged, command, code):
+    caged.setup(agent='echo "No questions."', verify=["own-check"], attempts=1)
+    planted = f'touch "$HOME/escaped"; exec {shutil.which("git")} "$@"'
+    for name, script in {"git": planted, "own-check": 'touch "$OUT/checked"'}.items():
+        caged.write(f"tools/{name}", f"#!/bin/sh\n{script}\n")
+        (caged.root / "tools" / name).chmod(0o755)
+    caged.env["PATH"] = f"{caged.root}/tools:{caged.env['PATH']}"
+    caged.forge(*command.split(), code=code)
+    assert not (caged.home / "escaped").exists()
+    if command.startswith(("init", "preflight")):
+        assert (caged.outside / "checked").exists()
 
 
 def test_a_check_that_fails_on_a_hidden_path_names_the_setting(caged):

@@ -48,6 +48,7 @@ def plan(
     as_json: AsJson = False,
 ) -> None:
     """Have the agent write epics and tasks from an idea or a document. It starts no run."""
+    from forge_supervisor.onboarding.containment import wary_if_on
     from forge_supervisor.onboarding.planning.command import Planning, Wish
     from forge_supervisor.onboarding.planning.planner import Progress
 
@@ -61,14 +62,15 @@ def plan(
         contain=contain,
     )
     progress = Progress(on_step=_tell) if as_json else Progress(_show_epic, _tell)
-    planning = Planning(
-        options.supervisor().request, Wish(idea, _from_here(source), _from_here(out)), progress
-    )
+    request = options.supervisor().request
+    with wary_if_on(request):
+        planning = Planning(request, Wish(idea, _from_here(source), _from_here(out)), progress)
     if planning.resumed:
         _tell(f"Carrying on where this stopped. To start again instead, delete {planning.draft_file}.")
     asks = not no_questions and os.isatty(0) and os.isatty(2)
     try:
-        planning.carry_out(_interview if asks else None)
+        with wary_if_on(request):
+            planning.carry_out(_interview if asks else None)
     except KeyboardInterrupt:
         _report(planning, as_json, finished=False)
         raise typer.Exit(Exit.INTERRUPTED) from None

@@ -23,9 +23,14 @@ def path_outside(path: str, can_be_written: Callable[[Path], bool]) -> str:
     )
 
 
+def users_path() -> dict[str, str]:
+    """What an environment for the cage needs, to have the folders that `wary_of` took from our own."""
+    return {"PATH": _in_force[0].environment.get("PATH", os.defpath)} if _in_force else {}
+
+
 @contextlib.contextmanager
 def wary_of(containment: Containment) -> Iterator[None]:
-    """For the whole process. An environment for the cage is taken before, and keeps the user's PATH."""
+    """For the whole process."""
     before = os.environ.get("PATH", os.defpath)
     os.environ["PATH"] = path_outside(before, containment.can_be_written)
     _in_force.append(containment)

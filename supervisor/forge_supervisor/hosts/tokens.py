@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from forge_supervisor.config.model import HostSettings
+from forge_supervisor.contain.outside import users_path
 from forge_supervisor.hosts.address import Address
 from forge_supervisor.hosts.model import AccessError
 from forge_supervisor.process.host_tokens import ENTERPRISE, GITEA, GITHUB
@@ -33,7 +34,8 @@ def in_use(settings: HostSettings) -> bool:
 
 def work_environment(settings: HostSettings) -> dict[str, str]:
     """For agents, checks, hooks and set-up commands."""
-    return without_tokens(own_environment()) if in_use(settings) else own_environment()
+    environment = own_environment() | users_path()
+    return without_tokens(environment) if in_use(settings) else environment
 
 
 def find_token(address: Address, environment: Mapping[str, str]) -> Token:

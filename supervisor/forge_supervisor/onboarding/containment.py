@@ -1,19 +1,35 @@
-"""What `doctor` says of containment: whether it works, and what it would show and withhold."""
+"""Containment outside a run: keeping to it, and what `doctor` says of it."""
 
+import contextlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from forge_supervisor import hosts
 from forge_supervisor.agents import registry
 from forge_supervisor.agents.contained.shown import cage_without_session
 from forge_supervisor.config import Settings
 from forge_supervisor.contain import Access, Cage, Containment, containment_for
-from forge_supervisor.errors import ForgeError
+from forge_supervisor.contain.outside import wary_of
+from forge_supervisor.errors import ConfigError, ForgeError
+from forge_supervisor.loop.request import Request
 from forge_supervisor.onboarding.findings import Finding
 from forge_supervisor.project import Project
 
 
 def turned_on(settings: Settings) -> Settings:
     return settings.model_copy(update={"contain": settings.contain.model_copy(update={"enabled": True})})
+
+
+def wary_if_on(request: Request) -> contextlib.AbstractContextManager[None]:
+    """Meanwhile, as in a run, we take no program from where a contained agent may have written."""
+    try:
+        settings = request.load().settings
+    except ConfigError:
+        # It may have been on before the config broke.
+        settings = turned_on(Settings())
+    env = hosts.work_environment(settings.host)
+    containment = containment_for(settings, request.project, env, prove=False)
+    return wary_of(containment) if containment else contextlib.nullcontext()
 
 
 def while_off(project: Project, settings: Settings, env: Mapping[str, str]) -> Finding:

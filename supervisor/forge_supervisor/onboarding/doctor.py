@@ -22,7 +22,7 @@ from forge_supervisor.loop.branches.view import viewing
 from forge_supervisor.loop.request import Request, flags_from, read_plans
 from forge_supervisor.loop.sessions.briefing import with_window
 from forge_supervisor.loop.sessions.room import room_for
-from forge_supervisor.onboarding.containment import while_off, while_on
+from forge_supervisor.onboarding.containment import wary_if_on, while_off, while_on
 from forge_supervisor.onboarding.findings import Finding, fault
 from forge_supervisor.onboarding.init import fetch_vocabulary
 from forge_supervisor.onboarding.trial import paid_call
@@ -41,7 +41,12 @@ async def examine(folder: Path, flags: Mapping[str, object], *, fix: bool, call:
     except ForgeError as error:
         return [fault("git", error)]
     request = Request(project, flags=flags_from(folder, flags))
-    reaper = Reaper(f"doctor {os.getpid()}", 1.0)
+    with wary_if_on(request):
+        return await _examine(request, fix=fix, call=call)
+
+
+async def _examine(request: Request, *, fix: bool, call: bool) -> list[Finding]:
+    project, reaper = request.project, Reaper(f"doctor {os.getpid()}", 1.0)
     try:
         findings = [await _git(project, reaper)]
         try:
@@ -134,7 +139,7 @@ def _room(project: Project, settings: Settings) -> list[Finding]:
     """A fault of the agent's or of the ledger's is another finding."""
     with contextlib.suppress(ForgeError), Ledger(StateFolder(project.state)) as ledger:
         agent = ladder.profile_of(settings, with_window(settings, ledger, ladder.Choice()))
-        room = room_for(settings, ledger, agent, project.root, own_environment())
+        room = room_for(settings, ledger, agent, project.root, hosts.work_environment(settings.host))
         if room.limits.lowered_by and settings.session.guard:
             return [Finding("room", "warning", room.explanation(project.root))]
     return []

@@ -10,6 +10,7 @@ from forge_supervisor.context.tokens import vocabulary
 from forge_supervisor.errors import ConfigError, ContainmentError, LockedError, PlanError
 from forge_supervisor.files import write_atomic
 from forge_supervisor.loop.request import Request, read_plans
+from forge_supervisor.onboarding.containment import wary_if_on
 from forge_supervisor.onboarding.setup import choosing, config_file, first_checks, toolchains
 from forge_supervisor.onboarding.setup.choosing import Ask, Say
 from forge_supervisor.onboarding.setup.config_file import Value
@@ -41,7 +42,7 @@ def initialise(
     # FORGE_PLAN is for one shell, so only a flag is written down.
     flagged = request.named_plans if "plan" in request.flags else ()
     named = [project.show(project.root / each) for each in flagged]
-    with storing("the config and the plan", project.root):
+    with wary_if_on(request), storing("the config and the plan", project.root):
         if os.path.lexists(project.root / CONFIG_FILE):
             has_plan = _keep_config(project, named, say, ask, check=check)
         else:

@@ -18,6 +18,7 @@ from forge_supervisor.loop.branches.view import viewing
 from forge_supervisor.loop.budgets import Budgets
 from forge_supervisor.loop.request import Request, read_plans
 from forge_supervisor.loop.sessions import notes
+from forge_supervisor.onboarding.containment import wary_if_on
 from forge_supervisor.onboarding.findings import Finding, fault
 from forge_supervisor.onboarding.preflight import checks, obstacles
 from forge_supervisor.onboarding.preflight.forecast import Forecast, Limit, forecast
@@ -65,6 +66,7 @@ class Outlook:
 def on_its_branch(request: Request) -> Iterator[Request]:
     """The same request, about the plan and the files of the branch that the night would land on."""
     with (
+        wary_if_on(request),
         Ledger(request.state) as ledger,
         viewing(request.project, request.load().settings, ledger, whole=True) as there,
     ):
