@@ -4,7 +4,7 @@ from forge_supervisor import plan as plans
 from forge_supervisor.errors import PlanError
 from forge_supervisor.plan import Check, disk
 from forge_supervisor.plan.folders import bundle
-from tests.folders.samples import PHASE, ROADMAP, backlog_task, gsd_plan, gsd_task
+from tests.folders.samples import PHASE, ROADMAP, backlog_task, bead, gsd_plan, gsd_task
 
 PLAN = f"{PHASE}/01-01-PLAN.md"
 
@@ -233,3 +233,16 @@ def test_a_parent_can_be_one_task(load, name, whole):
         plans.restore_marks(plans.parse(ticked, plan.path, plan.root, plan.choices), plan, [whole])
         == plan.raw
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "files"),
+    [
+        ("backlog", backlog_task(1, "Sow", more="issue: '#7'", body="Issue: #7\n- Issue: #7")),
+        (".planning", {PLAN: gsd_plan(gsd_task("Sow", verify="true\nIssue: #7\n"), matter="issue: '#7'")}),
+        (".beads", {".beads/issues.jsonl": bead("a-1", "Sow").replace("}", ', "issue": "#7"}')}),
+    ],
+)
+def test_an_issue_field_closes_nothing_where_an_agents_could_not_be_taken_back(load, name, files):
+    (task,) = load(name, files).tasks
+    assert (task.issues, task.closes) == ((), ())

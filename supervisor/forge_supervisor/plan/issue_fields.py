@@ -23,6 +23,7 @@ def gained(before: Plan, after: Plan) -> list[tuple[Task, int]]:
 def disarm(plan: Plan, before: Plan, fields: Iterable[tuple[Task, int]]) -> bytes:
     """In those tasks, write each `#12` as `no. 12`, which is only text."""
     if isinstance(plan.layout, FolderLayout):
+        # Their readers take no such field.
         return plan.raw
     source, earlier = plan.layout.outline.source, set(before.layout.outline.source.lines)
     spans: set[tuple[int, int]] = set()

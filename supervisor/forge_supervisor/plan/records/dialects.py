@@ -24,6 +24,8 @@ class Dialect:
     """Ids that only keep track of other work."""
     only_keys: Mapping[tuple[str, ...], tuple[str, ...]] | None = None
     """The exact keys that are read in place of each set in the vocabulary."""
+    names_issues: bool = True
+    """Whether an `issue` key counts. It must not where we cannot rewrite one that an agent adds."""
 
     def keys(self, entry: Entry, wanted: tuple[str, ...]) -> tuple[str, ...]:
         if self.only_keys is None:
@@ -45,7 +47,7 @@ RALPH = Dialect(
 )
 """Ledgers hold the ids and fingerprints of these stories, so new words must not change how they read."""
 TASK_MASTER = Dialect(tick="done", priority=2, ties="fewest dependencies")
-BEADS = Dialect(tick="closed", reopened="open", priority=2, ties="oldest")
+BEADS = Dialect(tick="closed", reopened="open", priority=2, ties="oldest", names_issues=False)
 BMAD = Dialect(
     tick="review",
     reopened="ready-for-dev",
