@@ -8,6 +8,9 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+MOST_LINKS = 40
+"""The system gives up on a path after as many."""
+
 _distrusted: list[tuple[Path, float]] = []
 
 
@@ -32,8 +35,7 @@ def distrusted_link(path: Path) -> Path | None:
     """A link on the way to `path` that contained code may have made."""
     for top, since in _distrusted:
         rest = path.absolute()
-        # The system gives up after as many.
-        for _ in range(40):
+        for _ in range(MOST_LINKS):
             if (link := first_link(top, rest)) is None:
                 break
             if link.lstat().st_ctime > since:

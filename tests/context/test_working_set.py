@@ -121,3 +121,8 @@ def test_nothing_ignored_binary_or_outside_the_project_is_shown(box):
     (box.root / "link-out").symlink_to(outside)
     command = f"cat .env blob ../outside {outside} link-in link-out .git/config fine"
     assert [part.path for part in after(box.root, [ran(command)]).shown] == ["fine"]
+
+
+def test_a_name_that_git_would_take_for_a_pattern_is_shown(box):
+    box.write(":(odd)[id].py", "text\n")
+    assert [part.path for part in after(box.root, [ran("cat './:(odd)[id].py'")]).shown] == [":(odd)[id].py"]

@@ -13,7 +13,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO
 
-MOST_LINKS = 40
+from forge_supervisor.files import MOST_LINKS
 
 
 class Window:

@@ -173,9 +173,11 @@ class Supervisor(Queries):
 
     def _for_the_supervisor(self, command: Command[Answer]) -> Command[Answer] | None:
         """None if it is about a plan that no running supervisor has."""
-        if isinstance(command, TaskCommand) and self.request.is_about_another_branch():
+        if not isinstance(command, TaskCommand):
+            return command
+        if self.request.is_about_another_branch():
             return None
-        if not isinstance(command, TaskCommand) or not self.request.named_plans:
+        if not self.request.named_plans:
             return command
         with Ledger(self.request.state) as ledger:
             if self.request.is_about_last_plan(ledger):

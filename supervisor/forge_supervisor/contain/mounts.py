@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 
-MOST_LINKS = 40
+from forge_supervisor.files import MOST_LINKS
 
 
 class Access(StrEnum):

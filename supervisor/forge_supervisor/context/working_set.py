@@ -1,7 +1,6 @@
 """The code that a task's last sessions had in front of them, fresh from disk, for the next one."""
 
 import os
-import subprocess
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +10,7 @@ from forge_supervisor.context.handoff import Handoff, fenced
 from forge_supervisor.context.handoff.readings import Reading
 from forge_supervisor.context.outline import LONGEST_FILE, outline, symbols
 from forge_supervisor.context.tokens import Counter
+from forge_supervisor.project import git_word, not_ignored
 
 OUTLINE_SHARE = 0.2
 """Of the budget, unless the ranges leave more."""
@@ -24,7 +24,6 @@ SHORT_FILE = 80
 """Lines. A changed file of this size is shown whole if the ranges leave room, though it was never read."""
 FRAME_TOKENS = 16
 """For a range's fence and its title, less the path."""
-GIT_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -147,7 +146,7 @@ def _newest(files: _Files, budget: int, count: Counter) -> list[_Range]:
 
 
 def _load(handoff: Handoff, folder: Path) -> _Files:
-    top = folder / _git(folder, "rev-parse", "--show-cdup").strip()
+    top = folder / (git_word(folder, "rev-parse", "--show-cdup") or "")
     readings = [
         (path, reading) for reading in handoff.recent if (path := _inside(folder, folder / reading.path))
     ]
@@ -175,22 +174,10 @@ def _inside(folder: Path, path: Path) -> str | None:
 
 
 def _not_ignored(folder: Path, paths: Collection[str]) -> set[str]:
+    """Empty if git fails: then nothing is known to be safe to show, and the session reads for itself."""
     if not paths:
         return set()
-    listing = _git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *paths)
-    return set(listing.split("\0")).intersection(paths)
-
-
-def _git(folder: Path, *arguments: str) -> str:
-    """Empty if git fails: then nothing is known to be safe to show, and the session reads for itself."""
-    command = ["git", "--literal-pathspecs", "-c", "core.fsmonitor=false", *arguments]
-    try:
-        output = subprocess.check_output(
-            command, cwd=folder, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL, timeout=GIT_SECONDS
-        )
-    except (OSError, subprocess.SubprocessError):
-        return ""
-    return os.fsdecode(output)
+    return set(not_ignored(folder, *(f":(literal){path}" for path in paths))).intersection(paths)
 
 
 def _text_lines(path: Path) -> list[str]:
