@@ -85,7 +85,14 @@ def test_the_commands_of_the_evening_are_contained(caged):
 
 @pytest.mark.parametrize(
     ("command", "code"),
-    [("doctor --call", 0), ("init --offline", 0), ("preflight --ask", 0), ("plan Shop", None), ("run", None)],
+    [
+        ("doctor --call", 0),
+        ("init --offline", 0),
+        ("preflight --ask", 0),
+        ("plan Shop", None),
+        ("run", None),
+        ("run --dry-run --worktree", 0),
+    ],
 )
 def test_no_git_is_taken_from_the_project_but_its_checks_keep_their_programs(caged, command, code):
     caged.setup(agent='echo "No questions."', verify=["own-check"], attempts=1)

@@ -13,6 +13,8 @@ from forge_supervisor.agents import registry
 from forge_supervisor.agents.ladder import limits_of
 from forge_supervisor.brief import Briefer
 from forge_supervisor.config import Settings
+from forge_supervisor.contain import containment_for
+from forge_supervisor.contain.outside import wary_of
 from forge_supervisor.context.tokens import Counter
 from forge_supervisor.loop.branches.view import viewing
 from forge_supervisor.loop.memory import entries
@@ -40,6 +42,7 @@ def _chain_for(task: Task, plan: Plan, rows: list[TaskRow]) -> Chain:
 
 
 def _git(folder: Path, *args: str, feed: bytes = b"") -> bytes:
+    """Unlike `git_output`, it writes, and has no time limit: a large checkout may take minutes."""
     command = ["git", "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", *args]
     return subprocess.run(command, cwd=folder, env=own_environment(), input=feed, capture_output=True).stdout
 
@@ -79,12 +82,19 @@ def _next_task(
 def preview(request: Request) -> dict[str, Any] | None:
     """None if no task is ready."""
     settings = request.load().settings
-    with Ledger(request.state) as ledger, viewing(request.project, settings, ledger, whole=True) as there:
-        return _preview(request, there, settings)
-
-
-def _preview(request: Request, project: Project, settings: Settings) -> dict[str, Any] | None:
     environment = own_environment()
+    containment = containment_for(settings, request.project, environment, prove=False)
+    with (
+        wary_of(containment) if containment else contextlib.nullcontext(),
+        Ledger(request.state) as ledger,
+        viewing(request.project, settings, ledger, whole=True) as there,
+    ):
+        return _preview(request, there, settings, environment)
+
+
+def _preview(
+    request: Request, project: Project, settings: Settings, environment: dict[str, str]
+) -> dict[str, Any] | None:
     state = request.state
     with Ledger(state) as ledger:
         found = read_plans(project, settings, ledger)
