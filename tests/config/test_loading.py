@@ -106,3 +106,21 @@ def test_a_guardrails_file_takes_effect_and_reports_what_cannot(load, tmp_path):
         "session.peakPerformanceRange",
         "enforcement.forceExitOnCritical",
     ]
+
+
+def test_a_choice_may_be_written_in_any_case(load):
+    settings = load("unit: AUTO\nhost: {kind: GitHub, label: Ready}\ndrift: {tampering: Flag}").settings
+    assert (settings.unit, settings.host.kind, settings.drift.tampering) == ("auto", "github", "flag")
+    assert settings.host.label == "Ready"
+
+
+@pytest.mark.parametrize("name", ["1.10", "2.0", "007", "2026-01-03"])
+def test_a_name_that_looks_like_a_number_keeps_its_spelling(load, name):
+    settings = load(f"commit: {{branch: {name}}}\nhost: {{base: {name}}}\nverify: [{name}]").settings
+    assert (settings.commit.branch, settings.host.base, settings.verify) == (name, name, (name,))
+
+
+def test_a_number_may_have_spare_zeros(load):
+    settings = load("budgets: {max_cost: 2.50}\nattempts: 010\nsettle: 0.10\nuntil: 07").settings
+    assert (settings.budgets.max_cost, settings.attempts, settings.settle) == (2.5, 10, 0.1)
+    assert settings.until == "07:00"

@@ -14,6 +14,7 @@ from forge_supervisor.config.model import Settings
 from forge_supervisor.errors import ConfigError
 
 MAX_BYTES = 1_000_000
+_SPELLING_MATTERS = re.compile(r"\d+\.\d+0|0\d+|\d{4}-\d\d-\d\d")
 _NO_BREAK_SPACES = re.compile(r"(?:^|(?<=[:-]))[ \xa0]+", re.MULTILINE)
 """Where YAML needs plain spaces, text pasted from a web page has these."""
 FLAGS = {
@@ -105,6 +106,14 @@ class _Loader(yaml.SafeLoader):
                 if key.tag.endswith((":int", ":float")):
                     key.tag = "tag:yaml.org,2002:str"  # Epic 4.10 is not epic 4.1.
         return super().construct_mapping(node, deep)
+
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        """The branch 1.10 is not the branch 1.1. A setting that wants a number reads one from the text."""
+        if node.tag.endswith((":int", ":float", ":timestamp")) and _SPELLING_MATTERS.fullmatch(
+            str(node.value)
+        ):
+            return node.value
+        return super().construct_object(node, deep)
 
 
 def read_yaml(path: Path, shown: str) -> dict[str, Any]:
