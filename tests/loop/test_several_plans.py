@@ -44,8 +44,13 @@ def test_a_folder_is_one_run_with_one_report(box):
     assert box.json("run", "--plan", "plans", "--max-tasks", "3")["done"] == 3
     assert order(box) == ["apples", "pears", "plums"]
     assert "plans/README.md holds no task" in box.events("caution")[0]["message"]
+    with contextlib.closing(sqlite3.connect(box.state / "ledger.sqlite")) as ledger, ledger:
+        ledger.execute("UPDATE sessions SET cost = id")
     report, status = box.json("report"), box.json("status")
-    assert [task["id"] for task in report["tasks"]] == ["plans/story-2.md:1", "2", "plans/story-10.md:1"]
+    costs = {"plans/story-2.md:1": 1, "2": 2, "plans/story-10.md:1": 3}
+    assert [(task["id"], task["cost"]) for task in report["tasks"]] == list(costs.items())
+    assert [task["sessions"] for task in report["tasks"]] == [1, 1, 1]
+    assert {task["id"]: task["cost"] for task in report["review"]} == costs
     assert (status["tasks"]["done"], status["next"]["id"]) == (3, "3")
     box.forge("report", "--html", str(box.outside / "report.html"))
     assert "plans/story-10.md:1" in (box.outside / "report.html").read_text()
