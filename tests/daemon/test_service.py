@@ -2,6 +2,7 @@ import contextlib
 import os
 import plistlib
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -31,6 +32,19 @@ REFERENCE = Service(
     stop_seconds=30,
     launchd_log=Path("/srv/logs/shop.log"),
 )
+WORKER_REFERENCE = replace(
+    REFERENCE,
+    name="forge-worker-shop",
+    root=Path("/srv/worker"),
+    argv=(
+        *REFERENCE.argv[:5],
+        *("/srv/worker", "worker", "--jobs", "4"),
+        *("--temporal", "build-1:7233", "--remote", "git@host:shop.git"),
+    ),
+    env_file=Path("/srv/keys/worker.env"),
+    stop_seconds=3630,
+    role="worker",
+)
 # A user manager wants /run and a cgroup tree. Both are private tmpfs mounts here, never the machine's.
 FAKE_SYSTEM = """
 set -e
@@ -42,7 +56,7 @@ done
 chown -R 65534 /run/user/65534 /sys/fs/cgroup
 "$@"
 """
-SESSION = """
+LOGIN = """
 export XDG_RUNTIME_DIR=/run/user/65534
 until_() { for _ in $(seq 600); do eval "$1" && return; sleep 0.1; done; echo "never: $1"; systemctl --user status "$UNIT"; exit 1; }
 is() { [ "$(systemctl --user show -P "$1" "$UNIT")" = "$2" ]; }
@@ -50,6 +64,8 @@ mkdir -p "$HOME/.config/systemd/user/$UNIT.d"
 printf '[Service]\\nKillMode=process\\nWatchdogSec=4\\nRestartSec=0.1\\n' > "$HOME/.config/systemd/user/$UNIT.d/test.conf"
 "$MANAGER" --user 2>/dev/null &
 until_ 'systemctl --user show-environment >/dev/null 2>&1'
+"""
+SESSION = """
 forge-supervisor service install --env-file "$OUT/my keys.env" --verify 'test "$FROM_FILE" = "100% sure"' | grep -q Started || exit 1
 until_ 'is StatusText "Idle. No task is open."'
 sleep 5; is NRestarts 0 || { echo "the watchdog was not fed"; exit 1; }
@@ -60,6 +76,18 @@ systemctl --user stop "$UNIT"; is Result success || exit 1
 echo 'attempts: never' >> .forge/config.yaml; systemctl --user start "$UNIT" 2>/dev/null
 until_ 'is ActiveState failed'; is ExecMainStatus 2 || exit 1
 forge-supervisor service uninstall
+"""
+NO_SERVER = ("--temporal", "127.0.0.1:9", "--remote", ".")
+WORKER_SESSION = f"""
+install() {{ forge-supervisor service install --worker {" ".join(NO_SERVER)} "$@"; }}
+install | grep -q Started || exit 1
+until_ 'systemctl --user show -P StatusText "$UNIT" | grep -q "Waiting (temporal)"'
+sleep 5; is NRestarts 0 || {{ echo "the watchdog was not fed"; exit 1; }}
+first=$(systemctl --user show -P MainPID "$UNIT")
+install --jobs 2 | grep -q "restarts once" || exit 1
+until_ '! is MainPID $first && is SubState running'
+forge-supervisor service uninstall --worker | grep -q "exits once" || exit 1
+until_ 'is ActiveState inactive'
 """
 
 
@@ -72,6 +100,7 @@ def awkward(tmp_path):
 def test_the_reference_copies_are_in_step():
     assert (ROOT / "systemd/forge-supervisor.service").read_text() == systemd_unit(REFERENCE)
     assert (ROOT / "systemd/forge-supervisor.plist").read_text() == launchd_plist(REFERENCE)
+    assert (ROOT / "systemd/forge-worker.service").read_text() == systemd_unit(WORKER_REFERENCE)
 
 
 def test_systemd_accepts_the_unit_and_it_holds_no_key(awkward):
@@ -107,20 +136,29 @@ def test_a_launchd_agent_is_installed_as_a_plist_and_removed(awkward):
     assert not path.exists()
 
 
-def test_under_a_real_user_manager(awkward):
+def under_a_user_manager(box, name, script):
     need("systemctl")
     if os.geteuid():
         pytest.skip("needs root, to make namespaces")
-    awkward.write("../my keys.env", f'FROM_FILE="100% sure"\nOUT={awkward.outside}\n')
-    name = awkward.json("service", "install", "--no-start")["name"]
     manager = next(
         path for path in ("/usr/lib/systemd/systemd", "/lib/systemd/systemd") if Path(path).exists()
     )
     namespaces = ["unshare", "--pid", "--mount", "--net", "--ipc", "--uts", "--kill-child", "--mount-proc"]
-    command = [*namespaces, "bash", "-c", FAKE_SYSTEM, "-", *awkward.unprivileged(), "bash", "-c", SESSION]
-    env = awkward.env | {"UNIT": f"{name}.service", "MANAGER": manager}
-    done = subprocess.run(command, env=env, cwd=awkward.root, capture_output=True, text=True, timeout=150)
+    command = [*namespaces, "bash", "-c", FAKE_SYSTEM, "-", *box.unprivileged(), "bash", "-c", LOGIN + script]
+    env = box.env | {"UNIT": f"{name}.service", "MANAGER": manager}
+    done = subprocess.run(command, env=env, cwd=box.root, capture_output=True, text=True, timeout=150)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_a_worker_under_a_real_user_manager(awkward):
+    name = awkward.json("service", "install", "--worker", *NO_SERVER, "--no-start")["name"]
+    under_a_user_manager(awkward, name, WORKER_SESSION)
+    assert not list((awkward.home / ".config/systemd/user").glob("*.service"))
+
+
+def test_under_a_real_user_manager(awkward):
+    awkward.write("../my keys.env", f'FROM_FILE="100% sure"\nOUT={awkward.outside}\n')
+    under_a_user_manager(awkward, awkward.json("service", "install", "--no-start")["name"], SESSION)
     assert "[x]" in awkward.read()
     assert not list((awkward.home / ".config/systemd/user").glob("*.service"))
 

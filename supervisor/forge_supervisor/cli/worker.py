@@ -1,7 +1,9 @@
 """`worker`."""
 
 import os
-from typing import Annotated
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -13,8 +15,28 @@ from forge_supervisor.cli.cluster import (
     TemporalOption,
     TlsOption,
 )
-from forge_supervisor.cli.service import EnvFile
+from forge_supervisor.cli.managed import EnvFile, managed
 from forge_supervisor.errors import ConfigError
+
+if TYPE_CHECKING:
+    from forge_supervisor.config import Settings
+
+WORKER_FLAGS = ("temporal", "remote", "jobs", "namespace", "task_queue", "tls", "contain", "log_format")
+"""The options of `run` that `worker` has too."""
+
+
+def worker_settings(folder: Path, environment: Mapping[str, str], flags: Mapping[str, Any]) -> "Settings":
+    """Raises if no worker could start with them."""
+    from forge_supervisor import config
+    from forge_supervisor.cluster import require_extra
+
+    if not folder.is_dir():
+        raise ConfigError(f"{folder} is not a folder.", "Give -C the folder for the worker to start in.")
+    settings = config.load(folder, environment, flags).settings
+    if settings.cluster.temporal is None:
+        raise ConfigError("A worker needs a Temporal server.", "Give --temporal HOST:PORT.")
+    require_extra()
+    return settings
 
 
 @app.command(
@@ -37,13 +59,7 @@ def worker(
     """Run sessions and checks for a supervisor on another machine."""
     import asyncio
 
-    from forge_supervisor import config
-    from forge_supervisor.cluster import require_extra
-    from forge_supervisor.config.sources import read_env_file
-
     folder = invocation.folder.resolve()
-    if env_file:
-        os.environ.update(read_env_file(folder / env_file))
     flags = {
         "temporal": temporal,
         "remote": remote,
@@ -52,11 +68,10 @@ def worker(
         "task_queue": task_queue,
     }
     flags |= {"tls": tls or None, "contain": contain or None, "log_format": log_format}
-    settings = config.load(folder, os.environ, flags).settings
-    invocation.json_logs = settings.log_format == "json"
-    if settings.cluster.temporal is None:
-        raise ConfigError("A worker needs a Temporal server.", "Give --temporal HOST:PORT.")
-    require_extra()
-    from forge_supervisor.daemon.worker import work
+    invocation.json_logs = log_format == "json"
+    with managed(env_file):
+        settings = worker_settings(folder, os.environ, flags)
+        invocation.json_logs = settings.log_format == "json"
+        from forge_supervisor.daemon.worker import work
 
-    asyncio.run(work(folder, settings, name))
+        asyncio.run(work(folder, settings, name))

@@ -4,11 +4,14 @@ import plistlib
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from forge_supervisor.errors import ConfigError
 
 UNDER_LAUNCHD = "FORGE_UNDER_LAUNCHD"
-"""launchd cannot be told which exits to leave alone, so under it `serve` turns exits 2 and 4 into 0."""
+"""launchd cannot be told which exits to leave alone, so under it a service turns exits 2 and 4 into 0."""
+
+Role = Literal["supervisor", "worker"]
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,32 @@ class Service:
     env_file: Path
     stop_seconds: int
     launchd_log: Path
+    role: Role = "supervisor"
+
+
+@dataclass(frozen=True)
+class _Wording:
+    description: str
+    reload: str
+    final_exits: str
+    on_term: str
+
+
+_WORDING: dict[Role, _Wording] = {
+    "supervisor": _Wording(
+        description="forge-supervisor for",
+        reload='ExecReload=/bin/sh -c "kill -HUP $MAINPID"\n',
+        final_exits="# 2 is bad input and 4 is another supervisor. A restart mends neither.\n"
+        "RestartPreventExitStatus=2 4",
+        on_term="saves a checkpoint",
+    ),
+    "worker": _Wording(
+        description="forge-supervisor worker in",
+        reload="",  # HUP would end it.
+        final_exits="# 2 is bad input, which a restart does not mend.\nRestartPreventExitStatus=2",
+        on_term="finishes the orders in hand",
+    ),
+}
 
 
 def _literal(text: object) -> str:
@@ -39,23 +68,22 @@ def systemd_unit(service: Service) -> str:
     variables = "\n".join(
         f"Environment={_quoted(f'{name}={value}')}" for name, value in service.variables.items()
     )
+    wording = _WORDING[service.role]
     return f"""\
 [Unit]
-Description=forge-supervisor for {_literal(service.root)}
+Description={wording.description} {_literal(service.root)}
 
 [Service]
 Type=notify
 ExecStart={command}
-ExecReload=/bin/sh -c "kill -HUP $MAINPID"
-{variables}
+{wording.reload}{variables}
 # Keys go in this file, one NAME=value a line. It need not exist.
 EnvironmentFile=-{_literal(service.env_file)}
 Restart=on-failure
 RestartSec=10
-# 2 is bad input and 4 is another supervisor. A restart mends neither.
-RestartPreventExitStatus=2 4
+{wording.final_exits}
 WatchdogSec=60
-# TERM goes to the supervisor alone, which saves a checkpoint and ends its own children.
+# TERM goes to the {service.role} alone, which {wording.on_term} and ends its own children.
 KillMode=mixed
 TimeoutStopSec={service.stop_seconds}
 

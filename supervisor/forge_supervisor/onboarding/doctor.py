@@ -198,7 +198,7 @@ async def _tools(
 async def _service(
     project: Project, settings: Settings, reaper: Reaper, cage: Cage | None
 ) -> AsyncIterator[Finding]:
-    path = service_file(project, NATIVE)
+    path = service_file(project.root, NATIVE)
     if not path.exists():
         yield Finding("service", "ok", "None is installed.")
         return
@@ -217,7 +217,7 @@ async def _service(
         yield Finding(
             "service", "warning", f"Others can read {env_file}.", f"chmod 600 {shlex.quote(str(env_file))}"
         )
-    for problem in problems(project, env_file, NATIVE):
+    for problem in problems(project.root, env_file, NATIVE):
         yield Finding("service", "warning", problem.cause, problem.fix)
     environment = {"HOME": str(Path.home())} | installed.variables | variables_in(env_file, NATIVE)
     async for finding in _tools(project, settings, reaper, cage, environment, "service "):
