@@ -110,6 +110,7 @@ def launchd_plist(service: Service) -> str:
 @dataclass(frozen=True)
 class Installed:
     program: str
+    arguments: list[str]
     variables: dict[str, str]
     env_file: Path
 
@@ -120,7 +121,8 @@ def read_service(path: Path) -> Installed:
         if path.suffix == ".plist":
             agent = plistlib.loads(path.read_bytes())
             argv = agent["ProgramArguments"]
-            return Installed(argv[0], agent["EnvironmentVariables"], Path(argv[argv.index("--env-file") + 1]))
+            env_file = Path(argv[argv.index("--env-file") + 1])
+            return Installed(argv[0], argv[1:], agent["EnvironmentVariables"], env_file)
         lines = [line.partition("=")[::2] for line in path.read_text().replace("%%", "%").splitlines()]
         variables = [
             word.partition("=")[::2]
@@ -129,9 +131,8 @@ def read_service(path: Path) -> Installed:
             for word in shlex.split(text)
         ]
         keys = dict(lines)
-        return Installed(
-            shlex.split(keys["ExecStart"])[0], dict(variables), Path(keys["EnvironmentFile"].lstrip("-"))
-        )
+        argv = shlex.split(keys["ExecStart"])
+        return Installed(argv[0], argv[1:], dict(variables), Path(keys["EnvironmentFile"].lstrip("-")))
     except (LookupError, ValueError):
         raise ConfigError(
             f"{path} is not as we wrote it.", "Run `forge-supervisor service install` again."

@@ -14,7 +14,7 @@ from forge_supervisor.agents import ladder, probes, registry
 from forge_supervisor.config import Settings
 from forge_supervisor.contain import Cage, containment_for
 from forge_supervisor.context.tokens import vocabulary
-from forge_supervisor.daemon.service import NATIVE, problems, service_file, variables_in
+from forge_supervisor.daemon.service import BILLED_ELSEWHERE, NATIVE, problems, service_file, variables_in
 from forge_supervisor.daemon.units import read_service
 from forge_supervisor.errors import Exit, ForgeError
 from forge_supervisor.git import Repo
@@ -26,6 +26,7 @@ from forge_supervisor.onboarding.containment import wary_if_on, while_off, while
 from forge_supervisor.onboarding.findings import Finding, fault
 from forge_supervisor.onboarding.init import fetch_vocabulary
 from forge_supervisor.onboarding.trial import paid_call
+from forge_supervisor.onboarding.workers import examine_cluster
 from forge_supervisor.process import Reaper
 from forge_supervisor.project import Project, find_project, own_environment
 from forge_supervisor.store import Ledger, StateFolder
@@ -68,7 +69,13 @@ async def _examine(request: Request, *, fix: bool, call: bool) -> list[Finding]:
             return [*findings, fault("contain", error)]
         findings += while_on(containment, settings) if containment else [while_off(project, settings, ours)]
         cage = containment.cage(project.top, project.git_dir) if containment else None
-        findings += [finding async for finding in _tools(project, settings, reaper, cage, ours, "")]
+        if settings.cluster.temporal:
+            repo = Repo(
+                project.top, project.git_dir, project.common_dir, reaper, own_environment(), containment
+            )
+            findings += await examine_cluster(settings.cluster, project.root, repo)
+        else:
+            findings += [finding async for finding in _tools(project, settings, reaper, cage, ours, "")]
         if hosts.in_use(settings.host):
             findings.append(await _host(project, settings, reaper))
         findings += _room(project, settings)
@@ -219,6 +226,9 @@ async def _service(
         )
     for problem in problems(project.root, env_file, NATIVE):
         yield Finding("service", "warning", problem.cause, problem.fix)
+    if settings.cluster.temporal or f"--billing={BILLED_ELSEWHERE}" in installed.arguments:
+        yield Finding("service", "ok", f"{path} leaves sessions and checks to workers.")
+        return
     environment = {"HOME": str(Path.home())} | installed.variables | variables_in(env_file, NATIVE)
     async for finding in _tools(project, settings, reaper, cage, environment, "service "):
         advice = f" The service has only its own PATH and {env_file}." if finding.status == "fault" else ""

@@ -48,6 +48,8 @@ async def try_all(
     if not checks:
         return []
     redact, tried, left = Redactor(*secrets_of(settings)), [], float(TASK_SECONDS)
+    if settings.cluster.temporal:
+        return [Tried(redact(check.command), tasks, "not tried") for check, tasks in checks]
     tip = git_word(project.top, "rev-parse", "HEAD") if project.stands_in_for else None
     async with scratch_copy(repo, project.users.root, tip) as cwd:
         for check, tasks in checks:

@@ -12,6 +12,7 @@ from forge_supervisor.loop.request import Request
 from forge_supervisor.loop.startup import agent_names
 from forge_supervisor.onboarding.findings import Finding, fault
 from forge_supervisor.onboarding.preflight.checks import Tried
+from forge_supervisor.onboarding.workers import what_is_missing
 from forge_supervisor.plan import Task
 from forge_supervisor.project import Project
 from forge_supervisor.store import Ledger
@@ -36,6 +37,8 @@ async def of_project(request: Request, settings: Settings, ledger: Ledger, repo:
             await repo.require_identity()
     except ForgeError as error:
         found.append(fault("git", error))
+    if settings.cluster.temporal:
+        found += what_is_missing(settings.cluster, request.project.users.root)
     if holder := request.state.holder():
         cause = f"A supervisor (process {holder}) is at work here already, so this may soon be out of date."
         found.append(Finding("supervisor", "warning", cause))
@@ -57,6 +60,11 @@ async def of_agents(
     profiles = [registry.profile(settings, name) for name in agent_names(settings, tasks)]
     for agent in {profile.name: profile for profile in profiles}.values():
         adapter = registry.adapter_class(agent.adapter)
+        if settings.cluster.temporal:
+            billing.append(
+                Billing(agent.name, "each worker's own account", False, adapter.capabilities.usage)
+            )
+            continue
         account = registry.account_for(agent, settings, ours, project.root)
         billing.append(Billing(agent.name, account.description, account.notional, adapter.capabilities.usage))
         environment = registry.environment_for(agent, settings, ours)

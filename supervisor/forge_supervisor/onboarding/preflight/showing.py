@@ -13,6 +13,7 @@ from forge_supervisor.onboarding.preflight.checks import TASK_SECONDS
 from forge_supervisor.onboarding.preflight.forecast import FEW, Forecast
 from forge_supervisor.onboarding.preflight.order import Entry
 from forge_supervisor.onboarding.preflight.outlook import Night, Outlook
+from forge_supervisor.onboarding.workers import THEIRS
 from forge_supervisor.text import iso, one_line, plural, some
 
 MOST_TASKS, MOST_OTHERS = 10, 4
@@ -43,6 +44,7 @@ def as_data(outlook: Outlook, asked: Asked | None) -> dict[str, Any]:
         "not_reached": listed(order.not_reached),
         "end": order.end,
         "stops_at": list(map(night.name, order.stops_at)),
+        "on_workers": night.settings.cluster.temporal is not None,
         "checks": list(map(asdict, outlook.checks)),
         "contained": night.settings.contain.enabled,
         "billing": list(map(asdict, outlook.billing)),
@@ -61,6 +63,7 @@ def as_text(outlook: Outlook, asked: Asked | None, reading: Sequence[str]) -> st
         ("Then", [_ending(night)] if order.end != "done" else []),
         ("For you", _entries(night, order.for_person, MOST_OTHERS)),
         ("Blocked", _entries(night, order.blocked, MOST_OTHERS)),
+        ("Workers", [THEIRS] if night.settings.cluster.temporal else []),
         ("Checks", _checks(outlook)),
         ("Contained", [_contained(night)]),
         ("Billed", _billing(outlook)),
@@ -118,6 +121,8 @@ def _checks(outlook: Outlook) -> list[str]:
         if not check.tasks
     ]
     lines = lines or ["The project has none."]
+    if outlook.night.settings.cluster.temporal:
+        return lines
     words = {
         "passes": "Own check passes already, so it will not show that the work was done",
         "cannot run": "Own check cannot run, unless a task provides its command",
