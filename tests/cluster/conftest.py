@@ -1,5 +1,8 @@
+import contextlib
+
 import pytest
 
+from tests.cluster.network import HUB, network
 from tests.cluster.rig import PROGRAM, Temporal, rigged
 
 
@@ -25,12 +28,14 @@ def rig(box, shared_temporal):
         yield made
 
 
-@pytest.fixture
-def own_rig(box, needs_temporal):
-    """With a server that the test starts, and may kill."""
-    server = Temporal(box.outside / "temporal")
-    try:
-        with rigged(box, server) as made:
-            yield made
-    finally:
-        server.kill()
+@pytest.fixture(params=["loopback", "namespaces"])
+def frail_rig(box, needs_temporal, request):
+    """With a server of its own, which the test may kill."""
+    with contextlib.ExitStack() as stack:
+        machines, place = None, {}
+        if request.param == "namespaces":
+            machines = stack.enter_context(network())
+            place = {"host": HUB, "prefix": machines.hub}
+        server = Temporal(box.outside / "temporal", **place)
+        stack.callback(server.kill)
+        yield stack.enter_context(rigged(box, server.start(), machines))

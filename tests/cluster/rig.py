@@ -1,15 +1,19 @@
 """A real Temporal server, a bare remote, and workers that share nothing else with the supervisor."""
 
+import base64
 import contextlib
 import json
+import re
 import socket
 import subprocess
 import sys
 
-from forge_supervisor.rehearsal import scratch_environment
-from tests.support import NOWHERE, ROOT, eventually
+from forge_supervisor.rehearsal import ModelServer, Scenes, bundled_claude, scratch_environment
+from tests.support import NOWHERE, ROOT, eventually, exact_count
 
 PROGRAM = ROOT / ".venv/temporal/bin/temporal"
+HOLD = 'echo $$ > "$OUT/agent-on-$WORKER"; until [ -e "$OUT/go" ]; do sleep 0.05; done'
+"""For an agent's script: it says where it is, and waits for the test."""
 
 
 def free_port():
@@ -19,6 +23,10 @@ def free_port():
 
 def independent(count):
     return "".join(f"- [ ] Task {n}: Make part {n}\n  - Depends: none\n" for n in range(1, count + 1))
+
+
+def scripted(play):
+    return ModelServer(Scenes(play), exact_count(), 1.3)
 
 
 class Temporal:
@@ -99,6 +107,17 @@ class Worker:
         lines = [line for line in self.said.split("\n")[:-1] if line.startswith("{")]
         return [event for event in map(json.loads, lines) if event["event"] == name]
 
+    def use(self, model):
+        """The pinned Claude Code, pointed at a scripted model."""
+        self.env |= scratch_environment(self.home, model.url, {"claude": bundled_claude()})
+        self.env["CLAUDE_CODE_MAX_RETRIES"] = "0"
+        return self
+
+    def configure(self, **config):
+        (self.home / ".forge").mkdir()
+        (self.home / ".forge/config.yaml").write_text(json.dumps(config))
+        return self
+
     def ready(self):
         eventually(lambda: self.events("worker_ready") or self.process.poll() is not None, 60)
         assert self.process.poll() is None, self.said
@@ -111,29 +130,53 @@ class Worker:
 
 
 class Rig:
-    def __init__(self, box, temporal):
-        self.box, self.temporal = box, temporal
+    def __init__(self, box, temporal, network=None):
+        self.box, self.temporal, self.network = box, temporal, network
         self.bare = box.outside / "remote.git"
         self.remote = str(self.bare)
         self.workers = {}
         box.git("init", "-q", "--bare", self.remote)
+        if network:
+            self.remote = network.serve_git(self.bare, box.env)
+
+    def _on(self, machine):
+        return self.network.machine(machine) if self.network else ()
 
     @property
     def flags(self):
         return ["--temporal", self.temporal.address, "--remote", self.remote]
 
-    def worker(self, name, *args, env=None, prefix=(), start=True):
-        self.workers[name] = worker = Worker(self, name, args, env or {}, prefix)
+    def worker(self, name, *args, env=None, start=True):
+        self.workers[name] = worker = Worker(self, name, args, env or {}, self._on(name))
         return worker.start() if start else worker
 
     def run(self, *args, code=0):
         return self.box.finish(self.start(*args), code)
 
-    def start(self, *args, **options):
-        return self.box.start("run", *self.flags, *args, **options)
+    def start(self, *args, command="run", **options):
+        return self.box.start(command, *self.flags, *args, prefix=self._on("supervisor"), **options)
 
     def refs(self):
         return self.box.git("--git-dir", str(self.bare), "for-each-ref", "--format=%(refname)").split()
+
+    def pushed(self, path):
+        """Whether an order, a checkpoint or a report on the remote holds this file."""
+        git = lambda *words: self.box.git("--git-dir", str(self.bare), *words, check=False)  # noqa: E731
+        return any(git("ls-tree", f"{ref}^", path) for ref in self.refs())
+
+    def everything_sent(self):
+        """Every object on the remote, and every payload in Temporal."""
+        command = ["git", "--git-dir", str(self.bare), "cat-file", "--batch-all-objects", "--batch"]
+        sent = subprocess.run(command, env=self.box.env, capture_output=True, check=True).stdout
+        for listed in json.loads(self.temporal.ask("workflow", "list", "-o", "json").stdout):
+            if listed["taskQueue"].endswith(
+                self.box.query("SELECT value FROM facts WHERE key = 'cluster_name'")[0][0].strip('"')
+            ):
+                history = self.temporal.ask(
+                    "workflow", "show", "-w", listed["execution"]["workflowId"], "-o", "json"
+                ).stdout
+                sent += b"".join(map(base64.b64decode, re.findall(r'"data": "(.*?)"', history)))
+        return sent.decode(errors="replace")
 
     def close(self):
         for worker in self.workers.values():
@@ -141,8 +184,8 @@ class Rig:
 
 
 @contextlib.contextmanager
-def rigged(box, temporal):
-    rig = Rig(box, temporal)
+def rigged(box, temporal, network=None):
+    rig = Rig(box, temporal, network)
     try:
         yield rig
     finally:
