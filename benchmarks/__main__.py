@@ -13,6 +13,7 @@ NAMES = (
     "brief",
     "guard",
     "jobs",
+    "cluster",
     "plan_speed",
     "record_speed",
     "web_speed",
@@ -21,6 +22,7 @@ NAMES = (
     "drift",
     "soak",
     "git_soak",
+    "cluster_soak",
 )
 
 print(

@@ -46,7 +46,15 @@ class Temporal:
         }
 
     def start(self, *, wait=True):
-        words = ["server", "start-dev", "--ip", self.host, "--port", str(self.port), "--headless"]
+        words = [
+            "server",
+            "start-dev",
+            "--ip",
+            "0.0.0.0" if self.prefix else self.host,
+            "--port",
+            str(self.port),
+            "--headless",
+        ]
         words += ["--db-filename", str(self.folder / "temporal.db")] if self.remembers else []
         with (self.folder / "log").open("ab") as log:
             self.process = subprocess.Popen(

@@ -220,8 +220,8 @@ def test_a_cap_on_spend_holds_across_workers(box, rig):
         assert "reached the cap" in rig.run("--jobs", "4", code=1).stdout
     calls = [event["input_tokens"] + event["output_tokens"] for event in box.events("usage")]
     assert len(calls) == len(model.requests)
-    # Each worker may have had one call in flight.
-    assert sum(calls[:-3]) < 40_000 <= sum(calls)
+    # One call reached the cap, and the other worker may have had one in flight.
+    assert sum(calls[:-2]) < 40_000 <= sum(calls)
 
 
 @pytest.mark.parametrize(

@@ -51,6 +51,9 @@ class Control:
         while self._waiting:
             obey(*self._waiting.pop(0))
 
+    async def until_weighed(self) -> None:
+        """Returns when the calls so far have been weighed against the caps. On one machine they already are."""
+
 
 @dataclass(frozen=True)
 class Host:
@@ -75,7 +78,15 @@ async def run_session(spec: SessionSpec, host: Host, emit: events.Emit, control:
     if priced and (spec.agent.settings.model or adapter.capabilities.usage):
         await asyncio.to_thread(prices.rates, spec.agent.settings.model or "unknown")
     means = adapter.means(spec.agent.settings, spec.access)
-    monitor = Monitor(spec, emit, host.count, host.redact, price_each_call=priced, means=means)
+    monitor = Monitor(
+        spec,
+        emit,
+        host.count,
+        host.redact,
+        price_each_call=priced,
+        means=means,
+        until_weighed=control.until_weighed,
+    )
     limits = spec.limits.under(spec.agent.overhead or 0)
     with contextlib.closing(monitor.transcript):
         monitor.emit(

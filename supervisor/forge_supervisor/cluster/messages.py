@@ -7,6 +7,8 @@ from forge_supervisor import events
 from forge_supervisor.text import Redactor, clip
 
 LONGEST_FIELD = 4000
+WEIGHED = "weighed"
+"""A command whose reason is how many of the session's calls have been weighed against the caps."""
 _EVENTS = {kind.name: kind for kind in events.Event.__subclasses__()}
 
 

@@ -112,7 +112,7 @@ class Server:
                 raise Gone from None
             if status is RPCStatusCode.INVALID_ARGUMENT:
                 raise ConfigError(f"Temporal at {self.address} refused a request: {error}.") from None
-            self.trouble = _in_short(f"{status.name.lower()}: {error}" if status else str(error))
+            self.trouble = _in_short(error)
             raise ConnectionError from None
         self.trouble = None
         return answer
@@ -219,7 +219,9 @@ def _value(payloads: Payloads, kind: type) -> Any:
     return DataConverter.default.payload_converter.from_payloads(payloads.payloads, [kind])[0]
 
 
-def _in_short(error: str) -> str:
-    """The library prints its errors nested in one another, and the innermost says most."""
-    quoted = re.findall(r'(?:message|error): "?([^"{}]+)', error)
-    return one_line(quoted[-1] if quoted else error or "timed out", 200)
+def _in_short(error: Exception) -> str:
+    """The library nests the causes of a failure to connect, and the innermost says most."""
+    if isinstance(error, RPCError):
+        return one_line(f"{error.status.name.replace('_', ' ').lower()}: {error}", 200)
+    causes = re.findall(r'(?:message|error): "?([^"{}]+?)["} ]*(?:[",}]|$)', str(error))
+    return one_line(causes[-1] if causes else str(error) or "timed out", 200)

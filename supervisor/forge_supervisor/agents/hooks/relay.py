@@ -29,6 +29,7 @@ async def relaying(monitor: Monitor, handler: Handler) -> AsyncIterator[dict[str
 
     async def guarded(request: Json) -> Json:
         monitor.alive()
+        await monitor.until_weighed()
         try:
             return await handler(request)
         except Exception as error:

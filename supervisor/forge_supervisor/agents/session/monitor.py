@@ -1,5 +1,7 @@
 """One live session, as every adapter reports to it. It passes each report to the parts beside this file."""
 
+import asyncio
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 
 from forge_supervisor import events
@@ -51,9 +53,12 @@ class Monitor:
         *,
         price_each_call: bool,
         means: Means | None = None,
+        until_weighed: Callable[[], Awaitable[None]] = lambda: asyncio.sleep(0),
     ) -> None:
         self.spec = spec
         self.count = count
+        self.until_weighed = until_weighed
+        """Awaited before `gate`. See `Control.until_weighed`."""
         self.meter = Meter(count(spec.prompt), exact=count.exact)
         self.guard = Guard(spec.limits, self.meter)
         self.clock = Clock(spec.settings.timeouts)

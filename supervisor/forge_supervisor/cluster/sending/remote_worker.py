@@ -9,7 +9,7 @@ from forge_supervisor import events
 from forge_supervisor.agents.runner import Control, Order
 from forge_supervisor.agents.spec import Ending, Outcome
 from forge_supervisor.cluster import parcels
-from forge_supervisor.cluster.messages import Closing, Command, News
+from forge_supervisor.cluster.messages import WEIGHED, Closing, Command, News
 from forge_supervisor.cluster.parcels import ReportParcel
 from forge_supervisor.cluster.sending import mirror
 from forge_supervisor.cluster.sending.post import Post
@@ -36,10 +36,12 @@ class RemoteWorker:
         self._post = post
         self._workspace = workspace
         self._commands: list[Command] = []
+        """All that there have been, since an order that is sent again needs them again."""
+        self._new_command = asyncio.Event()
 
     async def do(self, order: WorkOrder, emit: events.Emit, control: Control) -> WorkReport:
         """An order that no worker carried out is sent again, unless an agent has begun on it."""
-        control.attach(lambda what, why: self._commands.append(Command(secrets.token_hex(4), what, why)))
+        control.attach(self._command)
         record = self._post.record
         earlier = record.awaited().get(order.session) if order.for_agent else None
         while True:
@@ -53,6 +55,10 @@ class RemoteWorker:
                 return report
             record.give_up(trip.sent)
             earlier = None
+
+    def _command(self, order: str, reason: str) -> None:
+        self._commands.append(Command(secrets.token_hex(4), order, reason))
+        self._new_command.set()
 
     def _put_on_record(self, order: WorkOrder) -> Sent:
         is_work = order.for_agent is not None and order.for_agent.kind == "work"
@@ -74,15 +80,20 @@ class RemoteWorker:
         closing = Closing()
         async for message in self._post.server.history(trip.sent.id):
             if isinstance(message, News):
+                calls = len(trip.calls)
                 trip.hear(message, self._post.record)
+                if len(trip.calls) > calls and any(self._run.settings.budgets.caps.values()):
+                    # If they have reached a cap, the order to suspend is already ahead of this.
+                    self._command(WEIGHED, str(len(trip.calls)))
             elif isinstance(message, Closing):
                 closing = message
         trip.closing = closing
 
     async def _pass_on_commands(self, trip: Trip) -> None:
         for number in itertools.count():
-            while number == len(self._commands):
-                await asyncio.sleep(GLANCE / 5)
+            if number == len(self._commands):
+                self._new_command.clear()
+                await self._new_command.wait()
             await self._post.server.send(trip.sent.id, self._commands[number])
 
     async def _until_unwanted(self, trip: Trip) -> None:

@@ -24,7 +24,7 @@ class Trip:
     closing: Closing | None = None
     _news: int = 0
     _ended: bool = False
-    _calls: list[events.Usage] = field(default_factory=list)
+    calls: list[events.Usage] = field(default_factory=list)
     _checks: set[str] = field(default_factory=set)
 
     def hear(self, news: News, record: SentOrders) -> None:
@@ -50,7 +50,7 @@ class Trip:
             case events.SessionEnded():
                 self._ended = True
             case events.Usage():
-                self._calls.append(event)
+                self.calls.append(event)
             case events.CheckStarted():
                 self._checks.add(event.check)
             case events.CheckEnded():
@@ -73,9 +73,9 @@ class Trip:
                 session=self.order.session,
                 worker=self.worker,
                 outcome=outcome,
-                tokens=max((call.tokens for call in self._calls), default=0),
-                calls=len(self._calls),
-                cost=sum(call.cost for call in self._calls),
+                tokens=max((call.tokens for call in self.calls), default=0),
+                calls=len(self.calls),
+                cost=sum(call.cost for call in self.calls),
                 cost_estimated=True,
                 detail=None,
             )

@@ -10,18 +10,17 @@ from pydantic import ValidationError
 
 from forge_supervisor import events
 from forge_supervisor.agents.faults import Kind
-from forge_supervisor.agents.runner import Control, Order
+from forge_supervisor.agents.runner import Order
 from forge_supervisor.agents.spec import Ending
 from forge_supervisor.cluster.messages import Command, Ticket
 from forge_supervisor.cluster.parcels import OrderParcel
 from forge_supervisor.cluster.server import Server, Silence
 from forge_supervisor.cluster.taking.attendance import Attendance
 from forge_supervisor.cluster.taking.outbox import Outbox
+from forge_supervisor.cluster.taking.remote_control import RemoteControl
 from forge_supervisor.cluster.taking.reporting import Reporter
 from forge_supervisor.cluster.taking.site import Site
 from forge_supervisor.errors import ConfigError
-from forge_supervisor.guard.pivots import Strategy
-from forge_supervisor.loop.budgets import Allowance
 from forge_supervisor.racing import race
 from forge_supervisor.version import __version__
 from forge_supervisor.work import WorkReport
@@ -30,7 +29,6 @@ from forge_supervisor.workspace.worktrees import Worktree
 T = TypeVar("T")
 
 SAME_VERSION = "Install the same version of forge-supervisor on every machine."
-_ORDERS: dict[str, Order | Strategy] = {each: each for each in (*Order, *Strategy)}
 
 
 class CalledOff(Exception):
@@ -47,9 +45,8 @@ class Errand:
         self._attendance = attendance
         self._log = log
         self._outbox = Outbox(server, ticket.id, attendance.name, attendance.redact)
-        self._control = Control()
+        self._control = RemoteControl()
         self._called_off = asyncio.Event()
-        self._allowance = Allowance()
         self._in_session = False
         self._handed_back = False
 
@@ -80,11 +77,9 @@ class Errand:
         return self._in_session
 
     async def _listen(self, on_silence: Callable[[], None]) -> None:
-        obeyed = set()
         async for message in self._server.history(self.ticket.id):
-            if isinstance(message, Command) and message.id not in obeyed:
-                obeyed.add(message.id)
-                self._control.send(_ORDERS[message.order], message.reason)
+            if isinstance(message, Command):
+                self._control.take(message)
             elif isinstance(message, Silence):
                 on_silence()
         self._called_off.set()
@@ -99,10 +94,7 @@ class Errand:
         self._log(event)
         self._outbox.put(event)
         if isinstance(event, events.Usage):
-            # The supervisor watches the caps too, but it may be away.
-            self._allowance = self._allowance.less(event)
-            if self._allowance.is_spent:
-                self._control.send(Order.SUSPEND, "A cap on spend is reached.")
+            self._control.count(event)
 
     async def _fetch(self) -> tuple[str, OrderParcel]:
         ticket, site = self.ticket, self._site
@@ -122,7 +114,7 @@ class Errand:
             commit, parcel = await self._fetch()
             async with self._site.worker_for(self.ticket.id, parcel, self._emit) as worker:
                 assert isinstance(worker.workspace, Worktree)
-                order, self._allowance = parcel.order, parcel.allowance
+                order, self._control.allowance = parcel.order, parcel.allowance
                 work = await worker.workspace.lay_out(parcel.head, parcel.changes)
                 if order.work:
                     work = replace(work, incidental=order.work.incidental, forced=order.work.forced)

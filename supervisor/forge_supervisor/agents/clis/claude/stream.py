@@ -102,6 +102,7 @@ class Stream:
                     self._held_batch = event
                     return
                 case "PostToolBatch":
+                    await self._monitor.until_weighed()
                     answer = self._hooks.after_batch(data)
                 case "Stop":
                     answer = self._hooks.at_stop(data)
