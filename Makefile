@@ -6,7 +6,7 @@ OFFLINE := scripts/offline
 CLIS := tests/agents/clis
 NODE := .venv/node
 
-.PHONY: demo test test-slow test-agents bench lint wheel-check clean
+.PHONY: demo test test-slow test-cluster test-agents bench lint wheel-check clean
 
 demo: .venv/demo.stamp
 	@$(OFFLINE) $(BIN)/forge-supervisor demo
@@ -15,7 +15,11 @@ test: .venv/dev.stamp
 	$(OFFLINE) $(BIN)/pytest -q -n auto -m "not npm and not slow" $(ARGS)
 
 test-slow: .venv/dev.stamp
-	$(OFFLINE) $(BIN)/pytest -q -n auto -m "slow and not npm" $(ARGS)
+	$(OFFLINE) $(BIN)/pytest -q -n auto -m "slow and not npm" --ignore tests/cluster $(ARGS)
+
+# These mostly wait, so more of them run at once than there are cores.
+test-cluster: .venv/dev.stamp .venv/temporal/bin/temporal
+	$(OFFLINE) $(BIN)/pytest -q -n 3 -m slow tests/cluster $(ARGS)
 
 test-agents: .venv/dev.stamp $(CLIS)/node_modules/.stamp
 	$(OFFLINE) $(BIN)/pytest -q -n auto -k "npm or codex" $(ARGS)

@@ -36,7 +36,8 @@ def address_of(settings: ClusterSettings, folder: Path) -> str:
 
 
 def without_credentials(address: str) -> str:
-    return re.sub(r"(?<=://)[^/\s]*@", "", address)
+    """Over HTTP a token may stand for the user. Over SSH the user is part of the address."""
+    return re.sub(r"\b(https?://)[^/\s]*@|(://)[^/\s]*:[^/\s]*@", r"\1\2", address)
 
 
 def queue_for(settings: ClusterSettings, address: str) -> str:
