@@ -340,9 +340,15 @@ def test_a_range_that_an_agent_widened_keeps_what_it_held(read):
 
 
 @pytest.mark.parametrize(
-    "line", ["Tasks 1-2 are done.", "- Tasks 1-2: done", "Completed: Tasks 1-2 (see the log)"]
+    "line",
+    [
+        "Tasks 1-2 are done.",
+        "- Tasks 1-2: done",
+        "Completed: Tasks 1-2 (see the log)",
+        "Completed: Task 1 (abc123), Task 2",
+    ],
 )
-def test_a_range_in_other_words_closes_nothing_and_gets_a_warning(read, line):
+def test_finished_work_in_other_words_closes_nothing_and_gets_a_warning(read, line):
     plan = numbered(read, FOUR, line)
     assert done(plan) == []
     assert [warning.partition(" lists")[0] for warning in plan.warnings] == [

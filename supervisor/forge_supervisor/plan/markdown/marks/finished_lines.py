@@ -43,6 +43,7 @@ class FinishedLines:
         self._in_ranges: dict[str, Node] = {}
         self._pending: set[str] = set()
         self._about_finished: list[int] = []
+        self._labelled: set[int] = set()
         self.rows: set[int] = set()
         """Those whose names were read."""
 
@@ -56,6 +57,7 @@ class FinishedLines:
             is_listed = bool(item) and asides.says_finished(heading, caption)
             is_labelled = bool(label and asides.says_finished(None, label[0]))
             if label and is_labelled:
+                self._labelled.add(row)
                 self._add(heading, row, list(_names_from(line, label.end())))
             elif item and is_listed:
                 names = list(_names_from(line, item.end() - 1))
@@ -89,10 +91,12 @@ class FinishedLines:
         return [*self._named, *in_ranges]
 
     def mentioned(self) -> dict[Label, int]:
-        """What lies in a range on any line that speaks of finished work, read or not -> that row."""
+        """What a line about finished work names, read or not -> that row. In prose, only ranges count."""
         found: dict[Label, int] = {}
         for row in self._about_finished:
             for named in _ANYWHERE.finditer(self._outline.source.lines[row]):
                 if self._numbers.is_range(named):
                     found |= dict.fromkeys(self._numbers.within(named, ranges.word_of(named)), row)
+                elif row in self._labelled and named["word"]:
+                    found |= dict.fromkeys(self._numbers.called(named), row)
         return {named: row for named, row in found.items() if _text(named).lower() not in self._pending}

@@ -68,3 +68,8 @@ class Numbers:
         keys, labels = self._by_word.get(word) or self._by_word.get("") or ([], {})
         start, stop = bisect.bisect_left(keys, ends[0]), bisect.bisect_right(keys, (*ends[1], "~"))
         return [labels[key] for key in keys[start:stop]]
+
+    def called(self, match: re.Match[str]) -> list[Label]:
+        """The one heading that a single name stands for, if there is one."""
+        _, labels = self._by_word.get(word_of(match), ([], {}))
+        return list(filter(None, [labels.get(_key(match["number"]))]))
