@@ -181,3 +181,21 @@ class TestOnOneMachine:
         away.rename(rig.bare)
         box.finish(process)
         assert (box.read("made"), rig.refs()) == ("a\nlate\n", [])
+
+    def test_a_checkpoint_outlives_the_supervisor_the_worker_and_the_servers_memory(self, box, rig):
+        first, process, _ = half_done_on_a(box, rig)
+        for each in (process, first, rig.temporal):
+            each.kill()
+        box.finish(process, None)
+        rig.temporal.remembers = False
+        rig.temporal.start()
+        rig.worker("b")
+        rig.run()
+        assert (box.read("made"), rig.refs()) == ("a\nb\n", [])
+
+    def test_skip_frees_a_run_that_cannot_reach_the_session(self, box, rig):
+        _, process, _ = half_done_on_a(box, rig)
+        rig.temporal.kill()
+        box.forge("skip", "1")
+        box.finish(process)
+        assert not (box.root / "made").exists()

@@ -1,6 +1,7 @@
 """A plan's way through workers when nothing goes wrong."""
 
 import json
+import re
 import signal
 
 import pytest
@@ -333,3 +334,45 @@ def test_an_unknown_namespace_is_refused_on_both_sides(box, rig):
     assert "cluster.namespace" in rig.run("--namespace", "nowhere", code=2).stderr
     assert worker.process.wait(30) == 2
     assert "nowhere" in worker.said
+
+
+def test_a_task_that_breaks_every_worker_is_blocked_in_the_end(box, rig):
+    box.setup(ONE_TASK, f"touch made; rm .git; {DONE}")
+    rig.worker("a", start=False).configure(backoff={"first": 0.05, "max": 0.05}).start()
+    assert "lost on a worker 8 times in a row" in rig.run(code=1).stdout
+    assert len(box.events("session_started")) == 8
+
+
+def test_a_task_whose_agent_no_worker_has_holds_up_no_other(box, rig):
+    plan = independent(2).replace("none\n", "none\n  - Agent: other\n", 1)
+    box.setup(plan, WORK, agents={"other": {"command": ["no-such-agent"]}}, keep_going=True)
+    rig.worker("a")
+    assert "On a: The agent `no-such-agent` is not on PATH" in rig.run("--jobs", "2", code=1).stdout
+    assert [event["task"] for event in box.events("task_done")] == ["2"]
+    assert not box.events("worker_out")
+
+
+def test_work_that_the_remote_refuses_blocks_its_task_and_stays_on_the_worker(box, rig):
+    box.git("--git-dir", str(rig.bare), "config", "receive.maxInputSize", "500000")
+    box.setup(
+        independent(2),
+        f"[ $FORGE_TASK_ID = 2 ] || head -c 900000 /dev/urandom > large; {WORK}",
+        keep_going=True,
+    )
+    rig.worker("a")
+    ref, folder = re.search(r"refused its work, which is (\S+) in (\S+)", rig.run(code=1).stdout).groups()
+    assert box.git("-C", folder, "cat-file", "-s", f"{ref}:large") == "900000"
+    assert [event["task"] for event in box.events("task_done")] == ["2"]
+
+
+def test_a_namespace_that_appears_late_is_used(box, rig):
+    box.setup(ONE_TASK, WORK)
+    namespace = ("--namespace", box.outside.name)
+    process = rig.start(*namespace, command="serve")
+    box.wait_for("waiting", reason="temporal")
+    rig.temporal.ask("operator", "namespace", "create", "-n", box.outside.name)
+    eventually(lambda: rig.temporal.ask("task-queue", "describe", "-t", "any", *namespace).returncode == 0)
+    rig.worker("a", *namespace)
+    eventually(lambda: box.forge("reload") and box.events("task_done"), 60)
+    process.terminate()
+    box.finish(process)

@@ -132,3 +132,44 @@ def test_a_crash_in_the_queue_lands_no_guess(box):
     assert sorted(path.name for path in box.root.glob("part-*")) == ["part-1", "part-3", "part-4"]
     assert len(box.events("session_started")) == 4
     assert_every_commit_passed(box)
+
+
+GIVES_UP = '[ -e "part-$FORGE_TASK_ID" ] && echo "<promise>BLOCKED</promise>" && exit'
+
+
+@slow
+@pytest.mark.parametrize("crash", [False, True])
+def test_a_change_that_one_ahead_made_too_is_kept_if_that_does_not_land(box, crash):
+    agent = f"{GIVES_UP}; case $FORGE_TASK_ID in 2 | 3) echo same > shared ;; esac; {AGENT}"
+    queued(box, 'if [ $parts = 12 ]; then until_there "$OUT/go"; exit 1; fi', agent, keep_going=True)
+    process = box.start("run")
+    eventually((box.outside / "began-4-on-1234").exists)
+    if crash:
+        process.kill()
+        box.finish(process, None)
+        box.forge("skip", "2")
+        process = box.start("run")
+    (box.outside / "go").touch()
+    box.finish(process, 0 if crash else 1)
+    assert (box.read("shared"), (box.root / "part-2").exists()) == ("same\n", False)
+
+
+@slow
+def test_a_task_is_not_blamed_for_lacking_a_commit_that_the_queue_had_not_seen(box):
+    check = box.outside / "check.sh"
+    queued(box, agent=f"{GIVES_UP}; {AGENT}", keep_going=True).write(
+        "progress.md", PLAN.partition("- [ ] Task 3")[0]
+    )
+    box.commit()
+    rules = '2:12) until_there "$OUT/go"; exit 1 ;;\n2:129) exit 1 ;;\n3:*) test -e part-9 || exit 1 ;;\n2:2)'
+    check.write_text(CHECK.replace("RULE", "").replace("2:2)", rules))
+    process = box.start("run")
+    eventually((box.outside / "began-2-on-12").exists)
+    box.write("part-9", "")
+    box.write("progress.md", box.read() + "- [ ] Task 3: Make part 3\n  - Depends: none\n")
+    box.commit("Mine")
+    eventually((box.outside / "began-3-on-123").exists)
+    (box.outside / "go").touch()
+    box.finish(process, 1)
+    assert [event["task"] for event in box.events("task_done")] == ["1", "3"]
+    assert [event["task"] for event in box.events("session_started")].count("3") == 1

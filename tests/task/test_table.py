@@ -26,7 +26,7 @@ from forge_supervisor.task import (
     advance,
     facts,
 )
-from forge_supervisor.task.table import MOST_RECHECKS, MOST_REFUSALS, TABLE
+from forge_supervisor.task.table import MOST_LOSSES, MOST_RECHECKS, MOST_REFUSALS, TABLE
 
 BASELINE = Baseline("main", "c", "start")
 TASK = Task("1", "Title")
@@ -45,6 +45,7 @@ OURS = [
     facts.Promised(),
     facts.Unfinished("Halted."),
     facts.Refused("Filtered."),
+    facts.Lost("Silent."),
     facts.Failed("Wrong."),
     facts.Failed("As before.", OldFailure.TESTS),
     facts.Stuck("Which?"),
@@ -185,6 +186,8 @@ def test_no_circle_of_stages_can_be_gone_round_for_ever():
         for fact, then in legal(chain, OURS):
             if isinstance(fact, facts.Refused):
                 assert chain.effort.refusals < then.effort.refusals <= MOST_REFUSALS
+            elif isinstance(fact, facts.Lost):
+                assert then.effort.losses == chain.effort.losses + 1
             elif chain.stage is Stage.WORKING and then.stage not in (Stage.WORKING, Stage.BLOCKED):
                 assert then.effort.sessions == chain.effort.sessions + 1
             assert used(then)[:2] >= used(chain)[:2]
@@ -235,6 +238,14 @@ def test_an_unknown_fault_is_free_until_it_comes_three_times_in_a_row():
     assert after(*session(facts.Unfinished("Halted.")), *refused, chain=twice).stage is Stage.OPEN
     blocked = after(*refused[:2], chain=twice)
     assert (blocked.stage, blocked.reason.endswith("Filtered.")) == (Stage.BLOCKED, True)
+
+
+def test_a_lost_session_is_free_until_it_comes_too_often_in_a_row():
+    lost = (facts.SessionBegun(1, 1.0), facts.Lost("Silent."), facts.Weighed(RULES))
+    nearly = after(*lost * (MOST_LOSSES - 1))
+    assert (nearly.stage, nearly.effort.attempts, nearly.effort.sessions) == (Stage.OPEN, 0, 0)
+    assert after(*lost[:2], chain=nearly).stage is Stage.BLOCKED
+    assert after(lost[0], facts.Unfinished("Halted."), lost[2], *lost, chain=nearly).stage is Stage.OPEN
 
 
 def test_only_the_last_steps_promise_goes_to_the_checks():

@@ -62,8 +62,9 @@ class Ending(StrEnum):
     FAILED = "failed"
     TIMED_OUT = "timed_out"
     PROVIDER = "provider_fault"
-    WORKER = "worker_fault"
-    """The machine that had it is lost or out, or never began it. Another may do better."""
+    RETURNED = "returned"
+    """Its worker had to go out, or none had begun it. It can be sent again."""
+    LOST = "worker_lost"
     INTERRUPTED = "interrupted"
     NO_ROOM = "no_room"
 

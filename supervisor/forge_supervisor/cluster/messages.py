@@ -62,6 +62,8 @@ class Closing:
     worker: str | None = None
     """None if nobody closed it: its worker fell silent, or it was called off."""
     absence: Absence | None = None
+    declined: str | None = None
+    """Why the worker cannot do this order, though it can do others."""
 
 
 def encoded(event: events.Event, redact: Redactor) -> dict[str, Any]:

@@ -48,7 +48,8 @@ class ReportParcel:
 
     report: WorkReport | None
     """None in a checkpoint."""
-    changes: Sequence[Change]
+    changes: Sequence[Change] | None
+    """None if the remote refused them."""
     session_files: dict[str, str]
     sessions_folder: str
     """Where those lay on the worker. The transcript names it."""

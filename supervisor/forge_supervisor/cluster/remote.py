@@ -1,5 +1,7 @@
 """The git remote that a supervisor and its workers share. Only refs under `refs/forge/cluster/` are touched."""
 
+import asyncio
+import contextlib
 import hashlib
 import os
 import re
@@ -18,11 +20,18 @@ from forge_supervisor.text import one_line
 REFS = f"{REF_ROOT}/cluster"
 SECONDS = 600
 _LISTING_BYTES = 1 << 20
+_REJECTED = re.compile(rb"\[remote rejected\]|HTTP 413|exceeds maximum allowed size")
+_TRIES_AFTER_REJECTION = 2
+"""A lock that was held for a moment reads as a rejection too."""
 _NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
 
 
 class RemoteError(GitError):
     """The remote is away, or does not let us in."""
+
+
+class RejectedError(RemoteError):
+    """The remote is there, and will not have what was pushed, as for its size."""
 
 
 def address_of(settings: ClusterSettings, folder: Path) -> str:
@@ -66,13 +75,18 @@ class Remote:
         if done.status:
             said = without_credentials(one_line(done.stderr.decode(errors="replace"), 300)) or "no answer"
             fix = "Check --remote, and that this machine may fetch from it and push to it with no prompt."
-            raise RemoteError(f"`git {command}` failed on {self.name}: {said}", fix)
+            cause = f"`git {command}` failed on {self.name}: {said}"
+            raise RejectedError(cause) if _REJECTED.search(done.stderr) else RemoteError(cause, fix)
         return os.fsdecode(done.stdout)
 
     async def _push(self, *refspecs: str, options: Collection[str] = ()) -> None:
-        await self._git(
-            "push", ("--no-follow-tags", "--no-signed", "--recurse-submodules=no", *options), *refspecs
-        )
+        options = ("--no-follow-tags", "--no-signed", "--recurse-submodules=no", *options)
+        for _ in range(_TRIES_AFTER_REJECTION):
+            with contextlib.suppress(RejectedError):
+                await self._git("push", options, *refspecs)
+                return
+            await asyncio.sleep(1)
+        await self._git("push", options, *refspecs)
 
     async def put(self, ref: str, commit: str) -> None:
         await self._push(f"+{commit}:{ref}")

@@ -126,6 +126,13 @@ class Server:
     async def client(self) -> Client:
         return await self._patiently(lambda _: self._connected())
 
+    async def for_polling(self, queue: str) -> Client:
+        """A new client of a server that answers. A poller that has failed keeps its place on the old one."""
+        self._client = None
+        while not await self.answers(queue):
+            await asyncio.sleep(RETRY_SECONDS)
+        return await self.client()
+
     async def answers(self, queue: str) -> bool:
         request = DescribeTaskQueueRequest(
             namespace=self._settings.namespace,

@@ -39,6 +39,11 @@ class MergeQueue:
                 self._floor = spot.result or spot.landed
             self.line_up()
 
+    def start_again_from(self, head: str) -> None:
+        """Somebody else has committed."""
+        self._floor = head
+        self.line_up()
+
     def line_up(self) -> None:
         base: str | None = self._floor
         for spot in self.spots:
@@ -88,8 +93,8 @@ class Spot:
         while not self.is_outdated:
             await self.queue.changed.wait()
 
-    async def is_to_blame(self) -> bool:
-        """After a failed check. It may be the fault of one ahead, until all of those have landed."""
+    async def stand_aside(self) -> bool:
+        """Let those behind build past it. True once all ahead have landed as expected, False if one has not."""
         self.offer(self.built_on, None)
         while not (self.is_outdated or self.is_first):
             await self.queue.changed.wait()

@@ -5,9 +5,11 @@ from pathlib import Path
 from forge_supervisor import events
 from forge_supervisor.agents.runner import Control
 from forge_supervisor.checks import CheckResult, run_check, shown
+from forge_supervisor.errors import Blocked, ConfigError
 from forge_supervisor.loop.run import Run
 from forge_supervisor.plan import Check
 from forge_supervisor.snapshots import Baseline, Work
+from forge_supervisor.text import one_line
 from forge_supervisor.work import WorkOrder, task_environment
 from forge_supervisor.workspace import Workspace
 
@@ -25,10 +27,12 @@ async def _on_a_worker(run: Run, check: Check, workspace: Workspace) -> CheckRes
     """The workspace is then a worktree with nothing uncommitted."""
 
     def emit(event: events.Event) -> None:
-        event.task = event.session = None
         if not isinstance(event, events.CheckPassed):
             run.bus.emit(event)
 
     commit = (await workspace.repo.head()).commit or ""
     order = WorkOrder("", 0, Work(Baseline(None, commit, commit), commit), checks=(check,))
-    return (await run.worker(workspace).do(order, emit, Control())).checks[0]
+    try:
+        return (await run.worker(workspace).do(order, emit, Control())).checks[0]
+    except Blocked as blocked:
+        raise ConfigError(f"The check `{one_line(check.command)}` cannot be run.", str(blocked)) from None

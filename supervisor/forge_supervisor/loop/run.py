@@ -3,7 +3,7 @@
 from asyncio import Lock
 from dataclasses import dataclass, field, replace
 
-from forge_supervisor import events
+from forge_supervisor import events, git
 from forge_supervisor.agents.runner import Host, Order
 from forge_supervisor.config import Settings
 from forge_supervisor.context.prompts import Prompts
@@ -108,6 +108,12 @@ class Run:
         """A task of another plan may be running under the same id."""
         if all(job.workspace.plan is self.plan for job in self.jobs):
             self.live.order(Order.STOP, reason, task=task)
+
+    async def same_code(self, one: str | None, other: str | None) -> bool:
+        """Whether two commits differ only in the plan. No check sees a task's own tick either."""
+        if one is None or other is None:
+            return False
+        return all(change.path in self.plan.tracked_paths for change in await git.diff(self.repo, one, other))
 
     def worker(self, workspace: Workspace) -> Worker:
         if self.cluster:

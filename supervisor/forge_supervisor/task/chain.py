@@ -71,6 +71,8 @@ class Effort:
     """Set if that is why the last session's work failed."""
     refusals: int = 0
     """Since the last session that counted."""
+    losses: int = 0
+    """Sessions that were lost with their worker since then."""
 
     @property
     def step(self) -> Step:
@@ -173,6 +175,13 @@ class Chain:
     """What the agent said as it last promised completion. Of a task that was split, what it said of each step."""
     unheard: tuple[str, ...] = ()
     """What a person has said to the task that no session has had yet."""
+    before_guess: Work | None = None
+    """Set while `work` lies on a guess of the merge queue's."""
+
+    @property
+    def real_work(self) -> Work:
+        """What to save, and to move from. A change that a task ahead has made too is no change on a guess."""
+        return self.before_guess or self.work
 
     @property
     def session(self) -> int | None:

@@ -62,6 +62,12 @@ class Refused(Fact):
     why: str
 
 
+class Lost(Fact):
+    """Its worker died or broke. It costs nothing, but the session itself may be what does that."""
+
+    why: str
+
+
 class Failed(Fact):
     """It costs an attempt."""
 

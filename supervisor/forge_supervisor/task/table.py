@@ -10,6 +10,7 @@ from forge_supervisor.text import one_line, some
 
 MOST_RECHECKS = 10
 MOST_REFUSALS = 3
+MOST_LOSSES = 8
 NEEDS_ROOM = (
     "It needs more room. Split the task, or let it climb to a higher ceiling with the `escalate` setting."
 )
@@ -18,6 +19,8 @@ KEEPS_CHANGING = (
     f"Its files changed {MOST_RECHECKS} times between their checks and their commit. "
     "Look for a hook, a check or a program that keeps changing or committing them."
 )
+KEEPS_LOSING = f"It was lost on a worker {MOST_LOSSES} times in a row, so it may be the cause. The last time:"
+CUT_OFF = "The last session was cut off, through no fault of its work."
 UNHEARD = "The user has said more than the last session got to hear. Bring its work in line with their words."
 
 
@@ -36,7 +39,7 @@ def _hand_off(chain: Chain, why: str, *, attempts: int = 0, sessions: int = 0) -
     effort = chain.effort
     effort = replace(effort, attempts=effort.attempts + attempts, sessions=effort.sessions + sessions)
     if sessions:
-        effort = replace(effort, refusals=0)
+        effort = replace(effort, refusals=0, losses=0)
     handoff = replace(chain.handoff, why=why)
     return replace(chain, stage=Stage.HANDING_OFF, effort=effort, handoff=handoff, vetting=Vetting())
 
@@ -61,7 +64,9 @@ def _begin_session(chain: Chain, fact: facts.SessionBegun) -> Chain:
     sessions = (*chain.history.sessions, fact.session)
     history = replace(chain.history, sessions=sessions, sees_tools=fact.sees_tools)
     effort = replace(chain.effort, old_failure=None)
-    return replace(chain, stage=Stage.WORKING, history=history, effort=effort, busy_since=fact.at)
+    return replace(
+        chain, stage=Stage.WORKING, history=history, effort=effort, busy_since=fact.at, before_guess=None
+    )
 
 
 def _take_in_session(chain: Chain, fact: facts.SessionEnded) -> Chain:
@@ -86,7 +91,7 @@ def _take_promise(chain: Chain, fact: facts.Promised) -> Chain:
     if effort.steps:
         summary = f"{chain.summary}\n\n{fact.summary}".strip()
         handoff = replace(handoff, progress=[*handoff.progress, f"Done: {effort.step.text}"], next_steps=[])
-    effort = replace(effort, steps=effort.steps[1:], sessions=effort.sessions + 1, refusals=0)
+    effort = replace(effort, steps=effort.steps[1:], sessions=effort.sessions + 1, refusals=0, losses=0)
     chain = replace(chain, effort=effort, handoff=replace(handoff, why=""), summary=summary)
     # Only the last step's promise is the task's.
     if effort.steps:
@@ -106,6 +111,13 @@ def _take_refusal(chain: Chain, fact: facts.Refused) -> Chain:
     if chain.effort.refusals >= MOST_REFUSALS:
         return _block(chain, f"{KEEPS_REFUSING} {fact.why}")
     return _hand_off(chain, f"The provider ended the last session: {fact.why}")
+
+
+def _take_loss(chain: Chain, fact: facts.Lost) -> Chain:
+    chain = replace(chain, effort=replace(chain.effort, losses=chain.effort.losses + 1))
+    if chain.effort.losses >= MOST_LOSSES:
+        return _block(chain, f"{KEEPS_LOSING} {fact.why}")
+    return _hand_off(chain, CUT_OFF)
 
 
 def _fail_vetting(chain: Chain, fact: facts.Failed) -> Chain:
@@ -186,7 +198,8 @@ def _begin_commit(chain: Chain, fact: facts.CommitBegun) -> Chain:
 
 def _move(chain: Chain, fact: facts.FilesMoved) -> Chain:
     handoff = replace(chain.handoff, why=fact.conflict or chain.handoff.why)
-    return replace(chain, work=fact.work, place=fact.place, handoff=handoff)
+    before_guess = chain.real_work if fact.speculative else None
+    return replace(chain, work=fact.work, place=fact.place, handoff=handoff, before_guess=before_guess)
 
 
 def _move_promised_work(chain: Chain, fact: facts.FilesMoved) -> Chain:
@@ -253,8 +266,7 @@ def _start_afresh(chain: Chain, fact: facts.Reopened) -> Chain:
 
 
 def _cut_session(chain: Chain, _: facts.CutOff) -> Chain:
-    why = "The last session was cut off, through no fault of its work."
-    return replace(_hand_off(chain, why), stage=Stage.OPEN)
+    return replace(_hand_off(chain, CUT_OFF), stage=Stage.OPEN)
 
 
 def _cut_vetting(chain: Chain, _: facts.CutOff) -> Chain:
@@ -275,6 +287,7 @@ TABLE: tuple[tuple[set[Stage], type[facts.Fact], Callable[[Chain, Any], Chain]],
     (WORKING, facts.Promised, _take_promise),
     (WORKING, facts.Interrupted, lambda chain, fact: _hand_off(chain, fact.why)),
     (WORKING, facts.Refused, _take_refusal),
+    (WORKING, facts.Lost, _take_loss),
     (WORKING, facts.Unfinished, lambda chain, fact: _hand_off(chain, fact.why, sessions=1)),
     (WORKING, facts.Failed, lambda chain, fact: _hand_off(chain, fact.why, sessions=1, attempts=1)),
     (WORKING, facts.Stuck, _give_up),

@@ -25,6 +25,8 @@ class Sent:
     """Set for a session of work, which a restarted supervisor joins again. Other orders are made anew."""
     heard: int = 0
     """How much of its news is in the ledger."""
+    began: bool = False
+    """Its agent was started."""
     release: str = __version__
     version: int = VERSION
 

@@ -33,7 +33,7 @@ class Checkout(Workspace):
 
     async def resume(self, chain: Chain) -> FilesMoved:
         now = await self.baseline()
-        work = await on_own_branch(self.repo, chain.work, chain.task.id)
+        work = await on_own_branch(self.repo, chain.real_work, chain.task.id)
         if chain.place.shelved:
             return await self._transplant(work, now)
         if work.forced:

@@ -51,7 +51,7 @@ class Worktree(Workspace):
         )
 
     async def resume(self, chain: Chain) -> FilesMoved:
-        work = await on_own_branch(self.users_repo, chain.work, chain.task.id)
+        work = await on_own_branch(self.users_repo, chain.real_work, chain.task.id)
         moved = await self.move_onto(work, await committed_head(self.users_repo))
         return replace(moved, onto=await subjects_since(self.repo, work.baseline.commit))
 

@@ -69,6 +69,8 @@ class TemporalCluster:
         host = asyncio.create_task(self._host_workflows(closing))
         chores = [self._show_waits(), self._watch_server(), self._end_unwanted(), self._tidy()]
         tasks = [asyncio.create_task(chore) for chore in chores]
+        for task in (host, *tasks):
+            task.add_done_callback(self._stop_if_failed)
         try:
             yield
         finally:
@@ -79,11 +81,20 @@ class TemporalCluster:
             await asyncio.gather(self._clean_up(), race(asyncio.wait([host]), asyncio.sleep(CLOSING_SECONDS)))
             host.cancel()
 
+    def _stop_if_failed(self, task: asyncio.Task[None]) -> None:
+        """Without one of these, the run would wait for ever, and for the wrong reason."""
+        if not task.cancelled() and (error := task.exception()):
+            self._run.bus.caution(f"Stopping, since work with the cluster cannot go on: {error!r}")
+            self._run.stop()
+
     async def _host_workflows(self, closing: asyncio.Event) -> None:
         post = self._post
-        while not (await race(post.server.client(), closing.wait())).cancelled() and not closing.is_set():
+        while not closing.is_set():
+            ready = await race(post.server.for_polling(post.queue), closing.wait())
+            if ready.cancelled():
+                return
             host = temporalio.worker.Worker(
-                await post.server.client(),
+                ready.result(),
                 task_queue=post.host_queue,
                 workflows=[OrderWorkflow],
                 sticky_queue_schedule_to_start_timeout=timedelta(seconds=1),

@@ -64,7 +64,7 @@ async def take_in(run: Run, workspace: Workspace, order: WorkOrder, parcel: Repo
     if parcel.report and (reported := parcel.report.work):
         work = replace(work, incidental=reported.incidental, forced=reported.forced)
     repo = workspace.repo
-    if list(parcel.changes) == await git.diff(repo, work.baseline.tree, work.tree):
+    if parcel.changes is None or list(parcel.changes) == await git.diff(repo, work.baseline.tree, work.tree):
         return work
     tree = await git.overlay(repo, work.baseline.tree, {change.path: change.new for change in parcel.changes})
     await git.write_out(repo, {change.path: change.new for change in await git.diff(repo, work.tree, tree)})

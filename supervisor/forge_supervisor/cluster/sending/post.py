@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from forge_supervisor import git
 from forge_supervisor.cluster.messages import Absence, Ticket
-from forge_supervisor.cluster.remote import REFS, Remote, RemoteError
+from forge_supervisor.cluster.remote import REFS, RejectedError, Remote, RemoteError
 from forge_supervisor.cluster.sending.trip import Trip
 from forge_supervisor.cluster.server import Server
 from forge_supervisor.store import Ledger
@@ -60,6 +60,8 @@ class Post:
         while True:
             try:
                 answer = await call()
+            except RejectedError:
+                raise
             except RemoteError as error:
                 self.remote_trouble = str(error)
                 await asyncio.sleep(RETRY_SECONDS)

@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import secrets
 from dataclasses import replace
+from typing import NoReturn
 
 from forge_supervisor import events
 from forge_supervisor.agents.runner import Control, Order
@@ -11,18 +12,22 @@ from forge_supervisor.agents.spec import Ending, Outcome
 from forge_supervisor.cluster import parcels
 from forge_supervisor.cluster.messages import WEIGHED, Closing, Command, News
 from forge_supervisor.cluster.parcels import ReportParcel
+from forge_supervisor.cluster.remote import RejectedError
 from forge_supervisor.cluster.sending import mirror
 from forge_supervisor.cluster.sending.post import Post
-from forge_supervisor.cluster.sending.trip import Trip
+from forge_supervisor.cluster.sending.trip import SILENT, Trip
+from forge_supervisor.errors import Blocked
 from forge_supervisor.loop.interruptions import Stopped
 from forge_supervisor.loop.run import Run
 from forge_supervisor.racing import race
+from forge_supervisor.task.table import MOST_LOSSES
 from forge_supervisor.text import iso
 from forge_supervisor.work import WorkOrder, WorkReport
 from forge_supervisor.work.sent import Sent, keep_order
 from forge_supervisor.workspace import Workspace
 
 GLANCE = 0.1
+PAUSE_AFTER_A_MISHAP = 0.5
 TIME_TO_REPORT = 3
 """What a stopping supervisor gives a worker, beyond `timeouts.stop`."""
 _ENDS_A_SESSION = (Order.STOP, Order.SUSPEND, Order.WRAP_UP)
@@ -43,7 +48,7 @@ class RemoteWorker:
         """An order that no worker carried out is sent again, unless an agent has begun on it."""
         control.attach(self._command)
         record = self._post.record
-        earlier = record.awaited().get(order.session) if order.for_agent else None
+        earlier, mishaps = record.awaited().get(order.session) if order.for_agent else None, 0
         while True:
             sent = earlier or self._put_on_record(order)
             trip = Trip(sent, order, self._workspace.plan.key, emit, rejoined=earlier is not None)
@@ -51,10 +56,25 @@ class RemoteWorker:
                 travelling = await race(self._travel(trip), self._until_unwanted(trip))
             if travelling.cancelled():
                 return self._call_off(trip)
+            if isinstance(error := travelling.exception(), RejectedError):
+                self._block(trip, f"Its files cannot be sent to a worker. {error}")
             if report := await self._conclude(trip, travelling.result()):
                 return report
             record.give_up(trip.sent)
             earlier = None
+            if trip.mishap:
+                mishaps += 1
+                if mishaps >= MOST_LOSSES:
+                    self._block(trip, f"{MOST_LOSSES} times in a row, no worker could do it. {trip.mishap}")
+                await asyncio.sleep(PAUSE_AFTER_A_MISHAP)
+
+    def _end_session(self, trip: Trip, outcome: str) -> None:
+        if trip.order.for_agent:
+            trip.end_session(outcome, self._run.ledger.sessions_spend([trip.order.session]))
+
+    def _block(self, trip: Trip, reason: str) -> NoReturn:
+        self._end_session(trip, Ending.INTERRUPTED)
+        raise Blocked(reason)
 
     def _command(self, order: str, reason: str) -> None:
         self._commands.append(Command(secrets.token_hex(4), order, reason))
@@ -80,11 +100,11 @@ class RemoteWorker:
         closing = Closing()
         async for message in self._post.server.history(trip.sent.id):
             if isinstance(message, News):
-                calls = len(trip.calls)
+                calls = trip.calls
                 trip.hear(message, self._post.record)
-                if len(trip.calls) > calls and any(self._run.settings.budgets.caps.values()):
+                if trip.calls > calls and any(self._run.settings.budgets.caps.values()):
                     # If they have reached a cap, the order to suspend is already ahead of this.
-                    self._command(WEIGHED, str(len(trip.calls)))
+                    self._command(WEIGHED, str(trip.calls))
             elif isinstance(message, Closing):
                 closing = message
         trip.closing = closing
@@ -98,45 +118,52 @@ class RemoteWorker:
 
     async def _until_unwanted(self, trip: Trip) -> None:
         """A session that has not begun is taken back as soon as none may start. One that has is asked to stop."""
-        gate = self._run.gate
-        if trip.order.for_agent is None:
+        run, order = self._run, trip.order
+        if order.for_agent is None:
             await asyncio.Event().wait()
-        while not (trip.began or trip.rejoined):
-            if self._told_to_end or (trip.order.work and await gate.hold() and not trip.began):
+        while not trip.may_be_running:
+            held = order.work is not None and await run.gate.hold()
+            if not trip.may_be_running and (held or self._told_to(*_ENDS_A_SESSION)):
                 return
             await asyncio.sleep(GLANCE)
-        await gate.stopping.wait()
-        await asyncio.sleep(self._run.settings.timeouts.stop + TIME_TO_REPORT)
+        while not self._told_to(Order.STOP):
+            await asyncio.sleep(GLANCE)
+        await asyncio.sleep(run.settings.timeouts.stop + TIME_TO_REPORT)
+        # Work that its task still needs is waited for, as long as the supervisor goes on.
+        while self._is_awaited(trip) and not run.gate.closed:
+            await asyncio.sleep(TIME_TO_REPORT / 3)
 
-    @property
-    def _told_to_end(self) -> bool:
-        return any(command.order in _ENDS_A_SESSION for command in self._commands)
+    def _told_to(self, *orders: Order) -> bool:
+        return any(command.order in orders for command in self._commands)
+
+    def _is_awaited(self, trip: Trip) -> bool:
+        return trip.order.session in self._post.record.awaited()
 
     def _call_off(self, trip: Trip) -> WorkReport:
-        if trip.began or trip.rejoined:
+        if trip.may_be_running and self._is_awaited(trip):
             message = "Its worker could not be reached. The next run with --temporal collects its work."
             trip.emit(events.Caution(task=trip.order.task, worker=trip.worker, message=message))
             raise Stopped
         self._post.record.give_up(trip.sent)
-        trip.end_session(Ending.INTERRUPTED)
-        return WorkReport(
-            trip.order.work, Outcome(Ending.INTERRUPTED if self._told_to_end else Ending.WORKER)
-        )
+        self._end_session(trip, Ending.INTERRUPTED)
+        ending = Ending.INTERRUPTED if self._told_to(*_ENDS_A_SESSION) else Ending.RETURNED
+        return WorkReport(trip.order.work, Outcome(ending))
 
     async def _conclude(self, trip: Trip, parcel: ReportParcel | None) -> WorkReport | None:
         """None if nothing was done."""
         report = parcel.report if parcel else None
         self._tell_of_worker(trip, reported=report is not None)
-        if report is None and not trip.began:
+        if parcel is None and not trip.sent.began:
             return None
         work = trip.order.work
         if parcel:
             work = await mirror.take_in(self._run, self._workspace, trip.order, parcel)
         if report is None:
-            trip.end_session("worker_lost")
-            return WorkReport(work, Outcome(Ending.WORKER))
+            self._end_session(trip, Ending.LOST)
+            absence = trip.closing and trip.closing.absence
+            return WorkReport(work, Outcome(Ending.LOST, absence.message if absence else SILENT))
         if report.outcome:
-            trip.end_session(report.outcome.promise or report.outcome.ending)
+            self._end_session(trip, report.outcome.promise or report.outcome.ending)
         return replace(report, work=work)
 
     def _tell_of_worker(self, trip: Trip, *, reported: bool) -> None:

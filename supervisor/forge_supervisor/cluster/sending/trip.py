@@ -5,8 +5,11 @@ from dataclasses import dataclass, field, replace
 
 from forge_supervisor import events
 from forge_supervisor.cluster.messages import Closing, News, decoded
+from forge_supervisor.store.ledger import Spend
 from forge_supervisor.work import WorkOrder
 from forge_supervisor.work.sent import Sent, SentOrders
+
+SILENT = "Its worker fell silent, as when a machine runs out of memory."
 
 
 @dataclass(eq=False)
@@ -19,13 +22,23 @@ class Trip:
     """An earlier supervisor sent it."""
     since: float = field(default_factory=time.monotonic)
     worker: str | None = None
-    began: bool = False
-    """Its agent was started."""
     closing: Closing | None = None
+    calls: int = 0
     _news: int = 0
     _ended: bool = False
-    calls: list[events.Usage] = field(default_factory=list)
     _checks: set[str] = field(default_factory=set)
+
+    @property
+    def may_be_running(self) -> bool:
+        return self.sent.began or self.rejoined
+
+    @property
+    def mishap(self) -> str | None:
+        """Why it came to nothing, if that may be the order's own fault."""
+        closing = self.closing or Closing()
+        if closing.declined:
+            return f"On {closing.worker}: {closing.declined}"
+        return SILENT if self.worker and not closing.worker else None
 
     def hear(self, news: News, record: SentOrders) -> None:
         if news.number <= self._news:
@@ -46,11 +59,11 @@ class Trip:
     def _follow(self, event: events.Event) -> None:
         match event:
             case events.SessionStarted():
-                self.began = True
+                self.sent = replace(self.sent, began=True)
             case events.SessionEnded():
                 self._ended = True
             case events.Usage():
-                self.calls.append(event)
+                self.calls += 1
             case events.CheckStarted():
                 self._checks.add(event.check)
             case events.CheckEnded():
@@ -63,7 +76,7 @@ class Trip:
         while self._checks:
             self.emit(events.CheckEnded(task=self.order.task, worker=self.worker, check=self._checks.pop()))
 
-    def end_session(self, outcome: str) -> None:
+    def end_session(self, outcome: str, spend: Spend) -> None:
         """In its worker's place, if that never said so."""
         if self._ended:
             return
@@ -73,9 +86,9 @@ class Trip:
                 session=self.order.session,
                 worker=self.worker,
                 outcome=outcome,
-                tokens=max((call.tokens for call in self.calls), default=0),
-                calls=len(self.calls),
-                cost=sum(call.cost for call in self.calls),
+                tokens=spend.tokens,
+                calls=self.calls,
+                cost=spend.cost,
                 cost_estimated=True,
                 detail=None,
             )

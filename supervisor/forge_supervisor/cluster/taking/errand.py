@@ -19,7 +19,7 @@ from forge_supervisor.cluster.taking.attendance import Attendance
 from forge_supervisor.cluster.taking.outbox import Outbox
 from forge_supervisor.cluster.taking.remote_control import RemoteControl
 from forge_supervisor.cluster.taking.reporting import Reporter
-from forge_supervisor.cluster.taking.site import Site
+from forge_supervisor.cluster.taking.site import Declined, Site
 from forge_supervisor.errors import ConfigError
 from forge_supervisor.racing import race
 from forge_supervisor.version import __version__
@@ -40,6 +40,7 @@ class Errand:
         self, ticket: Ticket, server: Server, site: Site, attendance: Attendance, log: events.Emit
     ) -> None:
         self.ticket = ticket
+        self.declined: str | None = None
         self._server = server
         self._site = site
         self._attendance = attendance
@@ -53,13 +54,16 @@ class Errand:
     async def run(self, on_silence: Callable[[], None]) -> None:
         """`on_silence` is called whenever the server has missed our heartbeat."""
         listening = asyncio.create_task(self._listen(on_silence))
-        sending = asyncio.create_task(self._outbox.send_all())
+        sending = asyncio.create_task(self._send_news())
         try:
             await self._carry_out()
         except CalledOff:
             self._log(
                 events.Notice(message=f"The order {self.ticket.id} was called off, or given to another.")
             )
+        except Declined as declined:
+            self.declined = self._attendance.redact(str(declined))
+            self._log(events.Caution(message=self.declined))
         except Exception as error:
             self._attendance.leave_for(error)
         finally:
@@ -77,12 +81,21 @@ class Errand:
         return self._in_session
 
     async def _listen(self, on_silence: Callable[[], None]) -> None:
-        async for message in self._server.history(self.ticket.id):
-            if isinstance(message, Command):
-                self._control.take(message)
-            elif isinstance(message, Silence):
-                on_silence()
+        try:
+            async for message in self._server.history(self.ticket.id):
+                if isinstance(message, Command):
+                    self._control.take(message)
+                elif isinstance(message, Silence):
+                    on_silence()
+        except Exception as error:
+            self._attendance.leave_for(error)
         self._called_off.set()
+
+    async def _send_news(self) -> None:
+        try:
+            await self._outbox.send_all()
+        except Exception as error:
+            self._attendance.leave_for(error)
 
     async def _unless_called_off(self, work: Coroutine[Any, Any, T]) -> T:
         doing = await race(work, self._called_off.wait())
@@ -91,6 +104,8 @@ class Errand:
         return doing.result()
 
     def _emit(self, event: events.Event) -> None:
+        # A check of the project's own belongs to no task.
+        event.task, event.session = event.task or None, event.session or None
         self._log(event)
         self._outbox.put(event)
         if isinstance(event, events.Usage):
@@ -143,4 +158,4 @@ class Errand:
         elif not (self._handed_back and outcome.ending is Ending.INTERRUPTED):
             self._attendance.all_is_well()
             return report
-        return replace(report, outcome=replace(outcome, ending=Ending.WORKER, fault=None))
+        return replace(report, outcome=replace(outcome, ending=Ending.RETURNED, fault=None))

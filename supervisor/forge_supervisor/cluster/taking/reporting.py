@@ -8,7 +8,7 @@ from dataclasses import replace
 from forge_supervisor import events, git
 from forge_supervisor.cluster import parcels
 from forge_supervisor.cluster.parcels import ReportParcel
-from forge_supervisor.cluster.remote import Remote, RemoteError
+from forge_supervisor.cluster.remote import RejectedError, Remote, RemoteError
 from forge_supervisor.errors import ForgeError
 from forge_supervisor.snapshots import Work
 from forge_supervisor.text import some
@@ -42,7 +42,9 @@ class Reporter:
             with contextlib.suppress(ForgeError, OSError):
                 now = await self._worker.workspace.look(work)
                 if (state := (now.tree, transcript.stat().st_size)) != saved:
-                    await self._push(await self._pack(now, None))
+                    # What the remote has refused once is not offered again.
+                    with contextlib.suppress(RejectedError):
+                        await self._push(await self._pack(now, None))
                     saved = state
             took = min(time.monotonic() - began, 6)
 
@@ -51,13 +53,29 @@ class Reporter:
         if self._order.for_agent and (paths := await self._secrets(work)):
             message = f"Secrets files stay on the worker, and are dropped: {some(paths)}. See `commit.allow`."
             emit(Finding("left_out", message).event("", self._order.task, self._order.session))
-        commit = await self._pack(work, self._redacted(report))
+        report = self._redacted(report)
+        commit = await self._pack(work, report)
+        try:
+            await self._push_patiently(commit, emit)
+        except RejectedError as error:
+            repo, name = self._remote.repo, f"rescued/{work.tree[:12]}"
+            ref = await git.keep(repo, name, work.tree, work.baseline.tree, work.baseline.commit)
+            obstacle = f"The remote refused its work, which is {ref} in {repo.top} on its worker. {error}"
+            bare = ReportParcel(replace(report, obstacle=obstacle, work=None), None, {}, "")
+            await self._push_patiently(await parcels.pack(repo, bare, [], f"{self._order_commit}^"), emit)
+
+    async def _push_patiently(self, commit: str, emit: events.Emit) -> None:
+        said = False
         while True:
             try:
                 return await self._push(commit)
+            except RejectedError:
+                raise
             except RemoteError as error:
-                emit(events.Caution(task=self._order.task, message=f"The report waits. {error}"))
-                await asyncio.sleep(RETRY_SECONDS)
+                if not said:
+                    said = True
+                    emit(events.Caution(task=self._order.task, message=f"The report waits. {error}"))
+            await asyncio.sleep(RETRY_SECONDS)
 
     def _redacted(self, report: WorkReport) -> WorkReport:
         """The supervisor does not know this machine's secrets, so it could not take them out."""

@@ -58,19 +58,22 @@ class Shift:
                 running.cancel()
 
     async def work(self, queue: str, slots: int) -> None:
-        attendance, client = self._attendance, await self._server.client()
+        attendance = self._attendance
 
         @activity.defn(name=workflow.TAKE)
         async def take(ticket: Ticket) -> Closing:
-            return await self._take(client, ticket)
+            return await self._take(ticket)
 
         while not self.draining.is_set():
+            ready = await race(self._server.for_polling(queue), self.draining.wait())
+            if ready.cancelled():
+                return
             message = (
                 f"Taking up to {plural(slots, 'order')} for {self._site.remote.name} from the queue {queue}."
             )
             self._log(events.WorkerReady(worker=attendance.name, message=message))
             try:
-                async with _poller(client, queue, take, slots):
+                async with _poller(ready.result(), queue, take, slots):
                     await race(attendance.went_out.wait(), self.draining.wait())
             except RuntimeError as error:
                 attendance.leave_for(error)
@@ -79,7 +82,7 @@ class Shift:
                 await self._site.clear()
             await race(attendance.sit_out(), self.draining.wait())
 
-    async def _take(self, client: Client, ticket: Ticket) -> Closing:
+    async def _take(self, ticket: Ticket) -> Closing:
         if self._attendance.absence or self.draining.is_set():
             return Closing(self._attendance.name)
         errand = Errand(ticket, self._server, self._site, self._attendance, self._log)
@@ -87,10 +90,10 @@ class Shift:
 
         @activity.defn(name=workflow.REJOIN)
         async def rejoin(_: Ticket) -> Closing:
-            return await self._attend(running)
+            return await self._attend(errand, running)
 
         async def offer_to_rejoin(queue: str) -> None:
-            async with _poller(client, queue, rejoin, 1):
+            async with _poller(await self._server.client(), queue, rejoin, 1):
                 await asyncio.wait([running])
 
         def on_silence() -> None:
@@ -100,15 +103,15 @@ class Shift:
 
         running = self._errands[errand] = asyncio.create_task(errand.run(on_silence))
         try:
-            return await self._attend(running)
+            return await self._attend(errand, running)
         finally:
             del self._errands[errand]
             await asyncio.gather(*rejoining, return_exceptions=True)
 
-    async def _attend(self, running: asyncio.Task[None]) -> Closing:
+    async def _attend(self, errand: Errand, running: asyncio.Task[None]) -> Closing:
         while not running.done():
             activity.heartbeat()
             # Temporal cancels an activity whose heartbeat it missed. The errand goes on, until its history ends.
             with contextlib.suppress(asyncio.CancelledError):
                 await asyncio.wait([running], timeout=BEAT_SECONDS / 2)
-        return Closing(self._attendance.name, self._attendance.absence)
+        return Closing(self._attendance.name, self._attendance.absence, errand.declined)

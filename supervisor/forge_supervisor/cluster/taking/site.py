@@ -21,7 +21,7 @@ from forge_supervisor.cluster.shared_settings import combined
 from forge_supervisor.config import Settings
 from forge_supervisor.contain import containment_for
 from forge_supervisor.contain.outside import wary_of
-from forge_supervisor.errors import LockedError
+from forge_supervisor.errors import AgentUnusableError, LockedError
 from forge_supervisor.git import Repo
 from forge_supervisor.plan import Choices
 from forge_supervisor.process.host_tokens import without_tokens
@@ -37,6 +37,10 @@ FETCHES_BETWEEN_PACKING = 500
 
 _emit: ContextVar[events.Emit] = ContextVar("emit")
 """The safeguard is shared, and reports to the order that it acts for."""
+
+
+class Declined(Exception):
+    """This order needs an agent that is not here. Most orders do not, so the worker stays."""
 
 
 @contextlib.contextmanager
@@ -180,9 +184,13 @@ class Site:
         if agent.name in shop.vetted:
             return
         environment = registry.environment_for(agent, settings, shop.host.environment)
-        version = await probes.vetted(
-            agent, shop.host.reaper, environment, cwd, worker.cage_for(parcel.order.for_agent)
-        )
+        cage = worker.cage_for(parcel.order.for_agent)
+        try:
+            version = await probes.vetted(agent, shop.host.reaper, environment, cwd, cage)
+        except AgentUnusableError as error:
+            if agent.name == registry.describe(settings).name:
+                raise
+            raise Declined(str(error)) from None
         shop.vetted.add(agent.name)
         if complaint := probes.untested(agent, version):
             emit(events.Caution(message=complaint))

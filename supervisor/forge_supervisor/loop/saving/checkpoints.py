@@ -23,7 +23,7 @@ from forge_supervisor.workspace import Workspace
 
 async def save(run: Run, workspace: Workspace, chain: Chain, reason: str) -> str:
     """A checkpoint of the chain's tree, with the handoff as it stands. Returns its id."""
-    task, work, scrub = chain.task, chain.work, run.host.redact.scrub
+    task, work, scrub = chain.task, chain.real_work, run.host.redact.scrub
     store = Checkpoints(run.state)
     number, baseline = store.reserve(), work.baseline
     handoff = replace(

@@ -4,6 +4,7 @@ import difflib
 from dataclasses import replace
 
 from forge_supervisor import events, git
+from forge_supervisor.git import Head
 from forge_supervisor.landing import Fixes
 from forge_supervisor.loop.job import Job
 from forge_supervisor.loop.run import Run
@@ -64,6 +65,15 @@ async def resume(run: Run, job: Job) -> None:
     if moved.conflict:
         await checkpoints.save(run, job.workspace, job.chain, "As it was before a conflict with newer work.")
     await _move(job, moved)
+
+
+def is_behind(chain: Chain, head: Head) -> bool:
+    return head.commit != chain.work.baseline.commit and head.branch == chain.work.baseline.branch
+
+
+async def onto_the_head(run: Run, job: Job) -> None:
+    if is_behind(job.chain, await run.repo.head()):
+        await resume(run, job)
 
 
 async def adopt(job: Job, fixes: Fixes, hooked_commit: str | None = None) -> None:

@@ -20,7 +20,7 @@ from forge_supervisor.loop.saving import resuming
 from forge_supervisor.loop.sessions import briefing, room, ticks
 from forge_supervisor.plan import Task
 from forge_supervisor.task import facts
-from forge_supervisor.task.table import KEEPS_REFUSING, MOST_REFUSALS
+from forge_supervisor.task.table import KEEPS_LOSING, KEEPS_REFUSING, MOST_LOSSES, MOST_REFUSALS
 from forge_supervisor.work import SessionOrder, WorkOrder, WorkReport
 from forge_supervisor.work.orders import SESSIONS
 from forge_supervisor.workspace import Workspace
@@ -126,7 +126,7 @@ async def hold(
     assert outcome is not None
     if outcome.window and outcome.window != agent.window:
         run.ledger.set_fact(registry.window_key(agent), outcome.window)
-    if outcome.fault is None and outcome.ending not in (Ending.INTERRUPTED, Ending.WORKER):
+    if outcome.fault is None and outcome.ending not in (Ending.INTERRUPTED, Ending.RETURNED, Ending.LOST):
         run.gate.provider_answered(agent.name)
     elif outcome.fault is not None and not outcome.fault.needs_person:
         run.gate.back_off(agent.name, outcome.fault, run.settings.backoff)
@@ -153,7 +153,7 @@ async def ask(run: Run, task: Task, question: SessionOrder, job: Job | None = No
     """For a job it waits like any session. A person who asks gets an answer, or the fault, at once."""
     agent = ladder.profile_of(run.settings, question.agent)
     workspace = job.workspace if job else run.checkout
-    refusals = 0
+    refusals = losses = 0
     while refusals < MOST_REFUSALS:
         if job:
             await wait_for_agent(run, job, [agent.name])
@@ -168,7 +168,10 @@ async def ask(run: Run, task: Task, question: SessionOrder, job: Job | None = No
         if fault := fatal_fault(agent, outcome):
             raise fault
         run.gate.check()
-        if outcome.ending is Ending.WORKER:
+        losses += outcome.ending is Ending.LOST
+        if losses >= MOST_LOSSES:
+            raise Blocked(f"Its {question.kind} could not be made. {KEEPS_LOSING} {outcome.detail}")
+        if outcome.ending in (Ending.RETURNED, Ending.LOST):
             continue
         if job is None or outcome.ending is not Ending.PROVIDER:
             return outcome

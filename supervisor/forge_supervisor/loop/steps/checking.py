@@ -62,13 +62,24 @@ async def run_checks(run: Run, job: Job, spot: Spot | None = None) -> CheckResul
         run, job, await ticks.take_back(run, task, session, began), surely_agent=False
     )
     work = await other_plans.take_back(run, job, (report and report.work) or chain.work)
-    if report is None or (report.failure and spot and not await spot.is_to_blame()):
+    if report is None or (report.failure and spot and not await _is_to_blame(run, job, spot)):
         raise Outdated
     if failure := report.failure:
         job.record(report_failure(run, job, work, failure)[0])
         return failure
     job.record(facts.ChecksPassed(work, tuple(check.command for check in checks), report.left_failing))
     return None
+
+
+async def _is_to_blame(run: Run, job: Job, spot: Spot) -> bool:
+    """A failure on a guess counts only if the guess comes true."""
+    if not await spot.stand_aside():
+        return False
+    head = await run.repo.head()
+    if head.branch != job.chain.work.baseline.branch or await run.same_code(spot.built_on, head.commit):
+        return True
+    run.merge_queue.start_again_from(head.commit or "")
+    return False
 
 
 async def _verdict_on(run: Run, job: Job, failure: CheckResult) -> facts.Failed | facts.Stuck:

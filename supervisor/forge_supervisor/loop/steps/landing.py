@@ -7,7 +7,6 @@ from forge_supervisor import events
 from forge_supervisor.checks import CheckResult, all_checks, shown
 from forge_supervisor.context.story import Story
 from forge_supervisor.errors import ConfigError, ForgeError
-from forge_supervisor.git import Head
 from forge_supervisor.landing import (
     UNCHANGED_NOTE,
     CheckoutTarget,
@@ -25,7 +24,7 @@ from forge_supervisor.loop.run import Run
 from forge_supervisor.loop.saving import checkpoints, resuming
 from forge_supervisor.loop.sessions import ticks
 from forge_supervisor.loop.steps import checking
-from forge_supervisor.loop.steps.speculating import WAITING, Speculation, same_code
+from forge_supervisor.loop.steps.speculating import WAITING, Speculation
 from forge_supervisor.plan import Record, kind_of
 from forge_supervisor.snapshots import Work
 from forge_supervisor.task import Chain, CommitIntent, Stage, facts
@@ -47,9 +46,9 @@ async def land(run: Run, job: Job) -> None:
         await speculation.until_first()
         await _take_turn(run, job, speculation)
         spot.landed = job.chain.commit
-    if job.chain.stage is Stage.HANDING_OFF and _is_behind(job.chain, await run.repo.head()):
+    if job.chain.stage is Stage.HANDING_OFF:
         # Its next session starts from real commits, and not from the queue's guess of them.
-        await resuming.resume(run, job)
+        await resuming.onto_the_head(run, job)
 
 
 async def _take_turn(run: Run, job: Job, speculation: Speculation | None) -> None:
@@ -66,10 +65,6 @@ async def _take_turn(run: Run, job: Job, speculation: Speculation | None) -> Non
                 await speculation.tell_those_behind()
 
 
-def _is_behind(chain: Chain, head: Head) -> bool:
-    return head.commit != chain.work.baseline.commit and head.branch == chain.work.baseline.branch
-
-
 def _target(run: Run, chain: Chain) -> Target:
     env = task_environment(run.host, chain.task.id, chain.session)
     return CheckoutTarget(run.checkout, run.state, run.settings, env)
@@ -82,9 +77,9 @@ async def _is_ready(run: Run, job: Job) -> bool:
     chain, head = job.chain, await _target(run, job.chain).head()
     if chain.stage is not Stage.LANDING:
         return False
-    if job.workspace.isolated and _is_behind(chain, head):
+    if job.workspace.isolated and resuming.is_behind(chain, head):
         baseline = chain.work.baseline
-        if not await same_code(run, baseline.commit, head.commit):
+        if not await run.same_code(baseline.commit, head.commit):
             await resuming.resume(run, job)
             return False
         on_the_head = replace(chain.work, baseline=replace(baseline, commit=head.commit))

@@ -11,17 +11,11 @@ from forge_supervisor.loop.merge_queue import Spot
 from forge_supervisor.loop.run import Run
 from forge_supervisor.loop.saving import resuming
 from forge_supervisor.loop.steps import checking
+from forge_supervisor.snapshots import Work
 from forge_supervisor.task import Stage
 from forge_supervisor.workspace.worktrees import Worktree, subjects_since
 
 WAITING = (Stage.LANDING, Stage.CHECKING)
-
-
-async def same_code(run: Run, one: str | None, other: str | None) -> bool:
-    """Whether two commits differ only in the plan. No check sees a task's own tick either."""
-    if one is None or other is None:
-        return False
-    return all(change.path in run.plan.tracked_paths for change in await git.diff(run.repo, one, other))
 
 
 class Speculation:
@@ -45,23 +39,22 @@ class Speculation:
                 await self._check()
             elif not spot.is_first:
                 await spot.queue.changed.wait()
-            elif job.chain.stage is Stage.CHECKING:
-                # It stood aside for a conflict, and its files are still on an earlier guess.
-                await resuming.resume(self._run, job)
-                return
             else:
+                if spot.result is None:
+                    # It stood aside for a conflict, and its files may still lie on an earlier guess.
+                    await resuming.onto_the_head(self._run, job)
                 return
 
     async def _build_on(self, base: str) -> None:
-        run, job, work = self._run, self._job, self._job.chain.work
+        run, job, chain = self._run, self._job, self._job.chain
         if run.gate.stopping.is_set():
             raise Stopped
         head = await run.repo.head()
-        self._expected = await self._tree_on(base) if head.branch == work.baseline.branch else None
+        has_passed = chain.stage is Stage.LANDING and await run.same_code(chain.work.baseline.commit, base)
+        work = chain.work if has_passed else chain.real_work
+        self._expected = await self._tree_of(work, base) if head.branch == work.baseline.branch else None
         await self._offer(base, base)
-        if self._expected is None:
-            return
-        if job.chain.stage is Stage.LANDING and await same_code(run, work.baseline.commit, base):
+        if has_passed or self._expected is None:
             return
         assert isinstance(job.workspace, Worktree)
         newer = (*self._spot.titles_ahead, *await subjects_since(run.repo, self._passed_on))
@@ -84,14 +77,14 @@ class Speculation:
         if chain.stage not in WAITING or chain.work.tree == self._told_of or not chain.work.baseline.commit:
             return
         self._told_of = chain.work.tree
-        expected = await self._tree_on(chain.work.baseline.commit)
+        expected = await self._tree_of(chain.work, chain.work.baseline.commit)
         if expected != self._expected:
             self._expected = expected
             await self._offer(self._spot.built_on, chain.work.baseline.commit)
 
-    async def _tree_on(self, commit: str) -> str | None:
-        """What landing on a commit would make of it. None for a conflict."""
-        workspace, work = self._job.workspace, self._job.chain.work
+    async def _tree_of(self, work: Work, commit: str) -> str | None:
+        """What a commit would become if the work landed on it. None for a conflict."""
+        workspace = self._job.workspace
         changes = await workspace.changes_to_commit(work)
         merged = await git.replay(workspace.repo, changes, work.baseline.tree, commit)
         return None if merged.conflicts else await git.overlay(workspace.repo, commit, merged.entries)

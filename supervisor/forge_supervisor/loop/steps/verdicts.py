@@ -13,7 +13,7 @@ from forge_supervisor.errors import AgentUnusableError
 from forge_supervisor.task import facts
 from forge_supervisor.text import one_line, some
 
-BLAMELESS = (Ending.PROVIDER, Ending.WORKER, Ending.INTERRUPTED, Ending.NO_ROOM)
+BLAMELESS = (Ending.PROVIDER, Ending.RETURNED, Ending.LOST, Ending.INTERRUPTED, Ending.NO_ROOM)
 """Endings that count against neither `attempts` nor `max_sessions`."""
 _PROTECTED = re.compile(
     r"(^|[\s/'\"=>])\.[A-Za-z]|lefthook\.|bunfig\.toml|pyrightconfig\.json|(gradle|maven)-wrapper\.properties"
@@ -54,6 +54,8 @@ def every_tool_denied(agent: str, outcome: Outcome) -> AgentUnusableError | None
 def judge(outcome: Outcome, evidence: Evidence) -> facts.Fact:
     if outcome.fault and outcome.fault.kind is Kind.UNKNOWN:
         return facts.Refused(outcome.fault.message)
+    if outcome.ending is Ending.LOST:
+        return facts.Lost(outcome.detail)
     if outcome.ending in BLAMELESS:
         return INTERRUPTED
     earned = bool(evidence.changed) or (evidence.ran_commands and evidence.has_checks) or evidence.more_steps
