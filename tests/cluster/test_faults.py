@@ -89,11 +89,13 @@ def test_a_restarted_supervisor_collects_what_finished_and_joins_what_still_runs
     box.finish(process, None)
     (box.outside / "go-1").touch()
     eventually(lambda: rig.pushed("task-1.txt"))
+    assert "was left on a, and may still run" in box.forge("status").stdout
     # A command that recovers on its own must leave the sessions to the next run.
     box.forge("tell", "Take care")
     box.forge("retry", "1")
     process = rig.start("--jobs", "2")
-    box.wait_for("session_ended", task="1")
+    # It lands while the other is still being waited for.
+    box.wait_for("task_done", task="1")
     (box.outside / "go-2").touch()
     box.finish(process)
     assert sorted((box.outside / "ran").read_text().split()) == ["1", "2"]
@@ -199,3 +201,14 @@ class TestOnOneMachine:
         box.forge("skip", "1")
         box.finish(process)
         assert not (box.root / "made").exists()
+
+    def test_a_worker_that_drains_while_the_server_is_away_leaves_its_report_and_exits(self, box, rig):
+        first, process, _ = half_done_on_a(box, rig)
+        rig.temporal.kill()
+        first.process.terminate()
+        go(box)
+        assert first.process.wait(60) == 0
+        rig.temporal.start()
+        rig.worker("b")
+        box.finish(process)
+        assert box.read("made") == "a\nlate\n"

@@ -376,3 +376,43 @@ def test_a_namespace_that_appears_late_is_used(box, rig):
     eventually(lambda: box.forge("reload") and box.events("task_done"), 60)
     process.terminate()
     box.finish(process)
+
+
+def test_what_only_this_clone_ignores_is_not_committed(box, rig):
+    box.setup(ONE_TASK, f"touch scratch.tmp; {WORK}").write(".git/info/exclude", "*.tmp\n")
+    rig.worker("a")
+    rig.run()
+    assert box.committed() == ["progress.md", "task-1.txt"]
+
+
+def test_a_checkpoint_by_hand_holds_what_a_running_session_has_pushed(box, rig):
+    box.setup(ONE_TASK, f"echo half > made; {HOLD}; {DONE}")
+    rig.worker("a")
+    process = rig.start()
+    eventually(lambda: rig.pushed("made"))
+    assert "No transcript has come from a worker" in box.forge("show", "1", "--transcript").stdout
+    box.forge("checkpoint", "create")
+    assert box.git("show", "refs/forge/checkpoints/1:made") == "half"
+    (box.outside / "go").touch()
+    box.finish(process)
+
+
+def test_a_worker_that_cannot_push_goes_out_before_any_session(box, rig):
+    box.setup(ONE_TASK, WORK)
+    box.write("../remote.git/hooks/pre-receive", '#!/bin/sh\n[ "$WORKER" != a ]\n', executable=True)
+    rig.worker("a", start=False).configure(backoff={"first": "10m"}).start()
+    process = rig.start()
+    assert "`git push` failed" in box.wait_for("worker_out", worker="a")["message"]
+    rig.worker("b")
+    box.finish(process)
+    assert [event["worker"] for event in box.events("session_started")] == ["b"]
+
+
+def test_a_remote_that_hangs_is_named(box, rig):
+    box.setup(ONE_TASK, WORK).write(
+        "../remote.git/hooks/pre-receive", "#!/bin/sh\nsleep 100\n", executable=True
+    )
+    process = rig.start()
+    assert rig.remote in box.wait_for("waiting", reason="remote")["detail"]
+    process.terminate()
+    box.finish(process, 143)

@@ -136,7 +136,7 @@ class Review:
             shown["diff"] = commits.diff(top, span, files) if span else []
         if transcript:
             folder = StateFolder(self.project.state)
-            shown["transcript"] = [sessions.conversation(folder, session["id"]) for session in held]
+            shown["transcript"] = [sessions.conversation(folder, session) for session in held]
         return shown
 
     def accept(self, name: str) -> str:

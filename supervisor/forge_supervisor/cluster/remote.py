@@ -5,8 +5,9 @@ import contextlib
 import hashlib
 import os
 import re
+import time
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from forge_supervisor.config.model import ClusterSettings
@@ -19,6 +20,7 @@ from forge_supervisor.text import one_line
 
 REFS = f"{REF_ROOT}/cluster"
 SECONDS = 600
+SLOW_SECONDS = 10
 _LISTING_BYTES = 1 << 20
 _REJECTED = re.compile(rb"\[remote rejected\]|HTTP 413|exceeds maximum allowed size")
 _TRIES_AFTER_REJECTION = 2
@@ -64,18 +66,29 @@ def queue_for(settings: ClusterSettings, address: str) -> str:
 class Remote:
     repo: Repo
     address: str
+    _waiting_since: list[float] = field(default_factory=list)
 
     @property
     def name(self) -> str:
         return without_credentials(self.address)
 
+    @property
+    def is_slow(self) -> bool:
+        return any(time.monotonic() - since > SLOW_SECONDS for since in self._waiting_since)
+
     async def _git(self, command: str, options: Collection[str], *refs: str) -> str:
         words = (*_NO_HOOKS, command, "--quiet", *options, "--", self.address, *refs)
-        done = await self.repo.attempt(*words, env=NO_PROMPT, timeout=SECONDS, keep=_LISTING_BYTES)
+        self._waiting_since.append(since := time.monotonic())
+        try:
+            done = await self.repo.attempt(*words, env=NO_PROMPT, timeout=SECONDS, keep=_LISTING_BYTES)
+        finally:
+            self._waiting_since.remove(since)
         if done.status:
             said = without_credentials(one_line(done.stderr.decode(errors="replace"), 300)) or "no answer"
             fix = "Check --remote, and that this machine may fetch from it and push to it with no prompt."
             cause = f"`git {command}` failed on {self.name}: {said}"
+            if b"shallow update" in done.stderr:
+                raise RejectedError(cause, "This clone is shallow. Run `git fetch --unshallow`.")
             raise RejectedError(cause) if _REJECTED.search(done.stderr) else RemoteError(cause, fix)
         return os.fsdecode(done.stdout)
 

@@ -37,7 +37,7 @@ LONG_POLL = timedelta(seconds=30)
 DOUBT_SECONDS = 3
 """A server that has just started may not know its namespace yet."""
 _TURNED_AWAY = re.compile(
-    r"(?i)unauthenticated|unauthorized|permission ?denied|namespace .* not found|certificate"
+    r"(?i)unauthenticated|unauthorized|permission ?denied|namespace .* not found|certificate|KeyMismatch"
 )
 _NO_NAMESPACE = re.compile(r"(?i)namespace .* not found")
 
@@ -157,7 +157,8 @@ class Server:
     @property
     def absence(self) -> str:
         """For a person, while there is `trouble`."""
-        return f"Temporal at {self.address} does not answer ({self.trouble}). Start it, or check the address and --tls."
+        fix = "Start it, or check the address and the TLS settings."
+        return f"Temporal at {self.address} does not answer ({self.trouble}). {fix}"
 
     async def start(self, ticket: Ticket, host_queue: str) -> None:
         """`host_queue` is where the supervisor runs its workflows."""
@@ -230,5 +231,5 @@ def _in_short(error: Exception) -> str:
     """The library nests the causes of a failure to connect, and the innermost says most."""
     if isinstance(error, RPCError):
         return one_line(f"{error.status.name.replace('_', ' ').lower()}: {error}", 200)
-    causes = re.findall(r'(?:message|error): "?([^"{}]+?)["} ]*(?:[",}]|$)', str(error))
-    return one_line(causes[-1] if causes else str(error) or "timed out", 200)
+    causes = re.findall(r', (?:message|error): "?([^"{}]+?)["} ]*(?:[",}]|$)', str(error))
+    return one_line(causes[-1] if causes else str(error).rpartition(": ")[2] or "timed out", 200)

@@ -70,7 +70,9 @@ async def skip(run: Run, command: requests.Skip) -> Message:
     run.stop_task(task.id, "The task was skipped.")
     run.gate.nudge()
     message = f"Task {task.id} is skipped; `retry` brings it back."
-    if chain:
+    if chain and chain.place.shelved:
+        message += " Its changes so far are kept in a checkpoint."
+    elif chain:
         message += " Its changes so far stay where they are, and now count as yours."
     return {"message": message}
 

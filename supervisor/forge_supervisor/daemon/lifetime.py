@@ -135,9 +135,12 @@ def restoring_signals() -> Iterator[None]:
 
 def _join_cluster(run: Run) -> contextlib.AbstractAsyncContextManager[None]:
     if run.settings.cluster.temporal is None:
-        # A session that an earlier run left on a worker is done again here.
         record = SentOrders(run.ledger)
-        for sent in record.awaited().values():
+        for session, sent in record.awaited().items():
+            message = (
+                "It was left on a worker, where it may still run. Without --temporal, it is done again here."
+            )
+            run.bus.emit(events.Caution(session=session, message=message))
             record.give_up(sent)
         return contextlib.nullcontext()
     from forge_supervisor.cluster.sending.cluster import TemporalCluster

@@ -2,8 +2,11 @@
 
 import asyncio
 import contextlib
+import math
+import os
 import signal
 import socket
+import time
 from pathlib import Path
 
 from forge_supervisor import events
@@ -26,7 +29,8 @@ from forge_supervisor.racing import race
 from forge_supervisor.store import StateFolder
 from forge_supervisor.text import Redactor, one_line
 
-TIME_TO_HAND_BACK = 20
+TIME_TO_HAND_BACK = 15
+TIME_TO_SIGN_OFF = 3
 LOOK_SECONDS = 2
 
 
@@ -54,45 +58,55 @@ async def work(folder: Path, settings: Settings, name: str | None) -> None:
             # A service manager tries again after this exit code, as it should when the network is not up yet.
             error.exit_code = Exit.TASKS_LEFT
             raise
-        shift = Shift(server, site, Attendance(name, settings.backoff, redact, bus.emit), bus.emit)
-        queue = queue_for(settings.cluster, address)
+        attendance = Attendance(name, settings.backoff, redact, bus.emit)
+        shift, queue = Shift(server, site, attendance, bus.emit), queue_for(settings.cluster, address)
         for chore in (sd_notify.feed_watchdog(), _report_outages(server, queue, bus)):
             stack.callback(asyncio.create_task(chore).cancel)
-        impatient = _listen_for_signals(shift, bus)
+        impatient = _listen_for_signals(shift, attendance.leaving, bus)
         sd_notify.tell("READY=1")
-        if not (verified := await race(server.verify(queue), shift.draining.wait())).cancelled():
-            verified.result()
-            await _until_done(asyncio.create_task(shift.work(queue, settings.jobs)), impatient)
+        if (verified := await race(server.verify(queue), attendance.leaving.wait())).cancelled():
+            return None
+        verified.result()
+        working = asyncio.create_task(shift.work(queue, settings.jobs))
+        await race(asyncio.wait([working]), _until_overdue(shift, attendance.leaving, impatient))
+        if working.done():
+            return working.result()
+        if unfinished := shift.busy:
+            bus.caution(
+                "Exiting with work that could not be handed back. It goes on from its last checkpoint."
+            )
+    # The library cannot stop while its server is away. The keepers end whatever still runs.
+    os._exit(Exit.TASKS_LEFT if unfinished else Exit.OK)
 
 
-async def _until_done(working: asyncio.Task[None], impatient: asyncio.Event) -> None:
-    await race(asyncio.wait([working]), impatient.wait())
-    await asyncio.wait([working], timeout=TIME_TO_HAND_BACK)
-    if not working.done():
-        # With no server or no remote, nothing can be handed back. The keepers end what still runs.
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        signal.raise_signal(signal.SIGTERM)
-    working.result()
+async def _until_overdue(shift: Shift, leaving: asyncio.Event, impatient: asyncio.Event) -> None:
+    await leaving.wait()
+    deadline = math.inf
+    while shift.busy and time.monotonic() < deadline:
+        if impatient.is_set():
+            deadline = min(deadline, time.monotonic() + TIME_TO_HAND_BACK)
+        await asyncio.sleep(LOOK_SECONDS / 10)
+    await asyncio.sleep(TIME_TO_SIGN_OFF)
 
 
-def _listen_for_signals(shift: Shift, bus: events.Bus) -> asyncio.Event:
+def _listen_for_signals(shift: Shift, leaving: asyncio.Event, bus: events.Bus) -> asyncio.Event:
     """Returns what is set when the work in hand is to be handed back, and not finished."""
     impatient = asyncio.Event()
 
     def stop(number: signal.Signals) -> None:
         sd_notify.tell("STOPPING=1")
-        if number is signal.SIGTERM and not shift.draining.is_set():
-            if shift.busy:
-                bus.emit(
-                    events.Notice(message="Finishing the orders in hand. A second signal hands them back.")
-                )
-            shift.draining.set()
-        else:
+        message = "Finishing the orders in hand. A second signal hands them back."
+        if number is not signal.SIGTERM or leaving.is_set():
+            message = "Handing back the orders in hand."
             impatient.set()
             shift.hand_back()
+        if shift.busy:
+            bus.emit(events.Notice(message=message))
+        leaving.set()
 
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        if signal.getsignal(number) is not signal.SIG_IGN or number is not signal.SIGHUP:
+        # Under `nohup`, a hang-up means nothing.
+        if number is not signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:
             asyncio.get_running_loop().add_signal_handler(number, stop, number)
     return impatient
 

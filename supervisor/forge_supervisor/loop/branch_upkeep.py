@@ -6,6 +6,7 @@ import contextlib
 from forge_supervisor.errors import ForgeError
 from forge_supervisor.loop.run import Run
 from forge_supervisor.task import Stage
+from forge_supervisor.work.sent import SentOrders
 from forge_supervisor.work.setting_up import set_up
 from forge_supervisor.workspace.safety.git_setup import has_hooks
 from forge_supervisor.workspace.worktrees import copy_in
@@ -19,6 +20,8 @@ def _is_settled(run: Run) -> bool:
     """Until a landing, an undo or a crash is settled, the plan may hold a tick that is not earned."""
     here = run.project.git_dir.name
     chains = [row.chain for row in run.ledger.unfinished() if row.chain and row.chain.place.checkout == here]
+    on_workers = SentOrders(run.ledger).awaited()
+    chains = [chain for chain in chains if chain.session not in on_workers]
     cut_off = any(c.stage is Stage.COMMITTING or (c.unsettled and not run.jobs) for c in chains)
     return not cut_off and not run.ledger.fact("undo")
 

@@ -10,7 +10,7 @@ from forge_supervisor import events
 from forge_supervisor.context.transcript import read_transcript
 from forge_supervisor.errors import GitError, PlanError
 from forge_supervisor.files import scratch_name
-from forge_supervisor.loop import collecting, undoing
+from forge_supervisor.loop import undoing
 from forge_supervisor.loop.branches import stand_in
 from forge_supervisor.loop.job import Job
 from forge_supervisor.loop.run import Run
@@ -57,7 +57,7 @@ async def settle(run: Run, job: Job, reason: str) -> None:
 
 
 def _is_with_a_worker(run: Run, chain: Chain) -> bool:
-    """Its session was not cut off with us. Only a supervisor that has a cluster can take it in."""
+    """Its session was not cut off with us. `collecting` takes it in."""
     return chain.session in SentOrders(run.ledger).awaited()
 
 
@@ -99,38 +99,28 @@ async def after_crash(run: Run) -> None:
 async def recover(run: Run) -> None:
     """Before the plan is believed."""
     await undoing.recover(run)
-    await _recover_tasks(run)
+    await recover_tasks(run)
     await undoing.between_tasks(run, idle=True)
     run.pushing.start()
 
 
-async def _recover_tasks(run: Run) -> None:
+async def recover_tasks(run: Run) -> None:
     cut_off = [(row, row.chain) for row in run.ledger.unfinished() if row.chain and row.chain.unsettled]
-    on_workers: list[tuple[Run, Chain]] = []
     # A commit goes first, since until it is settled the plan may hold a tick that is not earned.
     for row, chain in sorted(cut_off, key=lambda pair: pair[1].stage is not Stage.COMMITTING):
         if chain.place.checkout != run.project.git_dir.name and not await _takes_over(run, chain):
             continue
         if row.state == "skipped" and chain.work.baseline.branch != (await run.repo.head()).branch:
             continue
-        # If it is another plan's task, its files and locks are in this work tree all the same.
-        own = row.plan == run.plan.key
-        its_run = run if own else replace(run, plan=run.plans.file(run.project.plan_path(row.plan)))
         if _is_with_a_worker(run, chain):
-            on_workers.append((its_run, chain))
             continue
-        with contextlib.nullcontext() if own else contextlib.suppress(PlanError):
-            await _recover_task(its_run, chain)
-    if run.cluster:
-        endings = await asyncio.gather(*(_collect(*each) for each in on_workers), return_exceptions=True)
-        for error in filter(None, endings):
-            raise error
-
-
-async def _collect(run: Run, chain: Chain) -> None:
-    async with run.pool.lease((), None) as worktree:
-        job = await collecting.collect(run, replace(worktree, plan=run.plan), chain)
-        await settle(run, job, "Its session ended on a worker after the supervisor had restarted.")
+        if row.plan == run.plan.key:
+            await _recover_task(run, chain)
+            continue
+        # Another plan's task was cut off. Its files and locks are in this work tree all the same.
+        other = run.plans.file(run.project.plan_path(row.plan))
+        with contextlib.suppress(PlanError):
+            await _recover_task(replace(run, plan=other), chain)
 
 
 async def _takes_over(run: Run, chain: Chain) -> bool:

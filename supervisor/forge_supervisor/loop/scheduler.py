@@ -8,7 +8,7 @@ from dataclasses import replace
 from forge_supervisor import events
 from forge_supervisor.agents.runner import Order
 from forge_supervisor.errors import Exit
-from forge_supervisor.loop import branching, epics, startup, undoing
+from forge_supervisor.loop import branching, collecting, epics, startup, undoing
 from forge_supervisor.loop.driver import drive
 from forge_supervisor.loop.gate import NAP
 from forge_supervisor.loop.interruptions import OverBudget, Vanished, Withdrawn
@@ -49,6 +49,8 @@ class Scheduler:
         self.run = run
         self.done = 0
         self._running: dict[str, asyncio.Task[None]] = {}
+        self._collecting: set[asyncio.Task[None]] = set()
+        """Those that only wait for a session which an earlier supervisor sent to a worker."""
         self._blocked_in_a_row = 0
         self._met_old_failure = False
         self._vanished: list[str] = []
@@ -97,6 +99,9 @@ class Scheduler:
     async def _work_through_plan(self) -> Result:
         try:
             await self._clear_worktrees()
+            for chain in await collecting.left_with_workers(self.run):
+                self._running[chain.task.id] = asyncio.create_task(collecting.collect(self.run, chain))
+            self._collecting = set(self._running.values())
             return await self._schedule()
         except OverBudget as spent:
             self.run.bus.emit(events.BudgetSpent(message=str(spent)))
@@ -133,7 +138,7 @@ class Scheduler:
                 return self._result(queue)
             if not self._running and await run.gate.admit():
                 continue
-            if not self._running and not self._verified:
+            if starting and not self._verified:
                 async with run.undos.checkout:
                     await startup.before_first_task(run, plan, queue.ready + queue.waiting)
                 self._verified = True
@@ -197,7 +202,8 @@ class Scheduler:
         # A reload may have raised `jobs` while a task is at work in the user's own checkout.
         in_place = any(not job.workspace.isolated for job in self.run.jobs)
         tripped = self._met_old_failure or self._blocked_in_a_row >= settings.breaker
-        if tripped or in_place or (self._running and not self._verified):
+        at_work = not self._collecting.issuperset(self._running.values())
+        if tripped or in_place or (at_work and not self._verified):
             return 0
         return int(
             max(0, min(settings.jobs, (settings.max_tasks or math.inf) - self.done) - len(self._running))

@@ -69,12 +69,15 @@ def checks(ledger: Ledger, numbers: list[int], left_failing: dict[str, list[str]
     return found
 
 
-def conversation(state: StateFolder, number: int) -> Conversation:
+def conversation(state: StateFolder, session: Session) -> Conversation:
+    number = session["id"]
     path = state.transcript(number)
     turns = list(map(_turn, read_transcript(path)))
-    notice = (
-        "Nothing has been said." if path.exists() else "Its transcript has been pruned (see `retention`)."
-    )
+    notice = "Its transcript has been pruned (see `retention`)."
+    if path.exists():
+        notice = "Nothing has been said."
+    elif state.session(number).exists():
+        notice = "No transcript has come from a worker." if session["worker"] else "It has not begun."
     return {"session": number, "turns": turns, "notice": None if turns else notice}
 
 

@@ -73,6 +73,8 @@ class Status(TypedDict):
     flagged: list[dict[str, Any]]
     in_hand: list[InHand]
     sessions: list[RunningSession]
+    left_on_workers: list[RunningSession]
+    """While no supervisor runs, the sessions that one sent out and never took in."""
     checks: list[TitledCheck]
     waiting: dict[str, Any] | None
     spend: dict[str, float]
@@ -94,9 +96,7 @@ def status(
     spend = total_spend(ledger, keys)
     titles = {task["id"]: task["title"] for task in tasks}
     places = {name: place for place, name in enumerate(titles)}
-    sessions = []
-    if pid is not None:
-        sessions = _sessions(ledger, found, titles, told)
+    sessions = _sessions(ledger, found, titles, told)
     return {
         "paused": bool(ledger.fact("paused")),
         "running": pid is not None,
@@ -111,7 +111,8 @@ def status(
         "blocked": [task for task in tasks if task["state"] == "blocked"],
         "flagged": flagged(ledger, found, keys),
         "in_hand": sorted(told.get("in_hand", []), key=lambda each: places.get(each["task"], 0)),
-        "sessions": sessions,
+        "sessions": sessions if pid is not None else [],
+        "left_on_workers": [session for session in sessions if pid is None and session["worker"]],
         "checks": [check | {"title": titles.get(check["task"], "")} for check in told.get("checks", [])],
         "waiting": told.get("waiting") or _last_wait(ledger),
         "spend": {
@@ -248,6 +249,9 @@ def as_text(now: Status) -> str:
         state = "" if pull["state"] == "open" else f" ({pull['state']})"
         lines.append(f"Pull request of {pull['branch']}{state}: {pull['url']}")
     lines += _work_lines(now)
+    for session in now["left_on_workers"]:
+        who = f"Session {session['session']} of task {session['task']}"
+        lines.append(f"{who} was left{on_worker(session)}, and may still run. `run --temporal` takes it up.")
     if now["next"] and not (now["sessions"] or now["in_hand"]):
         lines.append(f"Next: {now['next']['id']}  {one_line(now['next']['title'], 100)}")
     if now["paused"]:

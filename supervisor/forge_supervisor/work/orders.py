@@ -84,3 +84,6 @@ class Cluster(Protocol):
 
     async def verify(self) -> None:
         """Raises if orders cannot be sent."""
+
+    async def last_pushed(self, session: int, work: Work) -> Work:
+        """What a running session has made of its work so far."""

@@ -102,7 +102,9 @@ async def subjects_since(repo: Repo, commit: str | None) -> tuple[str, ...]:
 async def committed_head(repo: Repo) -> Head:
     head = await repo.head()
     if head.commit is None:
-        raise GitError("Worktrees need a commit to start from.", "Make one, or run with one job in place.")
+        raise GitError(
+            "Worktrees need a commit to start from.", "Make one, or run here with one job in place."
+        )
     return head
 
 

@@ -10,7 +10,10 @@ from datetime import timedelta
 
 import temporalio.worker
 
+from forge_supervisor.cluster import parcels
+from forge_supervisor.cluster.parcels import ReportParcel
 from forge_supervisor.cluster.remote import Remote, RemoteError, address_of, queue_for
+from forge_supervisor.cluster.sending import mirror
 from forge_supervisor.cluster.sending.post import Post
 from forge_supervisor.cluster.sending.remote_worker import RemoteWorker
 from forge_supervisor.cluster.server import Server
@@ -22,6 +25,7 @@ from forge_supervisor.loop.gate import Hold
 from forge_supervisor.loop.run import Run
 from forge_supervisor.project import own_environment
 from forge_supervisor.racing import race
+from forge_supervisor.snapshots import Work
 from forge_supervisor.work import Worker
 from forge_supervisor.workspace import Workspace
 from forge_supervisor.workspace.worktrees import committed_head
@@ -52,6 +56,12 @@ class TemporalCluster:
 
     def worker(self, workspace: Workspace) -> Worker:
         return RemoteWorker(self._run, self._post, workspace)
+
+    async def last_pushed(self, session: int, work: Work) -> Work:
+        sent = self._post.record.awaited().get(session)
+        commit = await self._post.remote.fetch(self._post.ref_of(sent)) if sent else None
+        parcel = await parcels.unpack(self._run.repo, commit, ReportParcel) if commit else None
+        return (parcel and await mirror.unpack_work(self._run, session, work, parcel)) or work
 
     async def verify(self) -> None:
         run, post = self._run, self._post
@@ -121,6 +131,11 @@ class TemporalCluster:
             return "temporal", post.server.absence
         if post.remote_trouble and post.trips:
             return "remote", post.remote_trouble
+        if post.remote.is_slow:
+            return (
+                "remote",
+                f"git is still waiting for {post.remote.name}. Only a first, large push should take so long.",
+            )
         overdue = any(time.monotonic() - trip.since > UNTAKEN_SECONDS for trip in post.trips)
         if not overdue or any(trip.worker for trip in post.trips):
             return None
@@ -177,7 +192,7 @@ class TemporalCluster:
         with contextlib.suppress(ForgeError, TimeoutError):
             await asyncio.wait_for(post.end_unwanted(), CLOSING_SECONDS / 2)
         try:
-            await asyncio.wait_for(post.tidy(None), 2 * CLOSING_SECONDS)
+            await asyncio.wait_for(post.tidy(None), CLOSING_SECONDS)
         except (RemoteError, TimeoutError):
             if post.record.all():
                 self._run.bus.caution(f"Our refs are still on {post.remote.name}. The next run removes them.")

@@ -48,24 +48,34 @@ async def pack_order(run: Run, order: WorkOrder) -> str:
     return await parcels.pack(repo, parcel, trees, head.commit or "")
 
 
-async def take_in(run: Run, workspace: Workspace, order: WorkOrder, parcel: ReportParcel) -> Work | None:
-    """Write the files and the transcript of a report or a checkpoint here."""
+async def unpack_work(run: Run, session: int, work: Work | None, parcel: ReportParcel) -> Work | None:
+    """What a report or a checkpoint has made of the work. Its transcript is written here."""
     sessions = run.state.sessions
     theirs, ours = (json.dumps(str(folder))[1:-1] for folder in (parcel.sessions_folder, sessions))
     files = {
         name: text.replace(theirs, ours)
         for name, text in parcel.session_files.items()
-        if name.startswith(f"{order.session}/")
+        if name.startswith(f"{session}/")
     }
     with storing("a transcript", sessions):
         await asyncio.to_thread(parcels.write_session_files, sessions, files)
-    if (work := order.work) is None:
+    if work is None:
         return None
     if parcel.report and (reported := parcel.report.work):
         work = replace(work, incidental=reported.incidental, forced=reported.forced)
-    repo = workspace.repo
-    if parcel.changes is None or list(parcel.changes) == await git.diff(repo, work.baseline.tree, work.tree):
+    if parcel.changes is None or list(parcel.changes) == await git.diff(
+        run.repo, work.baseline.tree, work.tree
+    ):
         return work
-    tree = await git.overlay(repo, work.baseline.tree, {change.path: change.new for change in parcel.changes})
-    await git.write_out(repo, {change.path: change.new for change in await git.diff(repo, work.tree, tree)})
-    return replace(work, tree=tree)
+    entries = {change.path: change.new for change in parcel.changes}
+    return replace(work, tree=await git.overlay(run.repo, work.baseline.tree, entries))
+
+
+async def take_in(run: Run, workspace: Workspace, order: WorkOrder, parcel: ReportParcel) -> Work | None:
+    before, work = order.work, await unpack_work(run, order.session, order.work, parcel)
+    if before is None or work is None or work.tree == before.tree:
+        return work
+    changes = await git.diff(workspace.repo, before.tree, work.tree)
+    await git.write_out(workspace.repo, {change.path: change.new for change in changes})
+    # The worker does not know all that is ignored here, as by `.git/info/exclude`.
+    return await workspace.look(work)

@@ -40,7 +40,7 @@ class Post:
         self._shared_head: str | None = None
         self._ended: set[str] = set()
 
-    def _ref(self, sent: Sent) -> str:
+    def ref_of(self, sent: Sent) -> str:
         return f"{self._refs}/{sent.id}"
 
     @contextlib.contextmanager
@@ -70,13 +70,13 @@ class Post:
                 return answer
 
     async def send(self, trip: Trip, parcel: str) -> None:
-        ref, urgent = self._ref(trip.sent), trip.order.for_agent is None
+        ref, urgent = self.ref_of(trip.sent), trip.order.for_agent is None
         await self._patiently(lambda: self.remote.put(ref, parcel))
         ticket = Ticket(trip.sent.id, ref, self.remote.name, self.queue, __version__, urgent)
         await self.server.start(ticket, self.host_queue)
 
     async def fetch(self, trip: Trip) -> str | None:
-        return await self._patiently(lambda: self.remote.fetch(self._ref(trip.sent)))
+        return await self._patiently(lambda: self.remote.fetch(self.ref_of(trip.sent)))
 
     async def share(self, head: str | None) -> None:
         """While the remote holds the branch's history, an order is only a small push."""
@@ -101,10 +101,10 @@ class Post:
         if head is not None and not over:
             return
         await self.share(head)
-        there = await self.remote.tips(f"{self._refs}/*")
-        kept = {self._ref(sent) for sent in self.record.all() if sent not in over}
-        await self.remote.delete(there.keys() - kept - ({self._head_ref} if head else set()))
-        await git.drop_refs(self.remote.repo, [self._ref(sent) for sent in over])
+        # A copy of this project has the same name, so only refs that are on our own record go.
+        unneeded = {*map(self.ref_of, over), *([] if head else [self._head_ref])}
+        await self.remote.delete(unneeded & (await self.remote.tips(f"{self._refs}/*")).keys())
+        await git.drop_refs(self.remote.repo, [self.ref_of(sent) for sent in over])
         for sent in over:
             self.record.forget(sent)
             self._ended.remove(sent.id)

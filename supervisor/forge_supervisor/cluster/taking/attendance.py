@@ -21,6 +21,8 @@ class Attendance:
     log: events.Emit
     absence: Absence | None = None
     went_out: asyncio.Event = field(default_factory=asyncio.Event)
+    leaving: asyncio.Event = field(default_factory=asyncio.Event)
+    """Once set, no order is taken, and the worker exits when those in hand are done."""
     _streak: int = 0
 
     def leave_for(self, cause: Fault | Exception) -> None:

@@ -28,6 +28,7 @@ from forge_supervisor.workspace.worktrees import Worktree
 
 T = TypeVar("T")
 
+TIME_FOR_LAST_NEWS = 10
 SAME_VERSION = "Install the same version of forge-supervisor on every machine."
 
 
@@ -69,7 +70,7 @@ class Errand:
         finally:
             self._outbox.close()
             try:
-                await race(asyncio.wait([sending]), self._called_off.wait())
+                await race(asyncio.wait([sending]), self._until_unheard())
             finally:
                 sending.cancel()
                 listening.cancel()
@@ -90,6 +91,12 @@ class Errand:
         except Exception as error:
             self._attendance.leave_for(error)
         self._called_off.set()
+
+    async def _until_unheard(self) -> None:
+        """The report is safe on the remote, so a worker that is leaving does not wait long for the server."""
+        leaving = await race(self._attendance.leaving.wait(), self._called_off.wait())
+        if not leaving.cancelled():
+            await race(asyncio.sleep(TIME_FOR_LAST_NEWS), self._called_off.wait())
 
     async def _send_news(self) -> None:
         try:
@@ -136,6 +143,9 @@ class Errand:
                     order = replace(order, work=work)
                 await self._site.vet_agent(parcel, worker, self._emit)
                 reporter = Reporter(self._site.remote, self.ticket.ref, commit, worker, order)
+                if not self._site.can_push:
+                    await self._unless_called_off(reporter.prove_push())
+                    self._site.can_push = True
                 self._in_session = order.for_agent is not None
                 async with contextlib.AsyncExitStack() as stack:
                     if self._in_session and order.work:

@@ -10,6 +10,7 @@ from forge_supervisor.cluster import parcels
 from forge_supervisor.cluster.parcels import ReportParcel
 from forge_supervisor.cluster.remote import RejectedError, Remote, RemoteError
 from forge_supervisor.errors import ForgeError
+from forge_supervisor.git.trees import wrap
 from forge_supervisor.snapshots import Work
 from forge_supervisor.text import some
 from forge_supervisor.work import LocalWorker, WorkOrder, WorkReport
@@ -31,6 +32,11 @@ class Reporter:
         """What the ref holds. None after a push whose result is not known."""
         self._worker = worker
         self._order = order
+
+    async def prove_push(self) -> None:
+        """A worker that may only fetch should go out before it has paid for a session."""
+        order = self._order_commit
+        await self._push(await wrap(self._remote.repo, order, f"{order}^", "Taken"))
 
     async def keep_saving(self, work: Work) -> None:
         transcript = self._worker.state.transcript(self._order.session)

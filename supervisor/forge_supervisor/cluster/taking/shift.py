@@ -20,6 +20,7 @@ from forge_supervisor.racing import race
 from forge_supervisor.text import plural
 
 BEAT_SECONDS = 1
+RETRY_SECONDS = 5
 
 
 def _poller(
@@ -39,8 +40,6 @@ def _poller(
 
 class Shift:
     def __init__(self, server: Server, site: Site, attendance: Attendance, log: events.Emit) -> None:
-        self.draining = asyncio.Event()
-        """Once set, no order is taken, and `work` returns when those in hand are done."""
         self._server = server
         self._site = site
         self._attendance = attendance
@@ -52,7 +51,6 @@ class Shift:
         return bool(self._errands)
 
     def hand_back(self) -> None:
-        self.draining.set()
         for errand, running in self._errands.items():
             if not errand.hand_back():
                 running.cancel()
@@ -64,8 +62,8 @@ class Shift:
         async def take(ticket: Ticket) -> Closing:
             return await self._take(ticket)
 
-        while not self.draining.is_set():
-            ready = await race(self._server.for_polling(queue), self.draining.wait())
+        while not attendance.leaving.is_set():
+            ready = await race(self._server.for_polling(queue), attendance.leaving.wait())
             if ready.cancelled():
                 return
             message = (
@@ -74,16 +72,22 @@ class Shift:
             self._log(events.WorkerReady(worker=attendance.name, message=message))
             try:
                 async with _poller(ready.result(), queue, take, slots):
-                    await race(attendance.went_out.wait(), self.draining.wait())
-            except RuntimeError as error:
-                attendance.leave_for(error)
+                    await race(attendance.went_out.wait(), attendance.leaving.wait())
+            except RuntimeError:
+                # The library gives up on a server that goes away just as it starts.
+                self._log(
+                    events.Caution(
+                        message=f"Polling Temporal at {self._server.address} failed. Trying again."
+                    )
+                )
+                await race(asyncio.sleep(RETRY_SECONDS), attendance.leaving.wait())
             if attendance.absence and attendance.absence.needs_person:
                 # A worktree may be what is broken.
                 await self._site.clear()
-            await race(attendance.sit_out(), self.draining.wait())
+            await race(attendance.sit_out(), attendance.leaving.wait())
 
     async def _take(self, ticket: Ticket) -> Closing:
-        if self._attendance.absence or self.draining.is_set():
+        if self._attendance.absence or self._attendance.leaving.is_set():
             return Closing(self._attendance.name)
         errand = Errand(ticket, self._server, self._site, self._attendance, self._log)
         rejoining: list[asyncio.Task[None]] = []

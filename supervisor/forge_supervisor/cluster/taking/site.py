@@ -75,6 +75,8 @@ class Site:
         """`settings` are the worker's own, and `home` is the folder that it was started in."""
         self.repo = Repo(project.top, project.git_dir, project.common_dir, host.reaper, host.environment)
         self.remote = Remote(self.repo, address)
+        self.can_push = False
+        """Whether that has been shown since the worker last had trouble."""
         self._project = project
         self._host = host
         self._settings = settings
@@ -102,6 +104,7 @@ class Site:
     async def clear(self) -> None:
         """Only while no order is in hand."""
         self._shops.clear()
+        self.can_push = False
         await Pool(self._project, self.repo, self._plan).clear(())
         for path in self._project.state.glob("order-*"):
             await asyncio.to_thread(shutil.rmtree, path, ignore_errors=True)

@@ -72,6 +72,8 @@ async def save_in_flight(run: Run, workspace: Workspace, chain: Chain, reason: s
     """A checkpoint of how things stand this moment."""
     work, handoff = await workspace.look(chain.work), chain.handoff
     if chain.stage is Stage.WORKING:
+        if run.cluster:
+            work = await run.cluster.last_pushed(chain.session or 0, work)
         messages = await asyncio.to_thread(read_transcript, run.state.transcript(chain.session or 0))
         handoff = handoff.after_session(messages, messages)
     return await save(run, workspace, replace(chain, work=work, handoff=handoff), reason)
