@@ -100,7 +100,6 @@ class Post:
         over = [sent for sent in self._finished() if sent.id in self._ended]
         if head is not None and not over:
             return
-        await self.share(head)
         # A copy of this project has the same name, so only refs that are on our own record go.
         unneeded = {*map(self.ref_of, over), *([] if head else [self._head_ref])}
         await self.remote.delete(unneeded & (await self.remote.tips(f"{self._refs}/*")).keys())
@@ -108,3 +107,4 @@ class Post:
         for sent in over:
             self.record.forget(sent)
             self._ended.remove(sent.id)
+        await self.share(head)

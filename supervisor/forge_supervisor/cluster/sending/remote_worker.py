@@ -26,7 +26,7 @@ from forge_supervisor.work import WorkOrder, WorkReport
 from forge_supervisor.work.sent import Sent, keep_order
 from forge_supervisor.workspace import Workspace
 
-GLANCE = 0.1
+GLANCE = 0.5
 PAUSE_AFTER_A_MISHAP = 0.5
 TIME_TO_REPORT = 3
 """What a stopping supervisor gives a worker, beyond `timeouts.stop`."""
@@ -48,7 +48,8 @@ class RemoteWorker:
         """An order that no worker carried out is sent again, unless an agent has begun on it."""
         control.attach(self._command)
         record = self._post.record
-        earlier, mishaps = record.awaited().get(order.session) if order.for_agent else None, 0
+        earlier = record.awaited().get(order.session) if order.for_agent else None
+        mishaps = 0
         while True:
             sent = earlier or self._put_on_record(order)
             trip = Trip(sent, order, self._workspace.plan.key, emit, rejoined=earlier is not None)
@@ -122,16 +123,17 @@ class RemoteWorker:
         if order.for_agent is None:
             await asyncio.Event().wait()
         while not trip.may_be_running:
+            nudged = run.gate.nudged
             held = order.work is not None and await run.gate.hold()
             if not trip.may_be_running and (held or self._told_to(*_ENDS_A_SESSION)):
                 return
-            await asyncio.sleep(GLANCE)
+            await race(nudged.wait(), asyncio.sleep(GLANCE))
         while not self._told_to(Order.STOP):
             await asyncio.sleep(GLANCE)
         await asyncio.sleep(run.settings.timeouts.stop + TIME_TO_REPORT)
         # Work that its task still needs is waited for, as long as the supervisor goes on.
         while self._is_awaited(trip) and not run.gate.closed:
-            await asyncio.sleep(TIME_TO_REPORT / 3)
+            await asyncio.sleep(GLANCE)
 
     def _told_to(self, *orders: Order) -> bool:
         return any(command.order in orders for command in self._commands)

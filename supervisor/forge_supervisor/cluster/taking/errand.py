@@ -1,7 +1,6 @@
 """One order on a worker, from its ticket to its report."""
 
 import asyncio
-import contextlib
 from collections.abc import Callable, Coroutine
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -62,6 +61,8 @@ class Errand:
             self._log(
                 events.Notice(message=f"The order {self.ticket.id} was called off, or given to another.")
             )
+        except ValidationError:
+            self._attendance.leave_for(ConfigError("It cannot read the supervisor's order.", SAME_VERSION))
         except Declined as declined:
             self.declined = self._attendance.redact(str(declined))
             self._log(events.Caution(message=self.declined))
@@ -132,32 +133,24 @@ class Errand:
         raise ConfigError(cause, "Give each remote a task queue of its own.")
 
     async def _carry_out(self) -> None:
-        try:
-            commit, parcel = await self._fetch()
-            async with self._site.worker_for(self.ticket.id, parcel, self._emit) as worker:
-                assert isinstance(worker.workspace, Worktree)
-                order, self._control.allowance = parcel.order, parcel.allowance
-                work = await worker.workspace.lay_out(parcel.head, parcel.changes)
-                if order.work:
-                    work = replace(work, incidental=order.work.incidental, forced=order.work.forced)
-                    order = replace(order, work=work)
-                await self._site.vet_agent(parcel, worker, self._emit)
-                reporter = Reporter(self._site.remote, self.ticket.ref, commit, worker, order)
-                if not self._site.can_push:
-                    await self._unless_called_off(reporter.prove_push())
-                    self._site.can_push = True
-                self._in_session = order.for_agent is not None
-                async with contextlib.AsyncExitStack() as stack:
-                    if self._in_session and order.work:
-                        saving = asyncio.create_task(reporter.keep_saving(work))
-                        stack.push_async_callback(asyncio.wait, [saving])
-                        stack.callback(saving.cancel)
-                    report = await self._unless_called_off(worker.do(order, self._emit, self._control))
-                await self._unless_called_off(
-                    reporter.deliver(report.work or work, self._own_up(report), self._emit)
-                )
-        except ValidationError:
-            raise ConfigError("It cannot read the supervisor's order.", SAME_VERSION) from None
+        site = self._site
+        commit, parcel = await self._fetch()
+        self._control.allowance = parcel.allowance
+        async with site.worker_for(self.ticket.id, parcel, self._emit) as worker:
+            assert isinstance(worker.workspace, Worktree)
+            order, work = parcel.order, await worker.workspace.lay_out(parcel.head, parcel.changes)
+            if order.work:
+                work = replace(work, incidental=order.work.incidental, forced=order.work.forced)
+                order = replace(order, work=work)
+            await site.vet_agent(parcel, worker, self._emit)
+            reporter = Reporter(site.remote, self.ticket.ref, commit, worker, order)
+            if not site.can_push:
+                await self._unless_called_off(reporter.prove_push())
+                site.can_push = True
+            self._in_session = order.for_agent is not None
+            doing = self._unless_called_off(worker.do(order, self._emit, self._control))
+            report = self._own_up((await race(doing, reporter.keep_saving())).result())
+            await self._unless_called_off(reporter.deliver(report.work or work, report, self._emit))
 
     def _own_up(self, report: WorkReport) -> WorkReport:
         """A limit or a lost login is this machine's, and must not hold up the others."""

@@ -38,7 +38,11 @@ class Reporter:
         order = self._order_commit
         await self._push(await wrap(self._remote.repo, order, f"{order}^", "Taken"))
 
-    async def keep_saving(self, work: Work) -> None:
+    async def keep_saving(self) -> None:
+        """It never returns. Only a session's files are worth a checkpoint."""
+        if self._order.for_agent is None or (work := self._order.work) is None:
+            await asyncio.Event().wait()
+            return
         transcript = self._worker.state.transcript(self._order.session)
         saved, took = (work.tree, 0), 0.0
         while True:
