@@ -238,6 +238,29 @@ def assert_parallel_whole(box):
     assert len(box.git("worktree", "list").splitlines()) == 1
 
 
+@pytest.mark.parametrize("during", ["pre-commit", "post-commit"])
+@pytest.mark.parametrize("check_begins", ["before the tick", "after the tick"])
+def test_another_jobs_tick_during_a_check_is_not_that_checks_doing_after_a_restart_with_one_job(
+    box, during, check_begins
+):
+    def until(name):
+        return f'until [ -e "$OUT/{name}" ]; do sleep 0.05; done'
+
+    waiter, awaited = ("T001", "checking") if check_begins == "before the tick" else ("T002", "hung")
+    agent = f"[ $FORGE_TASK_ID != {waiter} ] || {until(awaited)}; {UNRULY}"
+    check = f'[ "$FORGE_TASK_ID" != T002 ] || {{ touch "$OUT/checking"; {until("restarted")}; }}'
+    prepare(box, agent, PARALLEL, jobs=2, verify=[check])
+    box.hook(during, f'[ -n "$GIT_REFLOG_ACTION" ] || {HANG}')
+    supervisor = box.start("run")
+    box.process_in("hung")
+    eventually((box.outside / "checking").exists)
+    kill_with_children(supervisor)
+    box.finish(supervisor, None)
+    (box.outside / "restarted").touch()
+    box.forge("run", "--jobs", "1")
+    assert_parallel_whole(box)
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_crashes_with_four_jobs(box, seed):
     prepare(box, plan=PARALLEL, jobs=4)

@@ -51,8 +51,9 @@ async def settle(run: Run, job: Job, reason: str) -> None:
         await other_plans.take_back(run, job, job.chain.work)
     # The checkpoint comes first, since the plan may be what is broken.
     number = await checkpoints.save(run, job.workspace, advance(job.chain, facts.CutOff()), reason)
+    in_a_worktree = job.chain.place.worktree is not None
     for session in job.chain.history.sessions[-1:] + job.chain.history.asides[-1:]:
-        await ticks.take_back(run, task, session, since or time.time())
+        await ticks.take_back(run, task, session, since or time.time(), was_shared=in_a_worktree)
     job.record(facts.CutOff(), facts.Settled(number))
 
 

@@ -23,9 +23,13 @@ def begin_turn(run: Run, session: int) -> None:
 
 
 async def take_back(
-    run: Run, task: Task, session: int, since: float, *, surely_agent: bool = False
+    run: Run, task: Task, session: int, since: float, *, surely_agent: bool = False, was_shared: bool = False
 ) -> list[Turn]:
-    """After a session of `task`, or its checks, that began at `since`. Returns the turns that changed the plan."""
+    """After a session of `task`, or its checks, that began at `since`. Returns the turns that changed the plan.
+
+    `was_shared` says that other jobs landed on the plan then, though this run may have only one.
+    """
+    shared = was_shared or run.isolated
     file, watch = run.plan, PlanWatch(run.plan, run.state.session(session))
     at_start = await asyncio.to_thread(watch.at_start)
     if at_start and await file.follow(run.repo, at_start):
@@ -34,7 +38,7 @@ async def take_back(
         )
     await watch.catch_up()
     undone = await watch.restore_odd_marks()
-    rescue = PlanRescue(file, run.repo, run.state.kept(session), surely_agent, shared=run.isolated)
+    rescue = PlanRescue(file, run.repo, run.state.kept(session), surely_agent, shared=shared)
     turns, findings = await _put_back_tasks(rescue, watch, at_start)
     for finding in findings:
         run.bus.emit(finding.event(file.key, task.id, session))
@@ -44,7 +48,7 @@ async def take_back(
     if turns:
         rescue.keep_new_files(turns[0].before, found)
     for turn in reversed(turns):
-        await plan_watch.take_back(file, turn, earned, shared=run.isolated)
+        await plan_watch.take_back(file, turn, earned, shared=shared)
         await take_back_issues(run, file, task, turn)
     # The running task is not ticked even by a person, who may only have been quicker than its checks.
     if at_start and task.id not in earned:
