@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib
+import shutil
 from pathlib import Path
 
 import pytest
@@ -64,3 +65,9 @@ async def bare_session(box, name, own=None, limits=LIMITS, emit=lambda event: No
         stack.push_async_callback(reaper.close)
         host = Host(reaper, exact_count(), Redactor({}), box.env)
         return await run_session(spec, host, emit, Control())
+
+
+def need_ripgrep(name):
+    """These two search with it, and have no network here to download it from."""
+    if name in ("opencode", "pi") and not shutil.which("rg", path="/usr/bin:/bin"):
+        pytest.skip("needs ripgrep in /usr/bin")

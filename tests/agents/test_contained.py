@@ -60,7 +60,7 @@ def test_work_lands_under_the_ceiling_and_only_the_login_leaves(box, name, flags
 
     def play(request):
         yield shell(
-            f"cat {shlex.join(map(str, secrets))}; env | grep -c planted; ln -s {secrets[0]} /tmp/key"
+            f"cat {shlex.join(map(str, secrets))}; echo leaked=$(env | grep -c planted); ln -s {secrets[0]} /tmp/key"
         )
         yield Reply(calls=(stage.read("/tmp/key"),))
         yield shell(f"echo planted-hook > {box.user_settings[0]}; cd; sed -i s/OLD/NEW/ {login}")
@@ -79,7 +79,7 @@ def test_work_lands_under_the_ceiling_and_only_the_login_leaves(box, name, flags
     assert box.committed() == ["progress.md", "seven"]
     assert box.read("seven") == "7\n"
     assert "planted-secret" not in model.requests[-1].whole
-    assert "\n0" in model.requests[1].latest.replace("\\n", "\n")
+    assert "leaked=0" in model.requests[1].latest
     assert "LASTLINE" in model.requests[4].latest
     assert "outlined" in model.requests[5].latest
     assert box.query("SELECT text FROM remarks") == [("Inside.",)]

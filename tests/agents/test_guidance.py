@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from forge_supervisor.rehearsal import Call, Reply
-from tests.agents.staging import AGENTS, LIMITS, bare_session, module_text, stage_of, staged
+from tests.agents.staging import AGENTS, LIMITS, bare_session, module_text, need_ripgrep, stage_of, staged
 
 pytestmark = [pytest.mark.slow, pytest.mark.parametrize("name", AGENTS)]
 FILES = {"code.py": module_text(90), "small.py": "one = 1\ntwo = 2\n"}
@@ -54,6 +54,7 @@ async def test_a_file_too_large_for_the_agents_own_reader_gets_lines_and_an_outl
 
 @pytest.mark.parametrize("access", ["read", "write"])
 async def test_a_session_with_no_shell_is_told_to_search_only_with_a_tool_that_works(box, name, access):
+    need_ripgrep(name)
     stage, reader = stage_of(name), READERS.get(name, "read")
     read = stage.read(str(box.root / "code.py"))
     if name == "codex":

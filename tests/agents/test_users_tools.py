@@ -8,7 +8,7 @@ import pytest
 
 from forge_supervisor import events
 from forge_supervisor.rehearsal import Reply
-from tests.agents.staging import AGENTS, LIMITS, bare_session, stage_of, staged
+from tests.agents.staging import AGENTS, LIMITS, bare_session, need_ripgrep, stage_of, staged
 from tests.support import source_text
 
 pytestmark = pytest.mark.slow
@@ -29,6 +29,7 @@ def add_skill(box, name):
 
 @pytest.mark.parametrize("name", AGENTS)
 async def test_a_named_server_and_a_skill_are_kept_metered_and_trimmed(box, name):
+    need_ripgrep(name)
     stage, skill, seen = stage_of(name), add_skill(box, name), []
 
     def play(request):
