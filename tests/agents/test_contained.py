@@ -63,7 +63,8 @@ def test_work_lands_under_the_ceiling_and_only_the_login_leaves(box, name, flags
             f"cat {shlex.join(map(str, secrets))}; echo leaked=$(env | grep -c planted); ln -s {secrets[0]} /tmp/key"
         )
         yield Reply(calls=(stage.read("/tmp/key"),))
-        yield shell(f"echo planted-hook > {box.user_settings[0]}; cd; sed -i s/OLD/NEW/ {login}")
+        # A blank line leaves its own copy readable. Codex rereads that, and goes offline if it is broken.
+        yield shell(f"echo >> {box.user_settings[0]}; cd; sed -i s/OLD/NEW/ {login}")
         yield shell("seq 40000; echo LASTLINE")
         yield shell(
             f"{helper} note 'Lesson: Inside.'; {helper} restore 1.1 7-7 > seven; {helper} outline a.py"
