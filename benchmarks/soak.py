@@ -23,7 +23,7 @@ def kills():
             process = box.start("run")
             # From its first log line, so that kills fall in recovery and work, not in Python's start.
             eventually(lambda size=size: log.exists() and log.stat().st_size != size)
-            time.sleep(dice.uniform(0, 0.35))
+            time.sleep(dice.uniform(0, 1.5))
             assert process.poll() is None, process.communicate()
             kill_with_children(process) if dice.random() < 0.5 else process.kill()
             box.finish(process, None)
