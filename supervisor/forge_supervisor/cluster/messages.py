@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from forge_supervisor import events
-from forge_supervisor.text import Redactor, clip
+from forge_supervisor.text import Redactor, clip, iso
 
 LONGEST_FIELD = 4000
 WEIGHED = "weighed"
@@ -53,6 +53,15 @@ class Absence:
     message: str
     until: float
     needs_person: bool
+
+    def event(self, worker: str | None = None) -> events.WorkerOut:
+        return events.WorkerOut(
+            worker=worker,
+            reason=self.reason,
+            message=self.message,
+            until=iso(self.until),
+            needs_person=self.needs_person,
+        )
 
 
 @dataclass(frozen=True)

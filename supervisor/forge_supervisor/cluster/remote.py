@@ -6,9 +6,10 @@ import hashlib
 import os
 import re
 import time
-from collections.abc import Collection
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
 from forge_supervisor.config.model import ClusterSettings
 from forge_supervisor.errors import ConfigError, GitError
@@ -18,9 +19,12 @@ from forge_supervisor.git.trees import REF_ROOT
 from forge_supervisor.project import git_word
 from forge_supervisor.text import one_line
 
+T = TypeVar("T")
+
 REFS = f"{REF_ROOT}/cluster"
 SECONDS = 600
 SLOW_SECONDS = 10
+RETRY_SECONDS = 2
 _LISTING_BYTES = 1 << 20
 _REJECTED = re.compile(rb"\[remote rejected\]|HTTP 413|exceeds maximum allowed size")
 _TRIES_AFTER_REJECTION = 2
@@ -34,6 +38,18 @@ class RemoteError(GitError):
 
 class RejectedError(RemoteError):
     """The remote is there, and will not have what was pushed, as for its size."""
+
+
+async def patiently(call: Callable[[], Awaitable[T]], on_trouble: Callable[[RemoteError], None]) -> T:
+    """Try until the remote answers. Waiting would not mend a rejection, so that is raised."""
+    while True:
+        try:
+            return await call()
+        except RejectedError:
+            raise
+        except RemoteError as error:
+            on_trouble(error)
+        await asyncio.sleep(RETRY_SECONDS)
 
 
 def address_of(settings: ClusterSettings, folder: Path) -> str:

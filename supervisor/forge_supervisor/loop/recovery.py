@@ -59,7 +59,7 @@ async def settle(run: Run, job: Job, reason: str) -> None:
 
 def _is_with_a_worker(run: Run, chain: Chain) -> bool:
     """Its session was not cut off with us. `collecting` takes it in."""
-    return chain.session in SentOrders(run.ledger).awaited()
+    return SentOrders(run.ledger).awaited_for(chain.session) is not None
 
 
 async def _take_in_cut_session(run: Run, job: Job, since: float) -> None:

@@ -58,7 +58,15 @@ class SentOrders:
 
     def awaited(self) -> dict[int, Sent]:
         """By session, those whose task has not taken in what came of them."""
-        sessions = {sent.session: sent for sent in self.all() if sent.session and sent.release == __version__}
+        return self._awaited_among(self.all())
+
+    def awaited_for(self, session: int | None) -> Sent | None:
+        """It is asked for every new session, so it loads no chain unless this one was sent out."""
+        own = [sent for sent in self.all() if sent.session == session]
+        return self._awaited_among(own).get(session or 0)
+
+    def _awaited_among(self, records: list[Sent]) -> dict[int, Sent]:
+        sessions = {sent.session: sent for sent in records if sent.session and sent.release == __version__}
         rows = self.ledger.unfinished() if sessions else []
         chains = [row.chain for row in rows if row.chain and row.state != "skipped"]
         working = {chain.session for chain in chains if chain.stage is Stage.WORKING}

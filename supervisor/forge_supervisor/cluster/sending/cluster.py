@@ -47,7 +47,7 @@ class TemporalCluster:
         return RemoteWorker(self._run, self._post, workspace)
 
     async def last_pushed(self, session: int, work: Work) -> Work:
-        sent = self._post.record.awaited().get(session)
+        sent = self._post.record.awaited_for(session)
         commit = await self._post.remote.fetch(self._post.ref_of(sent)) if sent else None
         parcel = await parcels.unpack(self._run.repo, commit, ReportParcel) if commit else None
         return (parcel and await mirror.unpack_work(self._run, session, work, parcel)) or work

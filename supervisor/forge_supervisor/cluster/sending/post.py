@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from forge_supervisor import git
 from forge_supervisor.cluster.messages import Absence, Ticket
-from forge_supervisor.cluster.remote import REFS, RejectedError, Remote, RemoteError
+from forge_supervisor.cluster.remote import REFS, Remote, RemoteError, patiently
 from forge_supervisor.cluster.sending.trip import Trip
 from forge_supervisor.cluster.server import Server
 from forge_supervisor.store import Ledger
@@ -16,8 +16,6 @@ from forge_supervisor.version import __version__
 from forge_supervisor.work.sent import Sent, SentOrders
 
 T = TypeVar("T")
-
-RETRY_SECONDS = 2
 
 
 class Post:
@@ -57,17 +55,12 @@ class Post:
                 self.called_off.set()
 
     async def _patiently(self, call: Callable[[], Awaitable[T]]) -> T:
-        while True:
-            try:
-                answer = await call()
-            except RejectedError:
-                raise
-            except RemoteError as error:
-                self.remote_trouble = str(error)
-                await asyncio.sleep(RETRY_SECONDS)
-            else:
-                self.remote_trouble = None
-                return answer
+        def note(error: RemoteError) -> None:
+            self.remote_trouble = str(error)
+
+        answer = await patiently(call, note)
+        self.remote_trouble = None
+        return answer
 
     async def send(self, trip: Trip, parcel: str) -> None:
         ref, urgent = self.ref_of(trip.sent), trip.order.for_agent is None

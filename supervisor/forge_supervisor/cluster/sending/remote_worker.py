@@ -21,7 +21,6 @@ from forge_supervisor.loop.interruptions import Stopped
 from forge_supervisor.loop.run import Run
 from forge_supervisor.racing import race
 from forge_supervisor.task.table import MOST_LOSSES
-from forge_supervisor.text import iso
 from forge_supervisor.work import WorkOrder, WorkReport
 from forge_supervisor.work.sent import Sent, keep_order
 from forge_supervisor.workspace import Workspace
@@ -48,7 +47,7 @@ class RemoteWorker:
         """An order that no worker carried out is sent again, unless an agent has begun on it."""
         control.attach(self._command)
         record = self._post.record
-        earlier = record.awaited().get(order.session) if order.for_agent else None
+        earlier = record.awaited_for(order.session) if order.for_agent else None
         mishaps = 0
         while True:
             sent = earlier or self._put_on_record(order)
@@ -139,7 +138,7 @@ class RemoteWorker:
         return any(command.order in orders for command in self._commands)
 
     def _is_awaited(self, trip: Trip) -> bool:
-        return trip.order.session in self._post.record.awaited()
+        return self._post.record.awaited_for(trip.order.session) is not None
 
     def _call_off(self, trip: Trip) -> WorkReport:
         if trip.may_be_running and self._is_awaited(trip):
@@ -172,15 +171,7 @@ class RemoteWorker:
         closing, bus = trip.closing or Closing(), self._run.bus
         if closing.worker and (out := closing.absence):
             self._post.absent[closing.worker] = out
-            bus.emit(
-                events.WorkerOut(
-                    worker=closing.worker,
-                    reason=out.reason,
-                    message=out.message,
-                    until=iso(out.until),
-                    needs_person=out.needs_person,
-                )
-            )
+            bus.emit(out.event(closing.worker))
         elif trip.worker and not (closing.worker or reported):
             message = "The worker fell silent, so its work goes on elsewhere, from its last checkpoint."
             bus.emit(events.WorkerLost(task=trip.order.task or None, worker=trip.worker, message=message))

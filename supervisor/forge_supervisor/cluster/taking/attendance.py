@@ -9,8 +9,8 @@ from forge_supervisor.agents.faults import Fault
 from forge_supervisor.cluster.messages import Absence
 from forge_supervisor.config.model import Backoff
 from forge_supervisor.errors import AgentUnusableError, ForgeError
-from forge_supervisor.loop.gate import end_of_wait
-from forge_supervisor.text import Redactor, iso, one_line
+from forge_supervisor.loop.gate import NAP, end_of_wait
+from forge_supervisor.text import Redactor, one_line
 
 
 @dataclass
@@ -29,26 +29,17 @@ class Attendance:
         if self.absence:
             return
         if isinstance(cause, Fault):
-            reason, message, known_end, needs_person = (
-                str(cause.kind),
-                cause.message,
-                cause.until,
-                cause.needs_person,
-            )
+            reason, message = str(cause.kind), cause.message
+            known_end, needs_person = cause.until, cause.needs_person
         else:
             reason = "agent" if isinstance(cause, AgentUnusableError) else "worker"
             message = str(cause) if isinstance(cause, ForgeError | OSError) else repr(cause)
             known_end, needs_person = None, True
-        message, until = (
-            one_line(self.redact(message), 800),
-            end_of_wait(known_end, self._streak, self.backoff),
-        )
+        until = end_of_wait(known_end, self._streak, self.backoff)
         self._streak += 1
-        self.absence = Absence(reason, message, until, needs_person)
+        self.absence = Absence(reason, one_line(self.redact(message), 800), until, needs_person)
         self.went_out.set()
-        self.log(
-            events.WorkerOut(reason=reason, message=message, until=iso(until), needs_person=needs_person)
-        )
+        self.log(self.absence.event())
 
     def all_is_well(self) -> None:
         self._streak = 0
@@ -56,6 +47,6 @@ class Attendance:
     async def sit_out(self) -> None:
         """By the wall clock, and in naps, since the machine may sleep meanwhile."""
         while self.absence and (left := self.absence.until - time.time()) > 0:
-            await asyncio.sleep(min(left, 5))
+            await asyncio.sleep(min(left, NAP))
         self.absence = None
         self.went_out.clear()

@@ -8,7 +8,7 @@ from dataclasses import replace
 from forge_supervisor import events, git
 from forge_supervisor.cluster import parcels
 from forge_supervisor.cluster.parcels import ReportParcel
-from forge_supervisor.cluster.remote import RejectedError, Remote, RemoteError
+from forge_supervisor.cluster.remote import RejectedError, Remote, RemoteError, patiently
 from forge_supervisor.errors import ForgeError
 from forge_supervisor.git.trees import wrap
 from forge_supervisor.snapshots import Work
@@ -19,7 +19,6 @@ from forge_supervisor.workspace.safety import Finding
 SAVE_SECONDS = 1.5
 REST_FACTOR = 10
 """In a large repository, checkpoints take no more than a tenth of the time."""
-RETRY_SECONDS = 2
 
 
 class Reporter:
@@ -76,16 +75,14 @@ class Reporter:
 
     async def _push_patiently(self, commit: str, emit: events.Emit) -> None:
         said = False
-        while True:
-            try:
-                return await self._push(commit)
-            except RejectedError:
-                raise
-            except RemoteError as error:
-                if not said:
-                    said = True
-                    emit(events.Caution(task=self._order.task, message=f"The report waits. {error}"))
-            await asyncio.sleep(RETRY_SECONDS)
+
+        def say_once(error: RemoteError) -> None:
+            nonlocal said
+            if not said:
+                said = True
+                emit(events.Caution(task=self._order.task, message=f"The report waits. {error}"))
+
+        await patiently(lambda: self._push(commit), say_once)
 
     def _redacted(self, report: WorkReport) -> WorkReport:
         """The supervisor does not know this machine's secrets, so it could not take them out."""

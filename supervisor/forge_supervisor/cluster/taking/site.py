@@ -180,10 +180,8 @@ class Site:
         if parcel.order.for_agent is None:
             return
         settings, cwd = worker.settings, worker.workspace.cwd
-        shop, agent = (
-            self._shop_for(parcel, settings),
-            ladder.profile_of(settings, parcel.order.for_agent.agent),
-        )
+        shop = self._shop_for(parcel, settings)
+        agent = ladder.profile_of(settings, parcel.order.for_agent.agent)
         if agent.name in shop.vetted:
             return
         environment = registry.environment_for(agent, settings, shop.host.environment)
